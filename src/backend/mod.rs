@@ -1,0 +1,39 @@
+//! Turns pixels into exact sums for each object, on the CPU or the GPU.
+//!
+//! Back ends return integers in any order. Ordering and floating point happen once, afterwards,
+//! which is why both give the same bytes.
+
+mod blob;
+mod plan;
+mod settings;
+
+pub use blob::{Blob, Detections};
+pub use plan::{ClassPlan, MAX_CLASSES, MAX_OBJECTS, Plan, PlanError};
+pub use settings::{
+    BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, ModuleChoice,
+    Transfer, Wait, Weighting,
+};
+
+use crate::ring::{Allocator, Frame};
+use anyhow::Result;
+use std::sync::Arc;
+
+pub trait Backend: Send {
+    /// `cpu` or `cuda`.
+    fn name(&self) -> &'static str;
+
+    /// What it runs on, for people.
+    fn description(&self) -> String;
+
+    /// Makes the ring's slots. Only frames in such slots may be submitted.
+    fn allocator(&self) -> Arc<dyn Allocator>;
+
+    /// The most frames that may be submitted and not yet collected.
+    fn capacity(&self) -> usize;
+
+    /// Starts on a frame, whose layout is the plan's.
+    fn submit(&mut self, frame: Frame, plan: &Arc<Plan>) -> Result<()>;
+
+    /// Waits for the oldest submitted frame, replaces `detections` with its own, and hands it back.
+    fn collect(&mut self, detections: &mut Detections) -> Result<Frame>;
+}

@@ -1,0 +1,12 @@
+//! The stages of the centroidd pipeline: source → ring → back end → objects → socket.
+//!
+//! This library serves the `centroidd` binary and its tests, and may change in any release.
+//! The stable interfaces are the command line, the configuration and the socket protocol.
+
+pub mod backend;
+pub mod frame;
+pub mod moments;
+pub mod objects;
+pub mod pipeline;
+pub mod ring;
+pub mod source;

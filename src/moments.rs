@@ -1,0 +1,230 @@
+//! Exact sums over an object's pixels, and all that derives from them.
+
+use std::f64::consts::FRAC_PI_2;
+
+/// The powers (p, q) of x and y in each raw moment, in the order used everywhere.
+pub const ORDERS: [(u32, u32); 10] = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2), (3, 0), (2, 1), (1, 2), (0, 3)];
+
+/// The ten raw moments Σ w·xᵖ·yᵠ, in the order of [`ORDERS`].
+///
+/// The kernels write this layout. At the largest accepted frame and depth, first-order sums stay
+/// under 2⁵⁶ and the others under 2⁸⁴, so only the last seven have bits above 64.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, packed(4))]
+pub struct Moments {
+    low: [u64; 10],
+    high: [u32; 7],
+}
+
+impl From<[u64; 10]> for Moments {
+    fn from(low: [u64; 10]) -> Self {
+        Self { low, high: [0; 7] }
+    }
+}
+
+impl From<[u128; 10]> for Moments {
+    fn from(sums: [u128; 10]) -> Self {
+        Self { low: sums.map(|sum| sum as u64), high: std::array::from_fn(|i| (sums[i + 3] >> 64) as u32) }
+    }
+}
+
+/// The ellipse with an object's second moments.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ellipse {
+    /// Of the major axis, in radians from +x toward +y, in (−π/2, π/2]. A round object has none.
+    pub angle: Option<f64>,
+    pub major: f64,
+    pub minor: f64,
+}
+
+/// Second- and third-order moments, in the order 20, 11, 02, 30, 21, 12, 03.
+pub type HigherMoments = [f64; 7];
+
+impl Moments {
+    pub fn exact(&self) -> [u128; 10] {
+        let (low, high) = (self.low, self.high);
+        std::array::from_fn(|i| u128::from(low[i]) | i.checked_sub(3).map_or(0, |i| u128::from(high[i]) << 64))
+    }
+
+    /// `None` for an object of weight 0, as with everything else derived here.
+    pub fn centroid(&self) -> Option<(f64, f64)> {
+        let [weight, m10, m01, ..] = self.low;
+        (weight > 0).then(|| (m10 as f64 / weight as f64, m01 as f64 / weight as f64))
+    }
+
+    pub fn ellipse(&self) -> Option<Ellipse> {
+        let [weight, ..] = self.low;
+        if weight == 0 {
+            return None;
+        }
+        let [xx, xy, yy] = self.scaled_covariance();
+        let (difference, cross) = (to_f64(xx - yy), to_f64(2 * xy));
+        let (xx, xy, yy) = (to_f64(xx), to_f64(xy), to_f64(yy));
+        let larger = (xx + yy + (difference * difference + cross * cross).sqrt()) / 2.0;
+        // The determinant keeps the digits that subtracting the root would cancel in a thin object.
+        let smaller = if larger > 0.0 { ((xx * yy - xy * xy) / larger).clamp(0.0, larger) } else { 0.0 };
+        let angle = (difference != 0.0 || cross != 0.0).then(|| {
+            // The portable arctangent gives the same last digit on every C library and processor.
+            let angle = libm::atan2(cross, difference) / 2.0;
+            if angle <= -FRAC_PI_2 { FRAC_PI_2 } else { angle }
+        });
+        let axis = |variance: f64| 4.0 * variance.sqrt() / weight as f64;
+        Some(Ellipse { angle, major: axis(larger), minor: axis(smaller) })
+    }
+
+    /// Moments about the centroid.
+    pub fn central(&self) -> Option<HigherMoments> {
+        let [n, ..] = self.low;
+        if n == 0 {
+            return None;
+        }
+        // Moving the origin to the nearest pixel in integers leaves floating point only the last
+        // half pixel, so an object far from (0, 0) loses no digits.
+        let [n, m10, m01, m20, m11, m02, m30, m21, m12, m03] = self.about_nearest_pixel();
+        let third = |abc: i128, [a, b, c]: [i128; 3], [bc, ac, ab]: [i128; 3]| {
+            let times_n = n * abc - a * bc - b * ac - c * ab;
+            let exact = times_n.checked_mul(n).and_then(|sum| sum.checked_add(2 * a * b * c));
+            let n = to_f64(n);
+            exact.map_or_else(|| (to_f64(times_n) + to_f64(2 * a * b * c) / n) / n, |sum| to_f64(sum) / n / n)
+        };
+        let [mu20, mu11, mu02] = self.scaled_covariance().map(|sum| to_f64(sum) / to_f64(n));
+        Some([
+            mu20,
+            mu11,
+            mu02,
+            third(m30, [m10, m10, m10], [m20, m20, m20]),
+            third(m21, [m10, m10, m01], [m11, m11, m20]),
+            third(m12, [m10, m01, m01], [m02, m11, m11]),
+            third(m03, [m01, m01, m01], [m02, m02, m02]),
+        ])
+    }
+
+    /// Central moments made independent of scale.
+    pub fn normalized(&self) -> Option<HigherMoments> {
+        let central = self.central()?;
+        let [weight, ..] = self.low;
+        let second = weight as f64 * weight as f64;
+        let third = second * (weight as f64).sqrt();
+        Some(std::array::from_fn(|i| central[i] / if i < 3 { second } else { third }))
+    }
+
+    /// Hu's seven invariants.
+    pub fn hu(&self) -> Option<[f64; 7]> {
+        let [n20, n11, n02, n30, n21, n12, n03] = self.normalized()?;
+        let (a, b) = (n30 + n12, n21 + n03);
+        let (c, d) = (n30 - 3.0 * n12, 3.0 * n21 - n03);
+        let (along_a, along_b) = (a * (a * a - 3.0 * b * b), b * (3.0 * a * a - b * b));
+        Some([
+            n20 + n02,
+            (n20 - n02) * (n20 - n02) + 4.0 * n11 * n11,
+            c * c + d * d,
+            a * a + b * b,
+            c * along_a + d * along_b,
+            (n20 - n02) * (a * a - b * b) + 4.0 * n11 * a * b,
+            d * along_a - c * along_b,
+        ])
+    }
+
+    /// The covariance (xx, xy, yy) times m00², exactly: the products stay under 2¹¹².
+    fn scaled_covariance(&self) -> [i128; 3] {
+        let [n, m10, m01, m20, m11, m02, ..] = self.exact().map(|sum| sum as i128);
+        [n * m20 - m10 * m10, n * m11 - m10 * m01, n * m02 - m01 * m01]
+    }
+
+    fn about_nearest_pixel(&self) -> [i128; 10] {
+        let [n, m10, m01, m20, m11, m02, m30, m21, m12, m03] = self.exact().map(|sum| sum as i128);
+        let (x, y) = ((m10 + n / 2) / n, (m01 + n / 2) / n);
+        let moved = |[s0, s1, s2, s3]: [i128; 4], by: i128| {
+            [s1 - by * s0, s2 - by * (2 * s1 - by * s0), s3 - by * (3 * s2 - by * (3 * s1 - by * s0))]
+        };
+        let [m10, m20, m30] = moved([n, m10, m20, m30], x);
+        let [m11, m21, _] = moved([m01, m11, m21, 0], x);
+        let m12 = m12 - x * m02;
+        let [m01, m02, m03] = moved([n, m01, m02, m03], y);
+        let [m11, m12, _] = moved([m10, m11, m12, 0], y);
+        [n, m10, m01, m20, m11, m02, m30, m21 - y * m20, m12, m03]
+    }
+}
+
+/// Converting from 64 bits is one instruction; from 128 it is a library call.
+fn to_f64(value: i128) -> f64 {
+    #[cold]
+    fn wide(value: i128) -> f64 {
+        value as f64
+    }
+    i64::try_from(value).map_or_else(|_| wide(value), |narrow| narrow as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn moments_of(pixels: impl IntoIterator<Item = (u32, u32, u32)>) -> Moments {
+        let mut sums = [0u128; 10];
+        for (x, y, weight) in pixels {
+            for (sum, (p, q)) in sums.iter_mut().zip(ORDERS) {
+                *sum += u128::from(weight) * u128::from(x).pow(p) * u128::from(y).pow(q);
+            }
+        }
+        sums.into()
+    }
+
+    const HOOK: [(u32, u32, u32); 5] = [(0, 0, 3), (1, 0, 1), (2, 0, 7), (2, 1, 2), (3, 4, 5)];
+
+    #[test]
+    fn central_moments_follow_their_definition() {
+        let moments = moments_of(HOOK);
+        let (cx, cy) = moments.centroid().unwrap();
+        for (got, (p, q)) in moments.central().unwrap().into_iter().zip(&ORDERS[3..]) {
+            let term = |(x, y, w): (u32, u32, u32)| {
+                f64::from(w) * (f64::from(x) - cx).powi(*p as i32) * (f64::from(y) - cy).powi(*q as i32)
+            };
+            assert!((got - HOOK.map(term).iter().sum::<f64>()).abs() < 1e-12, "mu{p}{q} = {got}");
+        }
+    }
+
+    #[test]
+    fn distance_from_the_origin_costs_no_digits() {
+        let heavy = |dx, dy| moments_of(HOOK.map(|(x, y, w)| (x + dx, y + dy, w * 9000)));
+        assert_eq!(heavy(16_000, 4_000).central(), heavy(0, 0).central());
+        assert_eq!(heavy(16_000, 4_000).ellipse(), heavy(0, 0).ellipse());
+    }
+
+    #[test]
+    fn hu_invariants_survive_a_quarter_turn_and_the_last_shows_a_mirror() {
+        let original = moments_of(HOOK).hu().unwrap();
+        let turned = moments_of(HOOK.map(|(x, y, w)| (9 - y, x, w))).hu().unwrap();
+        let mirrored = moments_of(HOOK.map(|(x, y, w)| (y, x, w))).hu().unwrap();
+        let close = |a: f64, b: f64| a != 0.0 && (a / b - 1.0).abs() < 1e-9;
+        assert!(original.iter().zip(turned).all(|(&a, b)| close(a, b)));
+        assert!(close(original[6], -mirrored[6]));
+    }
+
+    #[test]
+    fn the_largest_frame_at_full_scale_is_symmetric() {
+        let powers = |side: u128| [0, 1, 2, 3].map(|p| (0..side).map(|x| x.pow(p)).sum::<u128>());
+        let (xs, ys) = (powers(16_384), powers(4096));
+        let sums = ORDERS.map(|(p, q)| 65_535 * xs[p as usize] * ys[q as usize]);
+        let moments = Moments::from(sums);
+        assert_eq!(moments.exact(), sums);
+        assert_eq!(moments.centroid(), Some((8191.5, 2047.5)));
+        assert_eq!(moments.central().unwrap()[3..], [0.0; 4]);
+        assert_eq!(moments.ellipse().unwrap().angle, Some(0.0));
+    }
+
+    #[test]
+    fn lines_have_an_angle_and_no_width() {
+        let line = |step: fn(u32) -> (u32, u32, u32)| moments_of((0..5).map(step)).ellipse().unwrap();
+        let vertical = line(|i| (7, i, 1));
+        assert_eq!((vertical.angle, vertical.minor), (Some(FRAC_PI_2), 0.0));
+        assert!((vertical.major - 4.0 * 2f64.sqrt()).abs() < 1e-12);
+        assert_eq!(line(|i| (4 - i, i, 1)).angle, Some(-FRAC_PI_2 / 2.0));
+    }
+
+    #[test]
+    fn a_dot_has_no_angle_and_no_weight_has_nothing() {
+        assert_eq!(moments_of([(3, 3, 1)]).ellipse(), Some(Ellipse { angle: None, major: 0.0, minor: 0.0 }));
+        let weightless = moments_of([(3, 3, 0)]);
+        assert_eq!((weightless.centroid(), weightless.ellipse(), weightless.hu()), (None, None, None));
+    }
+}

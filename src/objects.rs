@@ -1,0 +1,65 @@
+//! Puts a frame's objects in their published order, and applies the cap.
+
+use crate::backend::{Blob, Detections, MAX_CLASSES};
+
+/// One frame's objects. Reusing a value for the next frame keeps its memory.
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    detections: Detections,
+    /// Each kept blob's order key and index. Sorting these moves far fewer bytes than sorting blobs.
+    order: Vec<(u64, u32)>,
+    max_objects: u32,
+}
+
+impl Objects {
+    /// Lets `detect` replace the detections, then orders them and keeps each class's first `max_objects`.
+    pub fn refill<T>(&mut self, max_objects: u32, detect: impl FnOnce(&mut Detections) -> T) -> T {
+        let outcome = detect(&mut self.detections);
+        self.max_objects = max_objects;
+        self.order.clear();
+        self.order.extend(self.detections.blobs.iter().map(Blob::order_key).zip(0..));
+        self.order.sort_unstable_by_key(|&(key, _)| key);
+        if self.order.len() > max_objects as usize {
+            let mut seen = [0; MAX_CLASSES];
+            self.order.retain(|&(_, index)| {
+                let count = &mut seen[usize::from(self.detections.blobs[index as usize].class)];
+                *count += 1;
+                *count <= max_objects
+            });
+        }
+        outcome
+    }
+
+    /// Largest first, then by class name, then by first pixel in raster order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Blob> {
+        self.order.iter().map(|&(_, index)| &self.detections.blobs[index as usize])
+    }
+
+    /// How many objects passed the filters, those beyond the cap included.
+    pub fn found(&self) -> u64 {
+        self.detections.found.iter().copied().map(u64::from).sum()
+    }
+
+    /// The indices of the classes that lost objects to the cap.
+    pub fn truncated(&self) -> impl Iterator<Item = usize> {
+        (0..MAX_CLASSES).filter(|&class| self.detections.found[class] > self.max_objects)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn order_is_area_then_class_then_first_pixel_and_the_cap_is_per_class() {
+        let blob = |area, class, top, first_x| Blob { area, class, top, first_x, ..Default::default() };
+        let kept = [blob(9, 1, 50, 0), blob(4, 0, 7, 300), blob(4, 0, 8, 2), blob(4, 1, 0, 0)];
+        let mut objects = Objects::default();
+        objects.refill(2, |detections| {
+            detections.blobs = vec![kept[3], blob(4, 0, 8, 9), kept[2], kept[0], kept[1]];
+            detections.found[..2].copy_from_slice(&[3, 2]);
+        });
+        assert!(objects.iter().eq(&kept));
+        assert_eq!((objects.found(), objects.truncated().collect()), (5, vec![0]));
+    }
+}

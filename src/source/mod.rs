@@ -1,0 +1,69 @@
+//! Where frames come from.
+
+mod settings;
+
+pub use settings::{ControlValue, IoMethod, SourceSettings};
+
+use crate::frame::Layout;
+use crate::ring::{Slot, Slots};
+use anyhow::Result;
+use std::sync::Arc;
+
+/// Fills ring slots with frames.
+pub trait Source: Send {
+    /// The next thing that happens. A camera returns within a fraction of a second; a pipe may
+    /// block for as long as its writer likes. An error is final.
+    fn next(&mut self, slots: &mut Slots) -> Result<Event>;
+
+    /// True if frames come at their own pace and carry `CLOCK_MONOTONIC` times, as a camera's do.
+    /// Other sources give frames as fast as they are asked, with the file's own times.
+    fn is_live(&self) -> bool {
+        false
+    }
+}
+
+pub enum Event {
+    Frame(Picture),
+    /// Frames that the source took but cannot deliver. Each uses up a sequence number.
+    Lost {
+        frames: u64,
+        cause: Loss,
+    },
+    /// No frame for now, and why. The same reason may be given many times in a row.
+    Idle {
+        state: Idle,
+        reason: Arc<str>,
+    },
+    /// There will be no more frames.
+    Ended,
+}
+
+/// A frame before it has a sequence number.
+pub struct Picture {
+    pub slot: Slot,
+    pub layout: Layout,
+    /// Microseconds; see [`Source::is_live`].
+    pub t_us: u64,
+    /// The name of the file it came from, if any.
+    pub input: Option<Arc<str>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// The driver skipped sequence numbers.
+    Driver,
+    /// The frame was flagged bad, short or undecodable.
+    Corrupt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Idle {
+    /// The next frame is not due yet; nothing is wrong.
+    BetweenFrames,
+    /// The source has not given its first frame.
+    Waiting,
+    /// The source is there, but its frames have stopped.
+    Stalled,
+    /// The source has gone, and is being looked for.
+    Lost,
+}

@@ -1,0 +1,64 @@
+//! The `[source]` table of the configuration.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SourceSettings {
+    /// A camera, image, folder of images, video, `-` or `demo`. Unset: the first camera.
+    pub input: Option<PathBuf>,
+    pub width: Option<u32>,
+    pub height: Option<u32>,
+    pub fps: Option<f64>,
+    /// The camera's pixel format, such as `YUYV`.
+    pub format: Option<String>,
+    #[serde(rename = "loop")]
+    pub repeat: bool,
+    /// Reads a Bayer format as grey.
+    pub mono: bool,
+    pub io: IoMethod,
+    /// How many frames may wait for processing before the oldest is dropped.
+    pub queue: usize,
+    /// Camera controls, by their `v4l2-ctl` names.
+    pub controls: BTreeMap<String, ControlValue>,
+}
+
+impl Default for SourceSettings {
+    fn default() -> Self {
+        Self {
+            input: None,
+            width: None,
+            height: None,
+            fps: None,
+            format: None,
+            repeat: false,
+            mono: false,
+            io: IoMethod::Auto,
+            queue: 2,
+            controls: BTreeMap::new(),
+        }
+    }
+}
+
+/// How a camera's frames reach the ring.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IoMethod {
+    /// `Userptr` where that is safe and the driver takes it, else `Mmap`.
+    Auto,
+    /// The driver writes straight into ring slots.
+    Userptr,
+    /// The driver fills its own buffers, and each is copied once.
+    Mmap,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(untagged)]
+pub enum ControlValue {
+    Switch(bool),
+    Number(i64),
+    /// A menu entry, by name.
+    Name(String),
+}
