@@ -4,9 +4,13 @@
 //! The stable interfaces are the command line, the configuration and the socket protocol.
 
 pub mod backend;
+pub mod cli;
+pub mod config;
+pub mod daemon;
 pub mod frame;
 pub mod moments;
 pub mod objects;
 pub mod pipeline;
+pub mod publish;
 pub mod ring;
 pub mod source;

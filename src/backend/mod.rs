@@ -4,6 +4,8 @@
 //! which is why both give the same bytes.
 
 mod blob;
+pub mod cpu;
+pub mod cuda;
 mod plan;
 mod settings;
 
@@ -15,7 +17,7 @@ pub use settings::{
 };
 
 use crate::ring::{Allocator, Frame};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::sync::Arc;
 
 pub trait Backend: Send {
@@ -36,4 +38,18 @@ pub trait Backend: Send {
 
     /// Waits for the oldest submitted frame, replaces `detections` with its own, and hands it back.
     fn collect(&mut self, detections: &mut Detections) -> Result<Frame>;
+}
+
+/// Opens the configured back end, and logs which it is and why.
+pub fn open(settings: &ComputeSettings) -> Result<Box<dyn Backend>> {
+    let (backend, why) = match settings.backend {
+        BackendChoice::Cpu => (cpu::open(settings)?, "as configured".to_owned()),
+        BackendChoice::Cuda => (cuda::open(settings).context("cannot use CUDA")?, "as configured".to_owned()),
+        BackendChoice::Auto => match cuda::open(settings) {
+            Ok(backend) => (backend, "because a usable GPU is present".to_owned()),
+            Err(error) => (cpu::open(settings)?, format!("because {error:#}")),
+        },
+    };
+    log::info!("using the {} back end ({}) {why}", backend.name(), backend.description());
+    Ok(backend)
 }

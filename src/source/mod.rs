@@ -1,6 +1,7 @@
 //! Where frames come from.
 
 mod settings;
+pub mod v4l2;
 
 pub use settings::{ControlValue, IoMethod, SourceSettings};
 
@@ -66,4 +67,9 @@ pub enum Idle {
     Stalled,
     /// The source has gone, and is being looked for.
     Lost,
+}
+
+/// Opens what `settings.input` names. With `settings.repeat`, files start again at their end.
+pub fn open(settings: &SourceSettings) -> Result<Box<dyn Source>> {
+    v4l2::open(settings)
 }

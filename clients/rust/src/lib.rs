@@ -1,0 +1,1 @@
+//! The wire types of centroidd's socket protocol, and a blocking client.

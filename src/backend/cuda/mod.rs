@@ -1,0 +1,7 @@
+//! The CUDA back end.
+
+use super::{Backend, ComputeSettings};
+
+pub fn open(_settings: &ComputeSettings) -> anyhow::Result<Box<dyn Backend>> {
+    anyhow::bail!("this build has no CUDA back end")
+}

@@ -1,0 +1,1 @@
+//! The threads that keep frames flowing from a source to socket clients.

@@ -1,0 +1,1 @@
+//! The socket server, and the JSON line for a frame.
