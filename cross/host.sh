@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# What the scripts that prepare a build machine share. Source it.
+
+repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${CENTROIDD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/centroidd}
+export repository cache
+
+say() { echo "$*" >&2; }
+
+die() {
+    say "error: $*"
+    exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the named Debian packages that are missing. It never removes one to make room.
+apt_install() {
+    local package missing=()
+    have apt-get || die "this script sets up Debian and Ubuntu only; it needs: $*"
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "Installing with apt: ${missing[*]}"
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
+        install --no-remove --no-install-recommends "${missing[@]}" >&2
+}

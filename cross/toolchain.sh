@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Makes `cargo --target "$target"` build for every JetPack, installing what is missing. Source it from bash.
+#
+# A distribution's own cross compiler links against its own glibc, which old boards lack. So the
+# linker is Zig's, beside rustup's standard library; where rustup cannot add that, the whole
+# toolchain comes from conda-forge. Both link against glibc 2.17.
+#
+# Sets `target`, `built` (the folder of release binaries), and `CC_…` and `CXX_…` for the target.
+
+# shellcheck source=cross/host.sh
+source "$(dirname "${BASH_SOURCE[0]}")/host.sh"
+
+target=aarch64-unknown-linux-gnu
+conda_prefix=$cache/cross
+conda_tools=$conda_prefix/bin/aarch64-conda-linux-gnu
+zig_prefix=$cache/zig
+
+# use_compilers C_COMPILER CXX_COMPILER BINDGEN_ARGUMENTS LIBRARY_ROOT
+use_compilers() {
+    export CC_aarch64_unknown_linux_gnu=$1 CXX_aarch64_unknown_linux_gnu=$2
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=$1
+    export BINDGEN_EXTRA_CLANG_ARGS_aarch64_unknown_linux_gnu=$3
+    # The Cortex-A57 is the oldest CPU in a Jetson.
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -cpu cortex-a57 -L $4"
+}
+
+add_rustup_target() {
+    [ ! -d "$(rustc --print target-libdir --target "$target")" ] || return 0
+    have rustup || return 1
+    say "Adding $target with rustup"
+    timeout 120 rustup target add "$target" >&2
+}
+
+use_zig() {
+    local compiler
+    apt_install libc6-dev-arm64-cross libgcc-s1-arm64-cross
+    if [ ! -x "$zig_prefix/bin/aarch64-c++" ]; then
+        apt_install python3-venv
+        say "Installing Zig and cargo-zigbuild with pip into $zig_prefix"
+        python3 -m venv "$zig_prefix"
+        "$zig_prefix/bin/pip" install --quiet 'cargo-zigbuild==0.20.*' 'ziglang==0.14.*' >&2
+        for compiler in cc c++; do
+            printf '#!/bin/sh\nPATH="%s:%s" exec cargo-zigbuild zig %s -- -target aarch64-linux-gnu.2.17 "$@"\n' \
+                "$zig_prefix/bin" "\$PATH" "$compiler" >"$zig_prefix/bin/aarch64-$compiler"
+            chmod +x "$zig_prefix/bin/aarch64-$compiler"
+        done
+    fi
+    use_compilers "$zig_prefix/bin/aarch64-cc" "$zig_prefix/bin/aarch64-c++" \
+        "-isystem /usr/aarch64-linux-gnu/include" /usr/aarch64-linux-gnu
+}
+
+install_conda_toolchain() {
+    have micromamba || die "rustup cannot add $target, and micromamba, the other way to get it, is not installed"
+    say "Installing Rust and GCC for $target from conda-forge into $conda_prefix"
+    micromamba create --yes --quiet --prefix "$conda_prefix" --override-channels --channel conda-forge \
+        rust=1.94.0 "rust-std-$target=1.94.0" sysroot_linux-aarch64=2.17 gxx_impl_linux-aarch64 >&2
+}
+
+use_conda() {
+    local sysroot=$conda_prefix/aarch64-conda-linux-gnu/sysroot gcc_files
+    gcc_files=$(dirname "$("$conda_tools-gcc" -print-libgcc-file-name)")
+    # This GCC would write the toolchain's folder into every binary as an RPATH.
+    if grep -q -e -rpath "$gcc_files/specs"; then
+        sed -i 's|%{!static:-rpath [^}]*}||' "$gcc_files/specs"
+    fi
+    # Programs under qemu-aarch64 look for their libraries in the sysroot, which lacks GCC's own.
+    cp --update --dereference "$gcc_files"/{libgcc_s.so.1,libstdc++.so.6} "$sysroot/lib64/"
+    export PATH=$conda_prefix/bin:$PATH
+    use_compilers "$conda_tools-gcc" "$conda_tools-g++" "--sysroot=$sysroot" "$sysroot"
+}
+
+have cc || apt_install build-essential
+# The v4l crate generates its bindings with libclang.
+compgen -G '/usr/lib/llvm-*/lib/libclang*.so*' >/dev/null || apt_install libclang-dev
+
+if [ -x "$conda_tools-g++" ]; then
+    use_conda
+elif add_rustup_target; then
+    use_zig
+else
+    install_conda_toolchain
+    use_conda
+fi
+
+# A folder of its own: two versions of rustc in one would rebuild each other's build scripts.
+export CARGO_TARGET_DIR=$repository/target/cross
+export built=$CARGO_TARGET_DIR/$target/release
