@@ -1,6 +1,7 @@
 //! The `[compute]`, `[detect]` and `[class.*]` tables of the configuration.
 
-use serde::{Deserialize, Serialize};
+use serde::de::{self, Deserializer, Unexpected, Visitor};
+use serde::{Deserialize, Serialize, Serializer};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -150,8 +151,8 @@ pub enum Weighting {
     Intensity,
 }
 
-/// A pixel value, in sample units or as a share of full scale.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+/// A pixel value, in sample units (`200`) or as a share of full scale (`"80%"`).
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Level {
     Sample(u16),
     /// From 0 to 100.
@@ -177,6 +178,67 @@ impl fmt::Display for Level {
         match self {
             Self::Sample(sample) => write!(f, "{sample}"),
             Self::Percent(percent) => write!(f, "{percent}%"),
+        }
+    }
+}
+
+impl Serialize for Level {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Sample(sample) => serializer.serialize_u16(sample),
+            Self::Percent(_) => serializer.collect_str(self),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Level {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(LevelVisitor)
+    }
+}
+
+struct LevelVisitor;
+
+impl Visitor<'_> for LevelVisitor {
+    type Value = Level;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a whole number from 0 to 65535, or a share from \"0%\" to \"100%\"")
+    }
+
+    fn visit_i64<E: de::Error>(self, sample: i64) -> Result<Level, E> {
+        sample.try_into().map(Level::Sample).map_err(|_| E::invalid_value(Unexpected::Signed(sample), &self))
+    }
+
+    fn visit_u64<E: de::Error>(self, sample: u64) -> Result<Level, E> {
+        sample.try_into().map(Level::Sample).map_err(|_| E::invalid_value(Unexpected::Unsigned(sample), &self))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Level, E> {
+        let level = match text.trim().strip_suffix('%') {
+            Some(share) => share.trim().parse().ok().filter(|share| (0.0..=100.0).contains(share)).map(Level::Percent),
+            None => text.trim().parse().ok().map(Level::Sample),
+        };
+        level.ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_level_is_written_as_it_was_read() {
+        for (json, level) in [("200", Level::Sample(200)), (r#""80%""#, Level::Percent(80.0))] {
+            assert_eq!(serde_json::from_str::<Level>(json).unwrap(), level);
+            assert_eq!(serde_json::to_string(&level).unwrap(), json);
+        }
+    }
+
+    #[test]
+    fn impossible_levels_are_refused() {
+        for json in ["-1", "65536", "0.8", r#""100.1%""#, r#""-1%""#, r#""nan%""#, r#""%""#, r#""high""#] {
+            assert!(serde_json::from_str::<Level>(json).is_err(), "{json}");
         }
     }
 }

@@ -1,7 +1,20 @@
 //! Reads and validates the configuration.
+//!
+//! The file and each `--set` are layers of TOML tables. They are merged, read into a [`Config`] and
+//! validated; a [`Mistake`] found at either step is traced back to the layer that holds its key.
+
+mod key;
+mod layer;
+mod mistake;
+mod text;
+mod typed;
+mod validate;
 
 use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
 use crate::source::SourceSettings;
+use centroidd_client::Field;
+use layer::Layer;
+use mistake::Mistake;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,6 +26,20 @@ pub struct Config {
     pub compute: ComputeSettings,
     pub detect: DetectSettings,
     pub class: BTreeMap<String, ClassSettings>,
+    pub output: OutputSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OutputSettings {
+    /// The optional parts of each object.
+    pub fields: Vec<Field>,
+}
+
+impl Default for OutputSettings {
+    fn default() -> Self {
+        Self { fields: vec![Field::Moments] }
+    }
 }
 
 /// A wrong call or configuration, which ends a command with status 2.
@@ -22,7 +49,24 @@ pub struct ConfigError(pub String);
 
 impl Config {
     /// Reads `file`, then applies each `KEY=VALUE` of `overrides` in turn.
-    pub fn load(_file: Option<&Path>, _overrides: &[String]) -> Result<Self, ConfigError> {
-        Err(ConfigError("this build reads no configuration".into()))
+    pub fn load(file: Option<&Path>, overrides: &[String]) -> Result<Self, ConfigError> {
+        let overrides = overrides.iter().map(|assignment| Layer::from_assignment(assignment));
+        let layers: Vec<_> = file.map(Layer::from_file).into_iter().chain(overrides).collect::<Result<_, _>>()?;
+        Self::from_layers(&layers).map_err(|mistake| {
+            ConfigError(match layers.iter().rev().find_map(|layer| layer.place_of(&mistake.key)) {
+                Some(place) => format!("{place}: {mistake}"),
+                None => mistake.to_string(),
+            })
+        })
+    }
+
+    fn from_layers(layers: &[Layer]) -> Result<Self, Mistake> {
+        let mut table = toml::Table::new();
+        for layer in layers {
+            layer.apply(&mut table);
+        }
+        let config = typed::read(table)?;
+        validate::check(&config)?;
+        Ok(config)
     }
 }

@@ -1,5 +1,6 @@
 //! Where frames come from.
 
+pub mod jpeg;
 mod settings;
 pub mod v4l2;
 
@@ -9,6 +10,9 @@ use crate::frame::Layout;
 use crate::ring::{Slot, Slots};
 use anyhow::Result;
 use std::sync::Arc;
+
+/// The values of `source.input` that are not paths: Y4M on standard input, and the demo scene.
+pub const RESERVED_INPUTS: &[&str] = &["-", "demo"];
 
 /// Fills ring slots with frames.
 pub trait Source: Send {
@@ -21,6 +25,33 @@ pub trait Source: Send {
     fn is_live(&self) -> bool {
         false
     }
+
+    /// What the source is at present. A camera's answer changes as it is found and set up.
+    fn describe(&self) -> Description {
+        Description { name: String::new(), fps: None, clock: if self.is_live() { Clock::Arrival } else { Clock::File } }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Description {
+    /// For people: the camera or the file.
+    pub name: String,
+    /// The nominal frame rate, if there is one.
+    pub fps: Option<f64>,
+    pub clock: Clock,
+}
+
+/// Where a source's frame times come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    /// The driver's stamp.
+    Driver,
+    /// The driver's stamp, moved onto `CLOCK_MONOTONIC`.
+    Corrected,
+    /// The time at which the frame was dequeued.
+    Arrival,
+    /// The file's own time.
+    File,
 }
 
 pub enum Event {

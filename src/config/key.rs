@@ -1,0 +1,32 @@
+//! A setting's dotted name.
+
+use std::fmt;
+
+/// Deeper than any setting, and shallow enough to recurse over.
+const MAX_PARTS: usize = 8;
+
+/// The names that lead from the top table to a value, such as `class.red.min_area`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Key(pub Vec<String>);
+
+impl Key {
+    pub fn new(parts: &[&str]) -> Self {
+        Self(parts.iter().map(|&part| part.to_owned()).collect())
+    }
+
+    /// As in TOML, except that only a part with a dot needs quotes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let parts: Vec<String> = match toml_edit::Key::parse(text) {
+            Ok(parts) => parts.iter().map(|part| part.get().to_owned()).collect(),
+            Err(_) => text.split('.').map(|part| part.trim().to_owned()).collect(),
+        };
+        (parts.len() <= MAX_PARTS && parts.iter().all(|part| !part.is_empty())).then_some(Self(parts))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts: Vec<_> = self.0.iter().map(|part| toml_edit::Key::new(part).to_string()).collect();
+        f.write_str(&parts.join("."))
+    }
+}

@@ -1,0 +1,104 @@
+//! What is wrong with one setting, in words that say how to mend it.
+
+use super::key::Key;
+use serde::de::{self, Expected, Unexpected};
+use std::fmt;
+
+pub const DECIMAL_COMMA: &str = "write decimals with a point, and no separator between thousands";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{key} {complaint}")]
+pub struct Mistake {
+    pub key: Key,
+    /// Reads on from the key: "must be …".
+    pub complaint: String,
+}
+
+impl Mistake {
+    pub fn new(key: &[&str], complaint: impl Into<String>) -> Self {
+        Self { key: Key::new(key), complaint: complaint.into() }
+    }
+
+    /// The same mistake, as seen from the table above.
+    pub fn within(mut self, name: &str) -> Self {
+        self.key.0.insert(0, name.to_owned());
+        self
+    }
+}
+
+impl de::Error for Mistake {
+    fn custom<T: fmt::Display>(complaint: T) -> Self {
+        Self::new(&[], complaint.to_string())
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let (found, expected) = (plain_value(found), plain_type(expected));
+        let comma = found.match_indices(',').any(|(at, _)| is_comma_in_number(&found, at));
+        let hint = if comma && expected.contains("number") { format!("; {DECIMAL_COMMA}") } else { String::new() };
+        Self::custom(format!("must be {expected}, not {found}{hint}"))
+    }
+
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::invalid_type(found, expected)
+    }
+
+    fn invalid_length(length: usize, expected: &dyn Expected) -> Self {
+        Self::custom(format!("must be {}, not a list of {length}", plain_type(expected)))
+    }
+
+    fn unknown_variant(found: &str, choices: &'static [&'static str]) -> Self {
+        Self::custom(format!("cannot be {found:?}; {}", suggestion(found, choices)))
+    }
+
+    fn unknown_field(found: &str, choices: &'static [&'static str]) -> Self {
+        Self::new(&[found], format!("is not a setting; {}", suggestion(found, choices)))
+    }
+}
+
+/// Whether byte `at` is a comma between two digits.
+pub fn is_comma_in_number(text: &str, at: usize) -> bool {
+    matches!(text.as_bytes().get(at.saturating_sub(1)..at + 2), Some([b'0'..=b'9', b',', b'0'..=b'9']))
+}
+
+/// The nearest valid spelling, or all of them if none is near.
+fn suggestion(found: &str, choices: &[&str]) -> String {
+    let found = found.to_lowercase();
+    let scored = choices.iter().map(|choice| (strsim::jaro_winkler(&found, choice), choice));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((likeness, nearest)) if likeness >= 0.75 => format!("did you mean \"{nearest}\"?"),
+        _ => format!("the choices are {}", choices.join(", ")),
+    }
+}
+
+fn plain_value(found: Unexpected<'_>) -> String {
+    match found {
+        Unexpected::Bool(value) => value.to_string(),
+        Unexpected::Signed(value) => value.to_string(),
+        Unexpected::Float(value) => format!("{value:?}"),
+        Unexpected::Str(value) => format!("{value:?}"),
+        Unexpected::Seq => "a list".to_owned(),
+        Unexpected::Map => "a table".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// Serde describes what it expected in Rust's terms.
+fn plain_type(expected: &dyn Expected) -> String {
+    let expected = expected.to_string();
+    if let Some(length) = expected.strip_prefix("an array of length ") {
+        return format!("a list of {length} in brackets");
+    }
+    let plain = match expected.as_str() {
+        "u32" => "a whole number from 0 to 4294967295",
+        "usize" => "a whole number, 0 or more",
+        "i64" => "a whole number",
+        "f64" => "a number",
+        "a boolean" => "true or false",
+        "a string" | "path string" => "text in quotes",
+        "a sequence" => "a list in brackets",
+        "a map" => "a table",
+        other if other.starts_with("struct ") => "a table",
+        other => other,
+    };
+    plain.to_owned()
+}

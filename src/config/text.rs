@@ -1,0 +1,33 @@
+//! Reads a small text file, whichever editor saved it.
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+const MAX_MEBIBYTES: u64 = 1;
+
+/// The file's text, without a byte-order mark and with `\n` ending each line.
+pub fn read(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    let limit = MAX_MEBIBYTES << 20;
+    if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {MAX_MEBIBYTES} MiB")));
+    }
+    // A byte-order mark overrides the guess.
+    let (text, encoding, damaged) = guess_encoding(&bytes).decode(&bytes);
+    if damaged {
+        return Err(io::Error::other(format!("it is not valid {} text", encoding.name())));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Relies on the first character being ASCII, as it is in TOML.
+fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+    match bytes {
+        [_, 0, ..] => UTF_16LE,
+        [0, _, ..] => UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
+    }
+}

@@ -1,0 +1,84 @@
+//! The ranges of settings, and the rules between them. What depends on the frames is left to the plan.
+
+use super::Config;
+use super::mistake::Mistake;
+use crate::backend::{ClassSettings, DetectSettings, Level, MAX_CLASSES, MAX_OBJECTS};
+use crate::frame::MAX_SIDE;
+use crate::source::SourceSettings;
+use std::fmt::Debug;
+use std::ops::RangeInclusive;
+
+const FPS: RangeInclusive<f64> = 0.001..=1_000_000.0;
+const MAX_QUEUE: usize = 64;
+const MAX_THREADS: usize = 64;
+const MAX_NAME_CHARS: usize = 64;
+
+pub fn check(config: &Config) -> Result<(), Mistake> {
+    source(&config.source).map_err(|mistake| mistake.within("source"))?;
+    in_range("threads", config.compute.threads, 1..=MAX_THREADS).map_err(|mistake| mistake.within("compute"))?;
+    detect(&config.detect).map_err(|mistake| mistake.within("detect"))?;
+    if config.class.len() > MAX_CLASSES {
+        let complaint = format!("has {} classes, and the limit is {MAX_CLASSES}", config.class.len());
+        return Err(Mistake::new(&["class"], complaint));
+    }
+    for (name, settings) in &config.class {
+        class(name, settings).map_err(|mistake| mistake.within(name).within("class"))?;
+    }
+    Ok(())
+}
+
+fn source(source: &SourceSettings) -> Result<(), Mistake> {
+    if source.input.as_ref().is_some_and(|input| input.as_os_str().is_empty()) {
+        return Err(Mistake::new(&["input"], "is empty; leave it out to use the first camera"));
+    }
+    for (name, side) in [("width", source.width), ("height", source.height)] {
+        side.map_or(Ok(()), |side| in_range(name, side, 1..=MAX_SIDE))?;
+    }
+    source.fps.map_or(Ok(()), |fps| in_range("fps", fps, FPS))?;
+    in_range("queue", source.queue, 1..=MAX_QUEUE)
+}
+
+fn detect(detect: &DetectSettings) -> Result<(), Mistake> {
+    let fits = |start: u32, length: u32| length > 0 && start.saturating_add(length) <= MAX_SIDE;
+    if let Some(roi @ [x, y, width, height]) = detect.roi
+        && !(fits(x, width) && fits(y, height))
+    {
+        let complaint = format!("must be the x, y, width and height of a region of the frame, not {roi:?}");
+        return Err(Mistake::new(&["roi"], complaint));
+    }
+    in_range("max_objects", detect.max_objects, 1..=MAX_OBJECTS)
+}
+
+fn class(name: &str, class: &ClassSettings) -> Result<(), Mistake> {
+    if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
+        return Err(Mistake::new(&[], format!("needs a name of 1 to {MAX_NAME_CHARS} printable characters")));
+    }
+    if let (Some(min), Some(max)) = (class.min, class.max)
+        && is_above(min, max)
+    {
+        return Err(Mistake::new(&["min"], format!("({min}) is above max ({max})")));
+    }
+    if let Some(max_area) = class.max_area {
+        in_range("max_area", max_area, 1..=u32::MAX)?;
+        if class.min_area > max_area {
+            return Err(Mistake::new(&["min_area"], format!("({}) is above max_area ({max_area})", class.min_area)));
+        }
+    }
+    Ok(())
+}
+
+/// Levels in different units cannot be compared until the frames' depth is known.
+fn is_above(a: Level, b: Level) -> bool {
+    match (a, b) {
+        (Level::Sample(a), Level::Sample(b)) => a > b,
+        (Level::Percent(a), Level::Percent(b)) => a > b,
+        _ => false,
+    }
+}
+
+fn in_range<T: PartialOrd + Debug>(name: &str, value: T, range: RangeInclusive<T>) -> Result<(), Mistake> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(Mistake::new(&[name], format!("must be from {:?} to {:?}, not {value:?}", range.start(), range.end())))
+}

@@ -1,0 +1,62 @@
+//! Decodes JPEG files and MJPEG frames into ring slots.
+
+use crate::frame::{Depth, Format, Layout};
+use crate::ring::{Slot, Slots};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+#[derive(Debug, thiserror::Error)]
+pub enum DecodeError {
+    /// This frame is cut, damaged or too large. The next may be fine.
+    #[error("bad JPEG data: {0}")]
+    BadFrame(String),
+    /// The ring could not be allocated.
+    #[error(transparent)]
+    Allocation(anyhow::Error),
+}
+
+impl DecodeError {
+    fn bad_frame(cause: impl ToString) -> Self {
+        Self::BadFrame(cause.to_string().trim().to_owned())
+    }
+}
+
+/// Keep one for a whole stream: it reuses its memory.
+#[derive(Default)]
+pub struct Decoder {
+    /// Where frames are decoded when the slots are uncached, since decoding reads its own output.
+    scratch: Vec<u8>,
+}
+
+impl Decoder {
+    /// Gives [`Format::Yuv`] or [`Format::Gray`], or [`Format::Rgb`] for the rare files that store
+    /// RGB or CMYK. A frame without Huffman tables, as webcams send, gets the standard ones.
+    pub fn decode(&mut self, jpeg: &[u8], slots: &mut Slots) -> Result<(Slot, Layout), DecodeError> {
+        // Lax mode would fill a cut frame with grey. The size limits are the layout's to report.
+        let options =
+            DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(u16::MAX.into());
+        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(jpeg), options);
+        decoder.decode_headers().map_err(DecodeError::bad_frame)?;
+        let (format, colorspace) = match decoder.input_colorspace() {
+            Some(ColorSpace::Luma) => (Format::Gray, ColorSpace::Luma),
+            Some(ColorSpace::YCbCr) => (Format::Yuv, ColorSpace::YCbCr),
+            _ => (Format::Rgb, ColorSpace::RGB),
+        };
+        decoder.set_options(options.jpeg_set_out_colorspace(colorspace));
+        let (width, height) = decoder.info().map_or((0, 0), |info| (info.width.into(), info.height.into()));
+        let layout = Layout::packed(width, height, format, Depth::EIGHT).map_err(DecodeError::bad_frame)?;
+
+        let length = layout.byte_len();
+        let mut slot = slots.take_for(length).map_err(DecodeError::Allocation)?;
+        if slots.is_cpu_cached() {
+            decoder.decode_into(&mut slot[..length]).map_err(DecodeError::bad_frame)?;
+        } else {
+            self.scratch.resize(length, 0);
+            decoder.decode_into(&mut self.scratch).map_err(DecodeError::bad_frame)?;
+            slot[..length].copy_from_slice(&self.scratch);
+        }
+        Ok((slot, layout))
+    }
+}
