@@ -97,6 +97,27 @@ impl Depth {
     }
 }
 
+/// The standard whose weights turn R, G and B into Y, U and V.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum YuvMatrix {
+    #[default]
+    Bt601,
+    Bt709,
+    Bt2020,
+}
+
+/// What colour a frame's Y, U and V samples stand for. Unless a source says otherwise: BT.601, limited range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct YuvEncoding {
+    pub matrix: YuvMatrix,
+    /// Black to white is 0 to 255 at 8 bits, not 16 to 235.
+    pub is_full_range: bool,
+}
+
+impl YuvEncoding {
+    pub const JPEG: Self = Self { matrix: YuvMatrix::Bt601, is_full_range: true };
+}
+
 /// Where a plane starts in the frame's buffer, and the distance between its rows, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Plane {
@@ -130,6 +151,7 @@ pub struct Layout {
     format: Format,
     depth: Depth,
     planes: [Plane; 3],
+    encoding: YuvEncoding,
 }
 
 impl Layout {
@@ -189,7 +211,16 @@ impl Layout {
         if depth != Depth::EIGHT && (bytes_only || !fits_a_word) {
             return Err(LayoutError::Depth { format, depth });
         }
-        Ok(Self { width, height, format, depth, planes: Default::default() })
+        Ok(Self { width, height, format, depth, planes: Default::default(), encoding: YuvEncoding::default() })
+    }
+
+    pub fn with_encoding(self, encoding: YuvEncoding) -> Self {
+        Self { encoding, ..self }
+    }
+
+    /// It has a meaning only for YUV formats.
+    pub fn encoding(&self) -> YuvEncoding {
+        self.encoding
     }
 
     pub fn width(&self) -> u32 {

@@ -1,6 +1,6 @@
 //! Decodes JPEG files and MJPEG frames into ring slots.
 
-use crate::frame::{Depth, Format, Layout};
+use crate::frame::{Depth, Format, Layout, YuvEncoding};
 use crate::ring::{Slot, Slots};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
@@ -47,6 +47,7 @@ impl Decoder {
         decoder.set_options(options.jpeg_set_out_colorspace(colorspace));
         let (width, height) = decoder.info().map_or((0, 0), |info| (info.width.into(), info.height.into()));
         let layout = Layout::packed(width, height, format, Depth::EIGHT).map_err(DecodeError::bad_frame)?;
+        let layout = layout.with_encoding(YuvEncoding::JPEG);
 
         let length = layout.byte_len();
         let mut slot = slots.take_for(length).map_err(DecodeError::Allocation)?;
