@@ -1,0 +1,117 @@
+# shellcheck shell=bash
+# Builds and boots an arm64 guest: Debian's kernel on an emulated Cortex-A57, with no network. Source it.
+
+vm=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=cross/host.sh
+source "$vm/../../cross/host.sh"
+
+guest_cache=$cache/vm
+debian_release=bookworm
+guest_modules=(vivid virtio_mmio 9pnet_virtio 9p virtio_blk crc32c_generic ext4)
+
+# Sets `qemu`, installing the emulator if need be.
+find_qemu() {
+    local unpacked=$guest_cache/qemu libraries
+    qemu=$unpacked/usr/bin/qemu-system-aarch64
+    [ ! -x "$qemu" ] || return 0
+    if have qemu-system-aarch64 || apt_install qemu-system-arm; then
+        qemu="qemu-system-aarch64"
+        return
+    fi
+    say "apt cannot install QEMU beside this machine's packages: unpacking it into $unpacked"
+    mapfile -t libraries < <(apt-get --simulate install --no-install-recommends qemu-system-arm |
+        awk '$1 == "Inst" && $2 ~ /^lib/ { print $2 }')
+    apt_install "${libraries[@]}"
+    mkdir -p "$unpacked"
+    (
+        cd "$unpacked" || exit
+        apt-get download -qq qemu-system-{common,data,arm}
+        for package in qemu-system-{common,data,arm}_*.deb; do dpkg --extract "$package" . && rm "$package"; done
+    )
+}
+
+# unpack_debian FOLDER PACKAGE...: unpacks arm64 packages and all they depend on, running none of their scripts.
+unpack_debian() {
+    local folder=$1 IFS=,
+    shift
+    [ ! -d "$folder" ] || return 0
+    apt_install mmdebstrap debian-archive-keyring
+    say "Unpacking Debian's $* for arm64 into $folder"
+    rm -rf "$folder.partial"
+    mmdebstrap --quiet --mode=chrootless --skip=check/chrootless --variant=extract --architectures=arm64 \
+        --include="$*" "$debian_release" "$folder.partial"
+    mv "$folder.partial" "$folder"
+}
+
+# add_libraries PACKAGES ROOT NAME...: copies shared libraries and those that they need.
+add_libraries() {
+    local packages=$1 root=$2 name
+    shift 2
+    for name; do
+        [ ! -e "$root/lib/$name" ] || continue
+        cp --dereference "$(find "$packages" -path "*/aarch64-linux-gnu/$name" -print -quit)" "$root/lib/"
+        add_libraries_of "$packages" "$root" "$root/lib/$name"
+    done
+}
+
+# add_libraries_of PACKAGES ROOT FILE
+add_libraries_of() {
+    local needed
+    mapfile -t needed < <(LC_ALL=C readelf --dynamic "$3" | grep -oP 'Shared library: \[\K[^]]+')
+    add_libraries "$1" "$2" "${needed[@]}"
+}
+
+# add_modules PACKAGES ROOT: copies the guest's kernel modules and those that they need.
+add_modules() {
+    local packages=$1 root=$2 version modprobe
+    version=$(ls "$packages/lib/modules")
+    modprobe=(modprobe --config /dev/null --dirname "$packages" --set-version "$version")
+    PATH=$PATH:/sbin depmod --basedir "$packages" "$version"
+    PATH=$PATH:/sbin "${modprobe[@]}" --show-depends --all "${guest_modules[@]}" |
+        awk '$1 == "insmod" { print $2 }' | sort --unique | while read -r module; do
+        install -D "$module" "$root${module#"$packages"}"
+    done
+    cp "$packages/lib/modules/$version"/modules.{builtin,builtin.modinfo,order} "$root/lib/modules/$version/"
+    PATH=$PATH:/sbin depmod --basedir "$root" "$version"
+}
+
+# Sets `kernel` and `initramfs`. The image is built again when the scripts that shape it change.
+build_guest() {
+    local packages=$guest_cache/packages root=$guest_cache/root
+    mkdir -p "$guest_cache"
+    find_qemu
+    unpack_debian "$packages" linux-image-arm64 busybox-static v4l-utils
+    kernel=$(echo "$packages"/boot/vmlinuz-*)
+    initramfs=$guest_cache/initramfs-$(cat "$vm/guest.sh" "$vm/init" | sha256sum | cut -c 1-12).cpio
+    [ ! -f "$initramfs" ] || return 0
+
+    apt_install binutils cpio kmod
+    say "Building $initramfs"
+    rm -rf "$root" "$guest_cache"/initramfs-*
+    mkdir -p "$root"/{bin,dev,disk,lib,proc,share,sys,tmp}
+    cp "$vm/init" "$root/"
+    cp "$packages/bin/busybox" "$packages/usr/bin/v4l2-ctl" "$root/bin/"
+    add_libraries_of "$packages" "$root" "$root/bin/v4l2-ctl"
+    # A binary built for an old glibc names these, which a new one has folded into libc.
+    add_libraries "$packages" "$root" libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1
+    add_modules "$packages" "$root"
+    (cd "$root" && find . | cpio --create --format=newc --owner=0:0 --quiet) >"$initramfs.partial"
+    mv "$initramfs.partial" "$initramfs"
+}
+
+# boot_guest SHARE [DISK]: runs SHARE/test.sh in the guest, where SHARE is /share, and returns its status.
+#
+# With DISK, an ext4 image, the guest starts that image's /sbin/init instead. Something there must then
+# run /share/test.sh, write its status to /share/status and power off. The image is not changed.
+boot_guest() {
+    local share=$1 disk=()
+    [ -z "${2:-}" ] || disk=(-drive "file=$2,format=raw,if=none,id=disk,snapshot=on" -device "virtio-blk-device,drive=disk")
+    rm -f "$share/status"
+    timeout --foreground "${VM_TIMEOUT:-900}" "$qemu" -machine virt -accel tcg -cpu cortex-a57 -smp 2 -m 1024 \
+        -nodefaults -nic none -display none -serial stdio -no-reboot "${disk[@]}" \
+        -fsdev "local,id=share,path=$share,security_model=none" -device virtio-9p-device,fsdev=share,mount_tag=share \
+        -kernel "$kernel" -initrd "$initramfs" \
+        -append "console=ttyAMA0 quiet panic=-1 cryptomgr.notests ${2:+root=/dev/vda}" </dev/null || true
+    [ -s "$share/status" ] || die "the guest stopped before its tests ended"
+    return "$(cat "$share/status")"
+}
