@@ -1,1 +1,3 @@
 //! The socket server, and the JSON line for a frame.
+
+pub mod encode;
