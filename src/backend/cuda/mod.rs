@@ -1,7 +1,172 @@
-//! The CUDA back end.
+//! The CUDA back end: the host's side of the kernels in `kernels/`.
+#![allow(unsafe_code)]
 
-use super::{Backend, ComputeSettings};
+mod driver;
+mod gpu;
+mod job;
+mod kernels;
+mod lane;
+mod memory;
+mod module;
+mod outbox;
+mod upload;
+mod workspace;
 
-pub fn open(_settings: &ComputeSettings) -> anyhow::Result<Box<dyn Backend>> {
-    anyhow::bail!("this build has no CUDA back end")
+pub use gpu::{Properties, Version};
+pub use module::{MODULES, Ptx, choose as choose_module};
+pub use upload::BareUpload;
+
+use super::{Backend, ComputeSettings, Detections, Plan, Transfer, Wait};
+use crate::ring::{Allocator, Frame};
+use anyhow::{Context, Result, ensure};
+use gpu::Gpu;
+use kernels::Kernels;
+use lane::Lane;
+use memory::PinnedAllocator;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use workspace::Workspace;
+
+const LANES: usize = 2;
+
+pub fn open(settings: &ComputeSettings) -> Result<Box<dyn Backend>> {
+    Ok(Box::new(Cuda::open(settings)?))
+}
+
+/// For timing the kernels alone: this back end uploads only its first frame, and measures that
+/// copy in place of every later one.
+pub fn open_resident(settings: &ComputeSettings) -> Result<Box<dyn Backend>> {
+    let mut cuda = Cuda::open(settings)?;
+    cuda.route = Route::Resident(None);
+    Ok(Box::new(cuda))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Mapped,
+    Copied,
+    Resident(Option<u64>),
+}
+
+struct InFlight {
+    frame: Frame,
+    plan: Arc<Plan>,
+    lane: usize,
+    /// Where the kernels find the frame.
+    address: u64,
+}
+
+struct Cuda {
+    /// Oldest first. A frame's upload starts when it is submitted, and its kernels when it is collected.
+    in_flight: VecDeque<InFlight>,
+    lanes: [Lane; LANES],
+    workspace: Workspace,
+    kernels: Kernels,
+    ptx: &'static Ptx,
+    route: Route,
+    wait: Wait,
+    /// Last, so that it is dropped after all that was made in its context.
+    gpu: Arc<Gpu>,
+}
+
+impl Cuda {
+    fn open(settings: &ComputeSettings) -> Result<Self> {
+        let properties = Properties::query()?;
+        let ptx = module::choose(settings.module, properties.capability, properties.driver)?;
+        let route = match settings.transfer {
+            Transfer::Mapped => Route::Mapped,
+            Transfer::Auto if properties.is_integrated => Route::Mapped,
+            Transfer::Auto | Transfer::Copied => Route::Copied,
+        };
+        let gpu = Arc::new(Gpu::open(properties, settings.wait)?);
+        let kernels = Kernels::compile(ptx, gpu.properties.multiprocessors)?;
+        let (lanes, workspace) = ([Lane::new()?, Lane::new()?], Workspace::new(&gpu)?);
+        Ok(Self {
+            in_flight: VecDeque::with_capacity(LANES),
+            lanes,
+            workspace,
+            kernels,
+            ptx,
+            route,
+            wait: settings.wait,
+            gpu,
+        })
+    }
+
+    fn detect(&mut self, flight: &InFlight, detections: &mut Detections) -> Result<()> {
+        self.workspace.prepare(&self.gpu, &flight.plan)?;
+        self.workspace.job.read_from(flight.address, &flight.plan.layout);
+        let (lane, outbox) = (&self.lanes[flight.lane], &self.workspace.outbox);
+        outbox.expect_delivery();
+        self.kernels.find_objects(&lane.stream, &self.workspace.job)?;
+        lane.wait(self.wait, outbox)?;
+        detections.clear();
+        detections.found = outbox.found()?;
+        if !outbox.take(&detections.found, &mut detections.blobs) {
+            outbox.expect_delivery();
+            self.kernels.find_survivors(&lane.stream, &self.workspace.job)?;
+            lane.wait(self.wait, outbox)?;
+            ensure!(outbox.take(&outbox.found()?, &mut detections.blobs), "the kernels kept more objects than fit");
+        }
+        Ok(())
+    }
+}
+
+impl Backend for Cuda {
+    fn name(&self) -> &'static str {
+        "cuda"
+    }
+
+    fn description(&self) -> String {
+        let Properties { name, capability, driver, .. } = &self.gpu.properties;
+        let route = if self.route == Route::Mapped { "mapped" } else { "copied" };
+        format!("{name}, compute capability {capability}, CUDA {driver}, module {}, {route} frames", self.ptx.name)
+    }
+
+    fn allocator(&self) -> Arc<dyn Allocator> {
+        Arc::new(PinnedAllocator(Arc::clone(&self.gpu)))
+    }
+
+    fn capacity(&self) -> usize {
+        LANES
+    }
+
+    fn submit(&mut self, frame: Frame, plan: &Arc<Plan>) -> Result<()> {
+        ensure!(self.in_flight.len() < LANES, "the GPU already holds {LANES} frames");
+        let mapped = frame.slot.device_address().context("the frame is not in pinned memory")?;
+        ensure!(frame.slot.len() >= plan.layout.byte_len() + crate::ring::SLACK, "the frame overruns its slot");
+        self.gpu.enter()?;
+        let lane = self.in_flight.back().map_or(0, |newest| (newest.lane + 1) % LANES);
+        let address = match self.route {
+            Route::Mapped => mapped,
+            Route::Resident(Some(address)) => address,
+            // SAFETY: the frame stays in flight until its lane has finished.
+            _ => unsafe { self.lanes[lane].upload(&frame.slot, lane::needed_bytes(plan)) }?,
+        };
+        self.in_flight.push_back(InFlight { frame, plan: Arc::clone(plan), lane, address });
+        if self.route == Route::Resident(None) {
+            self.route = Route::Resident(Some(address));
+        }
+        Ok(())
+    }
+
+    fn collect(&mut self, detections: &mut Detections) -> Result<Frame> {
+        let oldest = self.in_flight.pop_front().context("no frame was submitted")?;
+        let outcome = self.gpu.enter().and_then(|()| self.detect(&oldest, detections));
+        if outcome.is_err() {
+            // The slot is about to be freed, so the GPU must have let go of it.
+            let _ = self.lanes[oldest.lane].stream.synchronize();
+        }
+        outcome.map(|()| oldest.frame)
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        // A context that has failed runs nothing more, which is all that matters here.
+        let _ = self.gpu.enter();
+        for lane in &self.lanes {
+            let _ = lane.stream.synchronize();
+        }
+    }
 }

@@ -1,0 +1,10 @@
+// The kernels of centroidd, in the order they run on a frame. docs/cuda.md gives the design.
+//
+// This is CUDA C++11 for CUDA 8 and later. It includes no toolkit header, and no lane assumes
+// that its warp runs in lockstep.
+
+#include "measure_tiles.cuh"
+#include "join_tiles.cuh"
+#include "fold_pieces.cuh"
+#include "emit_objects.cuh"
+#include "select_cutoff.cuh"

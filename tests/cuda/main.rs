@@ -1,0 +1,67 @@
+//! The CUDA back end against the reference, through the stand-in driver.
+//!
+//! With `CENTROIDD_TEST_GPU=1` the same tests use the machine's own driver and GPU instead.
+
+mod stand_in;
+#[path = "../backends/suite.rs"]
+mod suite;
+
+use centroidd::backend::cuda::{self, MODULES, Properties};
+use centroidd::backend::{Backend, ComputeSettings, ModuleChoice, Transfer, Wait};
+
+fn uses_gpu() -> bool {
+    std::env::var_os("CENTROIDD_TEST_GPU").is_some()
+}
+
+fn open(module: ModuleChoice, transfer: Transfer, wait: Wait) -> Box<dyn Backend> {
+    cuda::open(&ComputeSettings { module, transfer, wait, ..Default::default() }).unwrap()
+}
+
+/// On a GPU, each module that it can run. The stand-in runs the source, so one is enough.
+fn modules() -> Vec<Box<dyn Backend>> {
+    if !uses_gpu() {
+        stand_in::load();
+        return vec![open(ModuleChoice::Auto, Transfer::Copied, Wait::Block)];
+    }
+    let Properties { capability, driver, .. } = Properties::query().unwrap();
+    let choices: [_; MODULES.len()] = [ModuleChoice::Sm53, ModuleChoice::Sm62, ModuleChoice::Sm72];
+    let usable = choices.into_iter().filter(|&module| cuda::choose_module(module, capability, driver).is_ok());
+    usable.map(|module| open(module, Transfer::Copied, Wait::Block)).collect()
+}
+
+fn modules_and_routes() -> Vec<Box<dyn Backend>> {
+    let mut backends = modules();
+    backends.push(open(ModuleChoice::Auto, Transfer::Mapped, Wait::Spin));
+    backends
+}
+
+#[test]
+fn random_frames() {
+    suite::random_frames(&modules_and_routes, suite::case_count(200));
+}
+
+#[test]
+fn plans_change_in_flight() {
+    suite::plans_change_in_flight(&modules_and_routes);
+}
+
+#[test]
+fn winding_shapes() {
+    suite::winding_shapes(&modules);
+}
+
+#[test]
+fn floods_past_the_cap() {
+    suite::floods_past_the_cap(&modules);
+}
+
+#[test]
+fn wide_sums() {
+    suite::wide_sums(&modules);
+}
+
+#[test]
+#[ignore = "takes minutes without a GPU"]
+fn largest_frames() {
+    suite::largest_frames(&modules);
+}
