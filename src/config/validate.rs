@@ -5,6 +5,7 @@ use super::mistake::Mistake;
 use crate::backend::{ClassSettings, DetectSettings, Level, MAX_CLASSES, MAX_OBJECTS};
 use crate::frame::MAX_SIDE;
 use crate::source::SourceSettings;
+use crate::source::v4l2::Fourcc;
 use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
@@ -35,6 +36,12 @@ fn source(source: &SourceSettings) -> Result<(), Mistake> {
         side.map_or(Ok(()), |side| in_range(name, side, 1..=MAX_SIDE))?;
     }
     source.fps.map_or(Ok(()), |fps| in_range("fps", fps, FPS))?;
+    if let Some(format) = &source.format {
+        Fourcc::parse(format).map_err(|unreadable| Mistake::new(&["format"], unreadable.to_string()))?;
+    }
+    source.bit_shift.map_or(Ok(()), |shift| in_range("bit_shift", shift, 0..=6))?;
+    source.stride_align.map_or(Ok(()), |align| in_range("stride_align", align, 1..=4096))?;
+    source.stall_ms.map_or(Ok(()), |ms| in_range("stall_ms", ms, 100..=u32::MAX))?;
     in_range("queue", source.queue, 1..=MAX_QUEUE)
 }
 

@@ -28,9 +28,16 @@ impl DecodeError {
 pub struct Decoder {
     /// Where frames are decoded when the slots are uncached, since decoding reads its own output.
     scratch: Vec<u8>,
+    /// The width and height that every frame must have.
+    size: Option<[u32; 2]>,
 }
 
 impl Decoder {
+    /// For a camera: a frame of another size has a damaged header, and must not make the ring grow.
+    pub fn for_size(width: u32, height: u32) -> Self {
+        Self { size: Some([width, height]), ..Self::default() }
+    }
+
     /// Gives [`Format::Yuv`] or [`Format::Gray`], or [`Format::Rgb`] for the rare files that store
     /// RGB or CMYK. A frame without Huffman tables, as webcams send, gets the standard ones.
     pub fn decode(&mut self, jpeg: &[u8], slots: &mut Slots) -> Result<(Slot, Layout), DecodeError> {
@@ -46,6 +53,11 @@ impl Decoder {
         };
         decoder.set_options(options.jpeg_set_out_colorspace(colorspace));
         let (width, height) = decoder.info().map_or((0, 0), |info| (info.width.into(), info.height.into()));
+        // Some encoders round the size up to whole blocks.
+        let blocks = |size: [u32; 2]| size.map(|side| side.div_ceil(16));
+        if self.size.is_some_and(|size| blocks(size) != blocks([width, height])) {
+            return Err(DecodeError::bad_frame("its size is not the stream's"));
+        }
         let layout = Layout::packed(width, height, format, Depth::EIGHT).map_err(DecodeError::bad_frame)?;
         let layout = layout.with_encoding(YuvEncoding::JPEG);
 

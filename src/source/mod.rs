@@ -26,6 +26,11 @@ pub trait Source: Send {
         false
     }
 
+    /// A camera's controls, which can be changed from another thread without losing frames.
+    fn controls(&self) -> Option<Arc<v4l2::Controls>> {
+        None
+    }
+
     /// What the source is at present. A camera's answer changes as it is found and set up.
     fn describe(&self) -> Description {
         Description { name: String::new(), fps: None, clock: if self.is_live() { Clock::Arrival } else { Clock::File } }
@@ -86,6 +91,8 @@ pub enum Loss {
     Driver,
     /// The frame was flagged bad, short or undecodable.
     Corrupt,
+    /// Decoding fell behind, so the frame made way for a newer one.
+    Overload,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,6 +18,12 @@ pub struct SourceSettings {
     pub repeat: bool,
     /// Reads a Bayer format as grey.
     pub mono: bool,
+    /// How far up their 16-bit words a camera puts deep samples. Unset: by the board for CSI cameras, else 0.
+    pub bit_shift: Option<u8>,
+    /// Asks a camera to pad its rows to a multiple of this many bytes. Unset: 256 for CSI cameras, else no padding.
+    pub stride_align: Option<u32>,
+    /// How long a camera may go without a frame before it is restarted. Unset: four frames, and at least a second.
+    pub stall_ms: Option<u32>,
     pub io: IoMethod,
     /// How many frames may wait for processing before the oldest is dropped.
     pub queue: usize,
@@ -35,6 +41,9 @@ impl Default for SourceSettings {
             format: None,
             repeat: false,
             mono: false,
+            bit_shift: None,
+            stride_align: None,
+            stall_ms: None,
             io: IoMethod::Auto,
             queue: 2,
             controls: BTreeMap::new(),

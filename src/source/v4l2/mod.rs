@@ -1,8 +1,38 @@
-//! Cameras.
+//! Cameras. Only `linux` makes system calls; the rest works through `device`, and is tested with scripted cameras.
+
+mod buffers;
+mod camera;
+mod controls;
+mod device;
+mod fault;
+mod find;
+mod linux;
+mod list;
+mod mode;
+mod notices;
+mod patience;
+mod pixel;
+mod setup;
+mod stream;
+mod tegra;
+mod timing;
+mod unpack;
+
+pub use controls::{BadControl, Controls};
+pub use device::{Capabilities, Control, ControlKind, Mode};
+pub use list::{CameraInfo, ControlState};
+pub use mode::group_modes;
+pub use pixel::{Fourcc, UnreadableFormat};
 
 use super::{Source, SourceSettings};
+use std::sync::Arc;
 
 /// The camera that `settings.input` names, or the first one. It need not be there yet.
-pub fn open(_settings: &SourceSettings) -> anyhow::Result<Box<dyn Source>> {
-    anyhow::bail!("this build has no camera source")
+pub fn open(settings: &SourceSettings) -> anyhow::Result<Box<dyn Source>> {
+    Ok(Box::new(camera::Camera::new(Arc::new(linux::Linux), settings)?))
+}
+
+/// This machine's cameras, without their metadata nodes. Those that are streaming are not disturbed.
+pub fn cameras() -> Vec<CameraInfo> {
+    list::cameras(&linux::Linux)
 }

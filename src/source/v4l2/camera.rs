@@ -1,0 +1,187 @@
+//! The camera as a source that never ends: after any fault it is found, set up and started again.
+
+use super::controls::Controls;
+use super::device::System;
+use super::fault::Fault;
+use super::find::{Finder, Found};
+use super::mode::Wish;
+use super::notices::Notices;
+use super::patience::Patience;
+use super::pixel::Fourcc;
+use super::setup::set_up;
+use super::stream::{Delivery, Stream};
+use super::unpack::Reject;
+use crate::ring::Slots;
+use crate::source::{Clock, Description, Event, Idle, IoMethod, Loss, Source, SourceSettings};
+use anyhow::{Result, anyhow};
+use log::Level;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// The longest that one call waits.
+const TICK: Duration = Duration::from_millis(100);
+/// The pause before a camera is tried again.
+const RETRY_US: u64 = 300_000;
+
+pub struct Camera {
+    system: Arc<dyn System>,
+    settings: SourceSettings,
+    wish: Wish,
+    finder: Finder,
+    controls: Arc<Controls>,
+    name: String,
+    stream: Option<Stream>,
+    patience: Patience,
+    retry_us: u64,
+    /// Streams that ended before this camera gave its first frame.
+    false_starts: u32,
+    has_given_frames: bool,
+    /// What to report while there is no frame.
+    idle: (Idle, Arc<str>),
+    /// What follows the loss that was just reported.
+    pending: Option<Event>,
+    notices: Notices,
+}
+
+impl Camera {
+    pub fn new(system: Arc<dyn System>, settings: &SourceSettings) -> Result<Self> {
+        let fourcc = settings.format.as_deref().map(Fourcc::parse).transpose();
+        let fourcc = fourcc.map_err(|error| anyhow!("source.format {error}"))?;
+        Ok(Self {
+            system,
+            settings: settings.clone(),
+            wish: Wish { fourcc, width: settings.width, height: settings.height, fps: settings.fps },
+            finder: Finder::new(settings.input.clone()),
+            controls: Arc::new(Controls::new(settings.controls.clone())),
+            name: settings.input.as_ref().map_or("the first camera".into(), |input| input.display().to_string()),
+            stream: None,
+            patience: Patience::new(settings.stall_ms),
+            retry_us: 0,
+            false_starts: 0,
+            has_given_frames: false,
+            idle: (Idle::Waiting, "the camera is starting".into()),
+            pending: None,
+            notices: Notices::default(),
+        })
+    }
+
+    fn connect(&mut self, slots: &mut Slots) -> Result<(), Fault> {
+        let Found { path, device } = self.finder.find(&*self.system)?;
+        self.name = format!("{} ({})", device.capabilities().name, path.display());
+        // Some drivers accept USERPTR and then never fill a buffer.
+        let io = match self.settings.io {
+            IoMethod::Auto if self.false_starts % 2 == 1 => IoMethod::Mmap,
+            configured => configured,
+        };
+        let mut complaints = Vec::new();
+        let stream = set_up(&device, &self.wish, &self.settings, &self.controls, &mut complaints)
+            .and_then(|setup| Stream::start(&*self.system, device, setup, io, slots));
+        complaints.iter().for_each(|complaint| self.notify(Level::Warn, complaint));
+        let stream = stream.map_err(|fault| fault.about(&self.name))?;
+        self.notify(Level::Info, &stream);
+        self.stream = Some(stream);
+        self.patience.stream_started(self.system.now_us());
+        Ok(())
+    }
+
+    fn capture(&mut self, slots: &mut Slots) -> Result<Option<Event>, Fault> {
+        let Some(stream) = &mut self.stream else { return Ok(None) };
+        let delivery = stream.next(&*self.system, TICK, slots).map_err(|fault| fault.about(&self.name))?;
+        let (now_us, period_us) = (self.system.now_us(), stream.setup.period_us());
+        let is_good = delivery.as_ref().is_some_and(|delivery| delivery.picture.is_ok());
+        let mut complaint = "no frames are coming";
+        let event = match delivery {
+            Some(delivery) => {
+                complaint = "every frame is damaged";
+                Some(self.deliver(delivery, now_us)?)
+            }
+            None => None,
+        };
+        if !is_good && self.patience.runs_out(now_us, period_us) {
+            self.false_starts += u32::from(!self.patience.is_proven());
+            self.recover_from(Fault::Failed(complaint.into()).about(&self.name))?;
+        }
+        Ok(event)
+    }
+
+    fn deliver(&mut self, Delivery { lost, picture }: Delivery, now_us: u64) -> Result<Event> {
+        let event = match picture {
+            Ok(picture) => {
+                self.patience.frame_came(now_us);
+                (self.has_given_frames, self.idle.0) = (true, Idle::BetweenFrames);
+                Event::Frame(picture)
+            }
+            Err(Reject::Allocation(error)) => return Err(error),
+            Err(reject) => {
+                self.notify(Level::Warn, format_args!("dropped a frame: {reject}"));
+                Event::Lost { frames: 1, cause: Loss::Corrupt }
+            }
+        };
+        let Some((frames, cause)) = lost else { return Ok(event) };
+        self.pending = Some(event);
+        Ok(Event::Lost { frames, cause })
+    }
+
+    fn recover_from(&mut self, fault: Fault) -> Result<()> {
+        let (state, reason) = match fault {
+            Fault::Fatal(error) => return Err(error),
+            Fault::Failed(reason) => (Idle::Stalled, reason),
+            Fault::Absent(reason) => {
+                self.patience.forget_camera();
+                self.false_starts = 0;
+                (Idle::Lost, reason)
+            }
+        };
+        self.idle = (if self.has_given_frames { state } else { Idle::Waiting }, reason.into());
+        self.stream = None;
+        self.retry_us = self.system.now_us() + RETRY_US;
+        Ok(())
+    }
+
+    fn notify(&mut self, level: Level, message: impl std::fmt::Display) {
+        self.notices.log(self.system.now_us(), level, format!("{}: {message}", self.name));
+    }
+
+    fn step(&mut self, slots: &mut Slots) -> Result<Option<Event>, Fault> {
+        if self.controls.take_restart() {
+            self.stream = None;
+        }
+        if self.stream.is_none() {
+            match self.retry_us.saturating_sub(self.system.now_us()) {
+                0 => self.connect(slots)?,
+                pause_us => self.system.sleep(TICK.min(Duration::from_micros(pause_us))),
+            }
+        }
+        self.capture(slots)
+    }
+}
+
+impl Source for Camera {
+    fn next(&mut self, slots: &mut Slots) -> Result<Event> {
+        if let Some(event) = self.pending.take() {
+            return Ok(event);
+        }
+        match self.step(slots) {
+            Ok(Some(event)) => return Ok(event),
+            Ok(None) => {}
+            Err(fault) => self.recover_from(fault)?,
+        }
+        Ok(Event::Idle { state: self.idle.0, reason: Arc::clone(&self.idle.1) })
+    }
+
+    fn is_live(&self) -> bool {
+        true
+    }
+
+    fn describe(&self) -> Description {
+        Description {
+            name: self.name.clone(),
+            fps: self.stream.as_ref().and_then(|stream| stream.setup.fps),
+            clock: self.stream.as_ref().map_or(Clock::Arrival, Stream::clock),
+        }
+    }
+
+    fn controls(&self) -> Option<Arc<Controls>> {
+        Some(Arc::clone(&self.controls))
+    }
+}

@@ -1,0 +1,136 @@
+//! A camera from the start of its stream to the first fault.
+
+use super::buffers::Buffers;
+use super::device::{Device, Filled, Memory, System};
+use super::fault::Fault;
+use super::mode;
+use super::pixel::Coding;
+use super::setup::Setup;
+use super::timing::{Timekeeper, frames_between};
+use super::unpack::{self, Reject};
+use crate::ring::Slots;
+use crate::source::{Clock, IoMethod, Loss, Picture, jpeg};
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub struct Stream {
+    buffers: Buffers,
+    pub setup: Setup,
+    timekeeper: Timekeeper,
+    decoder: jpeg::Decoder,
+    last_sequence: Option<u32>,
+    /// The last frame took longer to unpack than the camera takes to send one.
+    is_behind: bool,
+    /// Held so that its controls stay within reach.
+    _device: Arc<dyn Device>,
+}
+
+/// What came of one buffer.
+pub struct Delivery {
+    /// The frames that were lost just before it.
+    pub lost: Option<(u64, Loss)>,
+    pub picture: Result<Picture, Reject>,
+}
+
+impl Stream {
+    pub fn start(
+        system: &dyn System,
+        device: Arc<dyn Device>,
+        setup: Setup,
+        io: IoMethod,
+        slots: &mut Slots,
+    ) -> Result<Self, Fault> {
+        if let Coding::Raw(raw) = setup.coding {
+            let unreadable = |error| Fault::Failed(format!("its frames cannot be read: {error}"));
+            raw.layout(&setup.image, &[0; 3][..setup.image.planes.len()]).map_err(unreadable)?;
+        }
+        // The CSI hardware writes to memory directly. Other drivers may write through the CPU's cache.
+        let is_safe = slots.is_cpu_cached() || setup.tegra.is_some();
+        let mut start = |memory| Buffers::start(system, &*device, &setup.image, memory, setup.tegra.is_none(), slots);
+        let buffers = match io {
+            _ if setup.coding == Coding::Jpeg => start(Memory::Mapped),
+            IoMethod::Userptr => start(Memory::User),
+            IoMethod::Auto if is_safe => match start(Memory::User) {
+                Err(Fault::Failed(_)) => start(Memory::Mapped),
+                outcome => outcome,
+            },
+            IoMethod::Auto | IoMethod::Mmap => start(Memory::Mapped),
+        }?;
+        Ok(Self {
+            buffers,
+            timekeeper: Timekeeper::new(system, setup.tegra, setup.period_us()),
+            decoder: jpeg::Decoder::for_size(setup.image.width, setup.image.height),
+            setup,
+            last_sequence: None,
+            is_behind: false,
+            _device: device,
+        })
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.timekeeper.clock
+    }
+
+    pub fn next(
+        &mut self,
+        system: &dyn System,
+        timeout: Duration,
+        slots: &mut Slots,
+    ) -> Result<Option<Delivery>, Fault> {
+        // Here and not after dequeuing, so that it adds nothing to a frame's latency.
+        self.buffers.replenish(system, slots)?;
+        let Some(mut newest) = self.buffers.dequeue(timeout)? else { return Ok(None) };
+        let mut cause = Loss::Driver;
+        let mut lost = self.count_gap(&newest.0);
+        while self.is_behind
+            && let Some(newer) = self.buffers.dequeue(Duration::ZERO)?
+        {
+            (lost, cause) = (lost + 1 + self.count_gap(&newer.0), Loss::Overload);
+            newest = newer;
+        }
+        let (filled, queued_us) = newest;
+        let arrival_us = system.now_us();
+        let picture = self.unpack(system, filled, queued_us, arrival_us, slots);
+        self.is_behind = system.now_us() - arrival_us > self.setup.period_us() && self.setup.coding == Coding::Jpeg;
+        Ok(Some(Delivery { lost: (lost > 0).then_some((lost, cause)), picture }))
+    }
+
+    fn count_gap(&mut self, filled: &Filled) -> u64 {
+        self.last_sequence.replace(filled.sequence).map_or(0, |last| frames_between(last, filled.sequence))
+    }
+
+    fn unpack(
+        &mut self,
+        system: &dyn System,
+        filled: Filled,
+        queued_us: u64,
+        arrival_us: u64,
+        slots: &mut Slots,
+    ) -> Result<Picture, Reject> {
+        if filled.is_flagged {
+            return Err(Reject::Flagged);
+        }
+        let stamp_us = filled.timestamp_us;
+        let (slot, layout) = match self.setup.coding {
+            Coding::Raw(raw) => unpack::raw(raw, &self.setup.image, &self.buffers, filled, slots),
+            Coding::Jpeg => unpack::jpeg(&mut self.decoder, &self.buffers, &filled, slots),
+        }?;
+        let t_us = self.timekeeper.capture_time(system, stamp_us, queued_us, arrival_us);
+        Ok(Picture { slot, layout, t_us, input: None })
+    }
+}
+
+impl fmt::Display for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Setup { image, coding, fps, .. } = &self.setup;
+        f.write_str(&mode::describe(image.fourcc, image.width, image.height, *fps))?;
+        if let Coding::Raw(raw) = coding {
+            write!(f, ", stride {}", image.planes[0].stride)?;
+            if raw.depth.shift > 0 {
+                write!(f, ", bit shift {}", raw.depth.shift)?;
+            }
+        }
+        f.write_str(if self.buffers.memory == Memory::User { ", USERPTR" } else { ", MMAP" })
+    }
+}
