@@ -1,14 +1,33 @@
 use super::Common;
+use crate::backend::Plan;
+use crate::source::Image;
+use std::io::{self, Write};
+use std::path::PathBuf;
 
+/// Validate a configuration
 #[derive(clap::Args)]
 pub struct Check {
+    /// The same as --config
+    #[arg(conflicts_with = "config")]
+    file: Option<PathBuf>,
+    /// Also make sure that the settings suit this image or video
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
 }
 
 impl Check {
     pub fn execute(self) -> anyhow::Result<()> {
-        self.common.load_config()?;
-        anyhow::bail!("this build has no check command")
+        let common = Common { config: self.file.or(self.common.config), ..self.common };
+        let config = common.load_config()?;
+        if let Some(sample) = &self.against {
+            Plan::new(Image::load(sample)?.layout, &config.detect, &config.class)?;
+        }
+        match &common.config {
+            Some(file) => writeln!(io::stdout(), "{} is valid", file.display())?,
+            None => writeln!(io::stdout(), "the settings are valid; no configuration file was given")?,
+        }
+        Ok(())
     }
 }

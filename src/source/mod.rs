@@ -1,18 +1,27 @@
 //! Where frames come from.
 
+mod demo;
+mod file;
 pub mod jpeg;
 mod settings;
 pub mod v4l2;
 
+pub use file::Image;
 pub use settings::{ControlValue, IoMethod, SourceSettings};
 
 use crate::frame::Layout;
 use crate::ring::{Slot, Slots};
 use anyhow::Result;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The values of `source.input` that are not paths: Y4M on standard input, and the demo scene.
-pub const RESERVED_INPUTS: &[&str] = &["-", "demo"];
+/// The input that stands for Y4M on standard input.
+pub const STDIN: &str = "-";
+/// The input that stands for the built-in scene.
+pub const DEMO: &str = "demo";
+/// The values of `source.input` that are not paths.
+pub const RESERVED_INPUTS: &[&str] = &[STDIN, DEMO];
 
 /// Fills ring slots with frames.
 pub trait Source: Send {
@@ -34,6 +43,11 @@ pub trait Source: Send {
     /// What the source is at present. A camera's answer changes as it is found and set up.
     fn describe(&self) -> Description {
         Description { name: String::new(), fps: None, clock: if self.is_live() { Clock::Arrival } else { Clock::File } }
+    }
+
+    /// The share of its frames that it has given, if that is known.
+    fn progress(&self) -> Option<f64> {
+        None
     }
 }
 
@@ -109,5 +123,26 @@ pub enum Idle {
 
 /// Opens what `settings.input` names. With `settings.repeat`, files start again at their end.
 pub fn open(settings: &SourceSettings) -> Result<Box<dyn Source>> {
-    v4l2::open(settings)
+    match &settings.input {
+        Some(input) if !is_camera(input) => open_files(std::slice::from_ref(input), settings),
+        _ => v4l2::open(settings),
+    }
+}
+
+/// Plays `inputs` in turn, in place of `settings.input`. The demo scene has no end, so it stands alone.
+pub fn open_files(inputs: &[PathBuf], settings: &SourceSettings) -> Result<Box<dyn Source>> {
+    Ok(match inputs {
+        [input] if input == DEMO => Box::new(demo::Scene::new(settings)?),
+        _ => Box::new(file::Files::new(inputs, settings)?),
+    })
+}
+
+/// Whether `input` is a device, or the place where one will appear when it is plugged in.
+pub fn is_camera(input: &Path) -> bool {
+    let is_device_path = |path: &Path| path.starts_with("/dev") && !path.starts_with("/dev/shm");
+    match input.metadata() {
+        _ if RESERVED_INPUTS.iter().any(|reserved| input == *reserved) => false,
+        Ok(metadata) => metadata.file_type().is_char_device(),
+        Err(_) => is_device_path(input) || input.read_link().is_ok_and(|target| is_device_path(&target)),
+    }
 }

@@ -1,0 +1,83 @@
+//! Decodes on a thread of its own, so that reading overlaps processing, and shows how far it is.
+
+use crate::frame::Stamp;
+use crate::ring::{Frame, Producer};
+use crate::source::{Event, Picture, Source};
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::io::{self, IsTerminal};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+/// Shorter runs show no progress.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Feed {
+    thread: JoinHandle<Result<()>>,
+    _progress: Progress,
+}
+
+impl Feed {
+    /// Sends the source's frames, up to `limit` of them, and then closes the ring.
+    pub fn start(mut source: Box<dyn Source>, mut ring: Producer, limit: Option<u64>) -> Result<Self> {
+        let progress = Progress(ProgressBar::hidden());
+        let bar = Progress(progress.0.clone());
+        let thread = thread::Builder::new().name("decode".into()).spawn(move || {
+            // Results that scroll by on the same terminal are progress enough.
+            let mut is_due = io::stderr().is_terminal() && !io::stdout().is_terminal();
+            let mut seq = 0;
+            while limit.is_none_or(|limit| seq < limit) {
+                match source.next(&mut ring.slots)? {
+                    Event::Frame(Picture { slot, layout, t_us, input }) => {
+                        ring.send(Frame { slot, layout, stamp: Stamp { seq, t_us }, input })?;
+                        seq += 1;
+                    }
+                    Event::Lost { frames, .. } => seq += frames,
+                    Event::Idle { .. } => {}
+                    Event::Ended => break,
+                }
+                let expected = source.progress().filter(|&share| share > 0.0).map(|share| (seq as f64 / share) as u64);
+                bar.update(seq, expected.into_iter().chain(limit).min());
+                if is_due && bar.0.elapsed() > PATIENCE {
+                    bar.show()?;
+                    is_due = false;
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Self { thread, _progress: progress })
+    }
+
+    /// Why the ring was closed.
+    pub fn finish(self) -> Result<()> {
+        self.thread.join().unwrap_or_else(|_| anyhow::bail!("the decoder crashed on this input"))
+    }
+}
+
+/// Dropping it wipes the bar, so that an error has its line to itself.
+struct Progress(ProgressBar);
+
+impl Progress {
+    fn update(&self, frames: u64, expected: Option<u64>) {
+        self.0.update(|state| {
+            state.set_pos(frames);
+            expected.into_iter().for_each(|expected| state.set_len(expected));
+        });
+    }
+
+    fn show(&self) -> Result<()> {
+        let template = match self.0.length() {
+            Some(_) => "{wide_bar} {percent:>3}%  {human_pos} frames, {per_sec:0}, {eta} left",
+            None => "{spinner} {human_pos} frames, {per_sec:0}",
+        };
+        self.0.set_style(ProgressStyle::with_template(template)?);
+        self.0.set_draw_target(ProgressDrawTarget::stderr_with_hz(5));
+        Ok(())
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

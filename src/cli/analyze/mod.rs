@@ -1,0 +1,84 @@
+mod feed;
+mod table;
+
+use super::Common;
+use crate::backend;
+use crate::config::{Config, ConfigError};
+use crate::objects::Objects;
+use crate::pipeline::{Pipeline, Processed};
+use crate::publish::encode::{self, Fields};
+use crate::ring::Overload;
+use crate::source::{self, Source, SourceSettings};
+use anyhow::{Context, Result, bail};
+use feed::Feed;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use table::Table;
+
+/// Find the objects in images or video, and print every frame
+#[derive(clap::Args)]
+pub struct Analyze {
+    /// Images, folders of images, videos, "-" for Y4M on standard input, or "demo" [default: source.input]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// What to print
+    #[arg(long, value_enum, ignore_case = true, default_value = "json")]
+    format: OutputFormat,
+    /// Stop after this many frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum OutputFormat {
+    /// A line for each frame
+    #[value(alias = "jsonl")]
+    Json,
+    /// A row for each object
+    Csv,
+}
+
+impl Analyze {
+    pub fn execute(self) -> Result<()> {
+        let config = self.common.load_config()?;
+        let source = self.open_source(&config)?;
+        let mut pipeline = Pipeline::new(backend::open(&config.compute)?, config.detect.clone(), config.class.clone());
+        let (producer, frames) = pipeline.ring(config.source.queue, Overload::Wait);
+        let feed = Feed::start(source, producer, self.frames)?;
+
+        let fields: Fields = config.output.fields.iter().copied().collect();
+        let mut table = (self.format == OutputFormat::Csv).then(|| Table::new(&config));
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let (mut objects, mut text) = (Objects::default(), Vec::new());
+        while let Some(Processed { frame, plan }) = pipeline.next(&frames, &mut objects)? {
+            text.clear();
+            match &mut table {
+                Some(table) => table.rows(&mut text, &objects, &plan, &frame),
+                None => encode::frame_line(&mut text, &objects, &plan, frame.stamp, frame.input.as_deref(), fields),
+            }
+            drop(frame);
+            out.write_all(&text).context(CANNOT_WRITE)?;
+            // Whoever reads a live pipe gets each frame at once.
+            if frames.is_empty() {
+                out.flush().context(CANNOT_WRITE)?;
+            }
+        }
+        out.flush().context(CANNOT_WRITE)?;
+        feed.finish()
+    }
+
+    fn open_source(&self, config: &Config) -> Result<Box<dyn Source>> {
+        let inputs = if self.inputs.is_empty() { config.source.input.as_slice() } else { &self.inputs };
+        if inputs.is_empty() {
+            bail!(ConfigError("analyze needs an input: an image, a folder of images or a video".into()));
+        }
+        if let Some(camera) = inputs.iter().find(|input| source::is_camera(input)) {
+            bail!(ConfigError(format!("{} is not a file; `centroidd run` reads cameras", camera.display())));
+        }
+        source::open_files(inputs, &SourceSettings { repeat: false, ..config.source.clone() })
+    }
+}
+
+const CANNOT_WRITE: &str = "cannot write to standard output";

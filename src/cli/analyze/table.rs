@@ -1,0 +1,129 @@
+//! Writes objects as CSV. The columns depend on the configuration alone, and what is `null` or
+//! absent in JSON is an empty cell.
+
+use crate::backend::{Blob, Plan, Weighting};
+use crate::config::Config;
+use crate::objects::Objects;
+use crate::ring::Frame;
+use centroidd_client::Field;
+
+const BASIC_COLUMNS: &str =
+    "seq,t_us,input,class,x,y,area,bbox_x,bbox_y,bbox_width,bbox_height,angle,major,minor,edge,truncated";
+
+/// Columns that only some configurations have.
+struct Group {
+    names: &'static str,
+    is_wanted: fn(&Config) -> bool,
+    write: fn(&mut Row, &Blob, &Plan),
+}
+
+const GROUPS: &[Group] = &[
+    Group {
+        names: "saturated",
+        is_wanted: |config| config.class.values().any(|class| class.weighting != Weighting::None),
+        write: |row, blob, plan| {
+            row.switch(plan.classes[usize::from(blob.class)].baseline.map(|_| blob.saturated != 0))
+        },
+    },
+    Group {
+        names: "m00,m10,m01,m20,m11,m02,m30,m21,m12,m03",
+        is_wanted: |config| config.output.fields.contains(&Field::Moments),
+        write: |row, blob, _| row.integers(blob.moments.exact()),
+    },
+    Group {
+        names: "mu20,mu11,mu02,mu30,mu21,mu12,mu03",
+        is_wanted: |config| config.output.fields.contains(&Field::Central),
+        write: |row, blob, _| row.reals(blob.moments.central()),
+    },
+    Group {
+        names: "nu20,nu11,nu02,nu30,nu21,nu12,nu03",
+        is_wanted: |config| config.output.fields.contains(&Field::Normalized),
+        write: |row, blob, _| row.reals(blob.moments.normalized()),
+    },
+    Group {
+        names: "hu1,hu2,hu3,hu4,hu5,hu6,hu7",
+        is_wanted: |config| config.output.fields.contains(&Field::Hu),
+        write: |row, blob, _| row.reals(blob.moments.hu()),
+    },
+];
+
+pub struct Table {
+    groups: Vec<&'static Group>,
+    has_header: bool,
+}
+
+impl Table {
+    pub fn new(config: &Config) -> Self {
+        Self { groups: GROUPS.iter().filter(|group| (group.is_wanted)(config)).collect(), has_header: false }
+    }
+
+    /// Appends a frame's rows, after the header if it is the first.
+    pub fn rows(&mut self, out: &mut Vec<u8>, objects: &Objects, plan: &Plan, frame: &Frame) {
+        let mut row = Row(out);
+        if !std::mem::replace(&mut self.has_header, true) {
+            row.cell(BASIC_COLUMNS);
+            self.groups.iter().for_each(|group| row.cell(group.names));
+            row.end();
+        }
+        for blob in objects.iter() {
+            let (class, bbox, ellipse) = (usize::from(blob.class), blob.bbox(), blob.moments.ellipse());
+            row.integers([frame.stamp.seq, frame.stamp.t_us]);
+            row.text(frame.input.as_deref().unwrap_or_default());
+            row.text(&plan.classes[class].name);
+            row.reals::<2>(Some(blob.centroid().into()));
+            row.integers([blob.area, bbox.x, bbox.y, bbox.width, bbox.height]);
+            row.real(ellipse.and_then(|ellipse| ellipse.angle));
+            row.reals(ellipse.map(|ellipse| [ellipse.major, ellipse.minor]));
+            row.switch(Some(blob.touches(&plan.roi)));
+            row.switch(Some(objects.truncated().any(|truncated| truncated == class)));
+            self.groups.iter().for_each(|group| (group.write)(&mut row, blob, plan));
+            row.end();
+        }
+    }
+}
+
+/// Follows each cell with a comma, the last of which becomes the end of the line.
+struct Row<'a>(&'a mut Vec<u8>);
+
+impl Row<'_> {
+    fn cell(&mut self, cell: &str) {
+        self.0.extend_from_slice(cell.as_bytes());
+        self.0.push(b',');
+    }
+
+    fn end(&mut self) {
+        self.0.pop();
+        self.0.push(b'\n');
+    }
+
+    fn text(&mut self, text: &str) {
+        // A spreadsheet would run such a cell as a formula. Some split cells at semicolons or tabs.
+        let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        if guard.is_empty() && !text.contains([',', ';', '"', '\t', '\r', '\n']) {
+            return self.cell(text);
+        }
+        self.0.push(b'"');
+        self.0.extend_from_slice(guard.as_bytes());
+        for &byte in text.as_bytes() {
+            self.0.extend(std::iter::repeat_n(byte, if byte == b'"' { 2 } else { 1 }));
+        }
+        self.cell("\"");
+    }
+
+    fn switch(&mut self, value: Option<bool>) {
+        self.cell(value.map_or("", |value| if value { "true" } else { "false" }));
+    }
+
+    fn integers(&mut self, values: impl IntoIterator<Item: itoa::Integer>) {
+        values.into_iter().for_each(|value| self.cell(itoa::Buffer::new().format(value)));
+    }
+
+    fn real(&mut self, value: Option<f64>) {
+        let mut digits = zmij::Buffer::new();
+        self.cell(value.filter(|value| value.is_finite()).map_or("", |value| digits.format_finite(value)));
+    }
+
+    fn reals<const N: usize>(&mut self, values: Option<[f64; N]>) {
+        (0..N).for_each(|index| self.real(values.map(|values| values[index])));
+    }
+}

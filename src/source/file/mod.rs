@@ -1,0 +1,210 @@
+//! Plays files, one after another.
+
+mod ffmpeg;
+mod ffprobe;
+mod folder;
+mod still;
+mod tiff;
+mod tiff_palette;
+mod y4m;
+
+use super::{Clock, Description, Event, Picture, STDIN, Source, SourceSettings};
+use crate::frame::Layout;
+use crate::ring::{Heap, Slot, Slots};
+use anyhow::{Context, Result, bail, ensure};
+use image::ImageFormat;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The rate of stills, and of video that states none, unless `source.fps` is set.
+const DEFAULT_FPS: f64 = 30.0;
+
+/// The frames of one file.
+trait Clip: Send {
+    /// `None` after the last frame.
+    fn read(&mut self, slots: &mut Slots) -> Result<Option<Decoded>>;
+
+    fn fps(&self) -> Option<f64> {
+        None
+    }
+
+    /// An estimate, for showing progress.
+    fn frame_count(&self) -> Option<u64> {
+        None
+    }
+}
+
+struct Decoded {
+    slot: Slot,
+    layout: Layout,
+    /// Microseconds since the file's first frame, if the file keeps time.
+    t_us: Option<u64>,
+}
+
+/// One frame in ordinary memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Image {
+    pub layout: Layout,
+    pub bytes: Vec<u8>,
+}
+
+impl Image {
+    /// The first frame of an image or video file.
+    pub fn load(path: &Path) -> Result<Self> {
+        let first = open_clip(path).and_then(|mut clip| clip.read(&mut Slots::new(Arc::new(Heap), 0))?.context(EMPTY));
+        let Decoded { slot, layout, .. } = first.with_context(|| cannot_read(path))?;
+        Ok(Self { layout, bytes: slot[..layout.byte_len()].to_vec() })
+    }
+}
+
+const EMPTY: &str = "it holds no frames";
+
+/// Images, folders and videos as one source.
+pub struct Files {
+    name: String,
+    paths: Vec<PathBuf>,
+    /// The index of the file that is playing, or is to be opened next.
+    index: usize,
+    playing: Option<Playing>,
+    repeat: bool,
+    fallback_fps: f64,
+    /// Frames given, over all files and rounds.
+    frames: u64,
+    /// Where the files' own time starts. Each round moves it, so that a loop's time runs on.
+    origin_us: u64,
+    latest_us: u64,
+    fps: f64,
+}
+
+struct Playing {
+    clip: Box<dyn Clip>,
+    name: Arc<str>,
+    frames: u64,
+}
+
+impl Files {
+    /// Makes sure that every input exists, but opens none before its turn.
+    pub fn new(inputs: &[PathBuf], settings: &SourceSettings) -> Result<Self> {
+        let mut paths = Vec::new();
+        for input in inputs {
+            paths.extend(expand(input).with_context(|| cannot_read(input))?);
+        }
+        let fps = settings.fps.unwrap_or(DEFAULT_FPS);
+        Ok(Self {
+            name: inputs.iter().map(|input| label(input)).collect::<Vec<_>>().join(", "),
+            // A pipe cannot be read twice.
+            repeat: settings.repeat && paths.iter().all(|path| path != STDIN && path.is_file()),
+            paths,
+            index: 0,
+            playing: None,
+            fallback_fps: fps,
+            frames: 0,
+            origin_us: 0,
+            latest_us: 0,
+            fps,
+        })
+    }
+
+    /// The next frame of the file at `index`.
+    fn read(&mut self, slots: &mut Slots) -> Result<Option<Picture>> {
+        let path = &self.paths[self.index];
+        let playing = match &mut self.playing {
+            Some(playing) => playing,
+            unopened => {
+                let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into();
+                unopened.insert(Playing { clip: open_clip(path)?, name, frames: 0 })
+            }
+        };
+        let Some(Decoded { slot, layout, t_us }) = playing.clip.read(slots)? else {
+            ensure!(playing.frames > 0, EMPTY);
+            return Ok(None);
+        };
+        self.fps = playing.clip.fps().unwrap_or(self.fallback_fps);
+        self.latest_us = t_us.map_or(time_us(self.frames, self.fps), |own| own.saturating_add(self.origin_us));
+        self.frames += 1;
+        playing.frames += 1;
+        Ok(Some(Picture { slot, layout, t_us: self.latest_us, input: Some(Arc::clone(&playing.name)) }))
+    }
+}
+
+impl Source for Files {
+    fn next(&mut self, slots: &mut Slots) -> Result<Event> {
+        while self.index < self.paths.len() {
+            if let Some(picture) = self.read(slots).with_context(|| cannot_read(&self.paths[self.index]))? {
+                return Ok(Event::Frame(picture));
+            }
+            self.playing = None;
+            self.index += 1;
+            if self.repeat && self.index == self.paths.len() {
+                self.index = 0;
+                self.origin_us = self.latest_us.saturating_add(time_us(1, self.fps));
+            }
+        }
+        Ok(Event::Ended)
+    }
+
+    fn describe(&self) -> Description {
+        Description { name: self.name.clone(), fps: Some(self.fps), clock: Clock::File }
+    }
+
+    fn progress(&self) -> Option<f64> {
+        let of_clip = self.playing.as_ref().and_then(|playing| {
+            playing.clip.frame_count().map(|count| playing.frames as f64 / count.max(playing.frames).max(1) as f64)
+        });
+        let of_clip = if self.paths.len() == 1 { of_clip? } else { of_clip.unwrap_or(0.0) };
+        Some((self.index as f64 + of_clip) / self.paths.len() as f64)
+    }
+}
+
+/// When frame `index` is due.
+pub(super) fn time_us(index: u64, fps: f64) -> u64 {
+    (index as f64 * 1e6 / fps).round() as u64
+}
+
+/// A rate written as a fraction, such as `30000/1001`. Files write zeros for an unknown one.
+fn parse_rate(text: &str) -> Option<f64> {
+    let (frames, seconds) = text.split_once([':', '/'])?;
+    let (frames, seconds): (u32, u32) = (frames.parse().ok()?, seconds.parse().ok()?);
+    (frames > 0 && seconds > 0).then(|| f64::from(frames) / f64::from(seconds))
+}
+
+/// The files that an input stands for.
+fn expand(input: &Path) -> Result<Vec<PathBuf>> {
+    if input != STDIN && input.metadata()?.is_dir() { folder::images(input) } else { Ok(vec![input.to_owned()]) }
+}
+
+/// Goes by a file's first bytes, since its extension may be wrong or missing.
+fn open_clip(path: &Path) -> Result<Box<dyn Clip>> {
+    if path == STDIN {
+        return Ok(Box::new(y4m::Reader::new(BufReader::new(io::stdin()), None)?));
+    }
+    let mut file = BufReader::new(File::open(path)?);
+    let metadata = file.get_ref().metadata()?;
+    let start = file.fill_buf()?;
+    ensure!(!start.is_empty(), "it is empty");
+    if !metadata.is_file() || start.starts_with(y4m::MAGIC.as_bytes()) {
+        return Ok(Box::new(y4m::Reader::new(file, metadata.is_file().then_some(metadata.len()))?));
+    }
+    if tiff::is_tiff(start) {
+        return Ok(Box::new(tiff::Pages::new(file)?));
+    }
+    let is_motion_jpeg = folder::has_extension(path, &["mjpeg", "mjpg"]);
+    match image::guess_format(start) {
+        Ok(ImageFormat::Jpeg) if !is_motion_jpeg => Ok(Box::new(still::Jpeg::new(file)?)),
+        Ok(format @ (ImageFormat::Png | ImageFormat::Bmp | ImageFormat::Pnm)) => {
+            Ok(Box::new(still::Bitmap::new(file, format)))
+        }
+        Err(_) if folder::has_extension(path, folder::IMAGE_EXTENSIONS) => bail!("it does not hold an image"),
+        _ => Ok(Box::new(ffmpeg::Video::new(path)?)),
+    }
+}
+
+fn label(path: &Path) -> String {
+    if path == STDIN { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", label(path))
+}

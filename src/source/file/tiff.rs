@@ -1,0 +1,150 @@
+//! Reads a TIFF file, each page as a frame.
+
+use super::still::{Still, zeroed};
+use super::tiff_palette::{self, AsGray};
+use super::{Clip, Decoded};
+use crate::frame::{Depth, Format, Layout, YuvEncoding};
+use crate::ring::Slots;
+use anyhow::{Context, Result, bail, ensure};
+use image::metadata::Orientation;
+use std::fs::File;
+use std::io::BufReader;
+use tiff::ColorType;
+use tiff::decoder::Decoder;
+use tiff::tags::{SampleFormat, Tag};
+
+/// Red, green, blue and alpha, or four inks and alpha.
+const MAX_SAMPLES: u16 = 5;
+
+pub fn is_tiff(start: &[u8]) -> bool {
+    matches!(start, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
+}
+
+pub struct Pages {
+    decoder: Decoder<AsGray>,
+    /// How many pages have been looked at.
+    visited: usize,
+}
+
+impl Pages {
+    pub fn new(file: BufReader<File>) -> Result<Self> {
+        Ok(Self { decoder: Decoder::new(AsGray::new(file)?)?, visited: 0 })
+    }
+
+    /// Moves to the next page that is not a thumbnail or a mask, or returns false.
+    fn turn_page(&mut self) -> Result<bool> {
+        const THUMBNAIL_OR_MASK: u32 = 0b101;
+        loop {
+            if self.visited > 0 {
+                if !self.decoder.more_images() {
+                    return Ok(false);
+                }
+                self.decoder.next_image()?;
+            }
+            self.visited += 1;
+            if self.decoder.find_tag_unsigned(Tag::NewSubfileType)?.unwrap_or(0u32) & THUMBNAIL_OR_MASK == 0 {
+                return Ok(true);
+            }
+        }
+    }
+
+    fn decode_page(&mut self) -> Result<Still> {
+        let palette = tiff_palette::take(&mut self.decoder, self.visited - 1)?;
+        let color = self.decoder.colortype()?;
+        let format = match color {
+            _ if palette.is_some() => Format::Rgb,
+            ColorType::Gray(_) | ColorType::GrayA(_) | ColorType::Multiband { num_samples: 2, .. } => Format::Gray,
+            ColorType::RGB(_) | ColorType::CMYK(_) | ColorType::CMYKA(_) => Format::Rgb,
+            ColorType::Multiband { num_samples: 3, .. } => Format::Rgb,
+            ColorType::RGBA(_) => Format::Rgba,
+            ColorType::YCbCr(8) => Format::Yuv,
+            other => bail!("{other:?} pixels are not supported"),
+        };
+        let bits = color.bit_depth();
+        let depth = if bits == 16 && palette.is_none() { Depth::SIXTEEN } else { Depth::EIGHT };
+        let (width, height) = self.decoder.dimensions()?;
+        let layout = Layout::packed(width, height, format, depth)?.with_encoding(YuvEncoding::JPEG);
+        let samples = Samples::read(&mut self.decoder, color)?;
+        let orientation = self.decoder.find_tag_unsigned(Tag::Orientation).ok().flatten();
+        let orientation = orientation.and_then(Orientation::from_exif).unwrap_or(Orientation::NoTransforms);
+
+        let is_inks = matches!(color, ColorType::CMYK(_) | ColorType::CMYKA(_));
+        if palette.is_none() && !is_inks && bits >= 8 && samples.is_packed_as(&layout) {
+            return Ok(Still { layout, bytes: samples.bytes, orientation });
+        }
+        let full_scale = u32::from(depth.full_scale());
+        let value = |x, y, channel: usize| match &palette {
+            Some(palette) => palette.get((channel << bits) + samples.at(x, y, 0) as usize).map_or(0, |&c| c.into()),
+            None if is_inks => {
+                let left_by = |ink| full_scale - samples.at(x, y, ink);
+                (left_by(channel) * left_by(3) + full_scale / 2) / full_scale
+            }
+            None => samples.at(x, y, channel) * (full_scale / ((1 << bits) - 1)),
+        };
+        let (mut bytes, channels) = (zeroed(layout.byte_len())?, format.samples_per_pixel());
+        for (y, row) in bytes.chunks_exact_mut(layout.row_bytes(0)).enumerate() {
+            for (index, sample) in row.chunks_exact_mut(depth.bytes()).enumerate() {
+                sample.copy_from_slice(&value(index / channels, y, index % channels).to_le_bytes()[..depth.bytes()]);
+            }
+        }
+        Ok(Still { layout, bytes, orientation })
+    }
+}
+
+impl Clip for Pages {
+    fn read(&mut self, slots: &mut Slots) -> Result<Option<Decoded>> {
+        let page = self.visited + 1;
+        let still = self.turn_page().and_then(|found| found.then(|| self.decode_page()).transpose());
+        still.with_context(|| format!("page {page}"))?.map(|still| still.into_slot(slots)).transpose()
+    }
+}
+
+/// A page's samples as the decoder gives them: interleaved or in planes, and packed below 8 bits.
+struct Samples {
+    bytes: Vec<u8>,
+    bits: usize,
+    /// Within one plane.
+    per_pixel: usize,
+    row_stride: usize,
+    plane_stride: usize,
+}
+
+impl Samples {
+    fn read(decoder: &mut Decoder<AsGray>, color: ColorType) -> Result<Self> {
+        let (shape, bits) = (decoder.image_buffer_layout()?, color.bit_depth());
+        let kind = match shape.sample_format {
+            SampleFormat::Uint => "unsigned",
+            SampleFormat::Int => "signed",
+            _ => "floating-point",
+        };
+        ensure!(
+            shape.sample_format == SampleFormat::Uint && matches!(bits, 1 | 2 | 4 | 8 | 16),
+            "it holds {bits}-bit {kind} samples; save it with 8- or 16-bit unsigned ones"
+        );
+        ensure!(color.num_samples() <= MAX_SAMPLES, "{color:?} pixels are not supported");
+        ensure!(shape.planes <= MAX_SAMPLES.into(), "{} planes are not supported", shape.planes);
+        let mut bytes = zeroed(shape.complete_len)?;
+        decoder.read_image_bytes(&mut bytes)?;
+        let (per_pixel, plane_stride) = match shape.plane_stride {
+            Some(stride) if shape.planes > 1 => (1, stride.get()),
+            _ => (color.num_samples().into(), 0),
+        };
+        let row_stride = shape.row_stride.context("it has no rows")?.get();
+        Ok(Self { bytes, bits: bits.into(), per_pixel, row_stride, plane_stride })
+    }
+
+    fn is_packed_as(&self, layout: &Layout) -> bool {
+        self.plane_stride == 0 && self.bytes.len() == layout.byte_len()
+    }
+
+    fn at(&self, x: usize, y: usize, channel: usize) -> u32 {
+        let (plane, channel) = if self.plane_stride > 0 { (channel, 0) } else { (0, channel) };
+        let bit = (x * self.per_pixel + channel) * self.bits;
+        let start = plane * self.plane_stride + y * self.row_stride + bit / 8;
+        let byte = |at: usize| self.bytes.get(at).map_or(0, |&byte| u32::from(byte));
+        match self.bits {
+            16 => byte(start) | byte(start + 1) << 8,
+            bits => byte(start) >> (8 - bits - bit % 8) & ((1 << bits) - 1),
+        }
+    }
+}
