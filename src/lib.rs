@@ -4,6 +4,7 @@
 //! The stable interfaces are the command line, the configuration and the socket protocol.
 
 pub mod backend;
+mod bench;
 pub mod cli;
 pub mod config;
 pub mod daemon;

@@ -35,6 +35,10 @@ impl Pipeline {
         &*self.backend
     }
 
+    pub fn into_backend(self) -> Box<dyn Backend> {
+        self.backend
+    }
+
     /// A ring whose slots suit the back end, with room for `waiting` frames in its queue.
     pub fn ring(&self, waiting: usize, overload: Overload) -> (Producer, Receiver<Frame>) {
         ring::ring(self.backend.allocator(), waiting, self.backend.capacity(), overload)

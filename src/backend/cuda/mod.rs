@@ -33,12 +33,17 @@ pub fn open(settings: &ComputeSettings) -> Result<Box<dyn Backend>> {
     Ok(Box::new(Cuda::open(settings)?))
 }
 
-/// For timing the kernels alone: this back end uploads only its first frame, and measures that
-/// copy in place of every later one.
+/// For timing the kernels alone: this back end uploads only the first frame of each plan, and
+/// measures that copy in place of the later ones.
 pub fn open_resident(settings: &ComputeSettings) -> Result<Box<dyn Backend>> {
     let mut cuda = Cuda::open(settings)?;
     cuda.route = Route::Resident(None);
     Ok(Box::new(cuda))
+}
+
+/// Whether the kernels read ring slots themselves, rather than copies.
+pub fn maps_frames(transfer: Transfer, gpu: &Properties) -> bool {
+    transfer == Transfer::Mapped || (transfer == Transfer::Auto && gpu.is_integrated)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,11 +78,7 @@ impl Cuda {
     fn open(settings: &ComputeSettings) -> Result<Self> {
         let properties = Properties::query()?;
         let ptx = module::choose(settings.module, properties.capability, properties.driver)?;
-        let route = match settings.transfer {
-            Transfer::Mapped => Route::Mapped,
-            Transfer::Auto if properties.is_integrated => Route::Mapped,
-            Transfer::Auto | Transfer::Copied => Route::Copied,
-        };
+        let route = if maps_frames(settings.transfer, &properties) { Route::Mapped } else { Route::Copied };
         let gpu = Arc::new(Gpu::open(properties, settings.wait)?);
         let kernels = Kernels::compile(ptx, gpu.properties.multiprocessors)?;
         let (lanes, workspace) = ([Lane::new()?, Lane::new()?], Workspace::new(&gpu)?);
@@ -139,12 +140,12 @@ impl Backend for Cuda {
         let lane = self.in_flight.back().map_or(0, |newest| (newest.lane + 1) % LANES);
         let address = match self.route {
             Route::Mapped => mapped,
-            Route::Resident(Some(address)) => address,
+            Route::Resident(Some(address)) if self.workspace.is_prepared_for(plan) => address,
             // SAFETY: the frame stays in flight until its lane has finished.
             _ => unsafe { self.lanes[lane].upload(&frame.slot, lane::needed_bytes(plan)) }?,
         };
         self.in_flight.push_back(InFlight { frame, plan: Arc::clone(plan), lane, address });
-        if self.route == Route::Resident(None) {
+        if let Route::Resident(_) = self.route {
             self.route = Route::Resident(Some(address));
         }
         Ok(())

@@ -10,23 +10,35 @@ use std::sync::Arc;
 
 pub struct BareUpload {
     lane: Lane,
-    /// Last, because it keeps the context alive.
     source: Pinned,
+    gpu: Arc<Gpu>,
 }
 
 impl BareUpload {
-    pub fn new(bytes: &[u8], wait: Wait) -> Result<Self> {
+    pub fn new(wait: Wait) -> Result<Self> {
         let gpu = Arc::new(Gpu::open(Properties::query()?, wait)?);
-        let mut source = Pinned::zeroed(&gpu, bytes.len())?;
-        source.copy_from_slice(bytes);
-        Ok(Self { lane: Lane::new()?, source })
+        Ok(Self { lane: Lane::new()?, source: Pinned::zeroed(&gpu, 1)?, gpu })
     }
 
-    /// Uploads `count` times back to back, and waits for the last. Use it on the thread that made it.
+    pub fn prepare(&mut self, bytes: &[u8]) -> Result<()> {
+        self.source = Pinned::zeroed(&self.gpu, bytes.len())?;
+        self.source.copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// Uploads `count` times back to back, and waits for the last.
     pub fn run(&mut self, count: usize) -> Result<()> {
+        self.gpu.enter()?;
         // SAFETY: the source is pinned, and borrowed until the stream has finished.
-        let queued =
-            (0..count).try_for_each(|_| unsafe { self.lane.upload(&self.source, 0..self.source.len()) }.map(drop));
+        let mut upload = |_| unsafe { self.lane.upload(&self.source, 0..self.source.len()) }.map(drop);
+        let queued = (0..count).try_for_each(&mut upload);
         self.lane.stream.synchronize().checked().and(queued)
+    }
+}
+
+impl Drop for BareUpload {
+    fn drop(&mut self) {
+        // The lane can be freed only inside its context.
+        let _ = self.gpu.enter();
     }
 }

@@ -50,9 +50,13 @@ impl Workspace {
         Ok(Self { plan: None, job: Job::default(), outbox: Outbox::new(gpu)?, scratch: Default::default() })
     }
 
+    pub fn is_prepared_for(&self, plan: &Arc<Plan>) -> bool {
+        self.plan.as_ref().is_some_and(|prepared| Arc::ptr_eq(prepared, plan))
+    }
+
     /// Makes `job` that of `plan`. No kernel may be running.
     pub fn prepare(&mut self, gpu: &Arc<Gpu>, plan: &Arc<Plan>) -> Result<()> {
-        if self.plan.as_ref().is_some_and(|prepared| Arc::ptr_eq(prepared, plan)) {
+        if self.is_prepared_for(plan) {
             return Ok(());
         }
         self.plan = None;

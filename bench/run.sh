@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Times centroidd beside its peers. The GPU peers run where the system's Python has CuPy.
+# usage: run.sh BINARY
+set -euo pipefail
+# shellcheck source=cross/host.sh
+source "$(dirname "$0")/../cross/host.sh"
+
+python=python3
+if ! "$python" -c 'import cv2' 2>/dev/null; then
+    pip_install opencv-python-headless
+    python=$python_prefix/bin/python
+fi
+"$python" -B "$repository/bench/peers.py" "$1"
