@@ -31,3 +31,15 @@ apt_install() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
         install --no-remove --no-install-recommends "${missing[@]}" >&2
 }
+
+python_prefix=$cache/python
+
+# Installs Python packages into an environment of the project's own, whose programs are in $python_prefix/bin.
+pip_install() {
+    if [ ! -x "$python_prefix/bin/pip" ]; then
+        apt_install python3-venv
+        python3 -m venv "$python_prefix"
+    fi
+    say "Making sure of these Python packages in $python_prefix: $*"
+    "$python_prefix/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+}

@@ -69,9 +69,7 @@ use_conda() {
     use_compilers "$conda_tools-gcc" "$conda_tools-g++" "--sysroot=$sysroot" "$sysroot"
 }
 
-have cc || apt_install build-essential
-# The v4l crate generates its bindings with libclang.
-compgen -G '/usr/lib/llvm-*/lib/libclang*.so*' >/dev/null || apt_install libclang-dev
+"$repository/cross/setup.sh"
 
 if [ -x "$conda_tools-g++" ]; then
     use_conda

@@ -10,7 +10,8 @@ const u32 BLOB_QUADS = sizeof(Blob) / sizeof(Quad);
 __shared__ Quad outboxes[EMIT_THREADS / WARP][WARP][BLOB_QUADS + 1];
 
 DEVICE Quad quad_of(u64 first, u64 second) {
-  return Quad{{static_cast<u32>(first), static_cast<u32>(first >> 32), static_cast<u32>(second), static_cast<u32>(second >> 32)}};
+  return Quad{{static_cast<u32>(first), static_cast<u32>(first >> 32), static_cast<u32>(second),
+               static_cast<u32>(second >> 32)}};
 }
 
 // Lays the object out as a Blob.
@@ -47,7 +48,8 @@ DEVICE void take_total(Total& stored, Sums& sums) {
   stored = Total();
 #pragma unroll
   for (u32 i = 0; i < MOMENTS; ++i) {
-    sums.moments[i] = sums.moments[i] + Wide{total.low[i], i < FIRST_WIDE_MOMENT ? 0 : total.high[i - FIRST_WIDE_MOMENT]};
+    sums.moments[i] =
+        sums.moments[i] + Wide{total.low[i], i < FIRST_WIDE_MOMENT ? 0 : total.high[i - FIRST_WIDE_MOMENT]};
   }
   sums.extent = sums.extent + total.extent;
 }

@@ -78,7 +78,8 @@ DEVICE u32 store_pieces(const Job& job, const Class& of, const Tile& tile, bool 
 
 // Calls `measure` for each byte of the class's weights, and stores the pieces that it returns.
 template <typename Measure>
-DEVICE u32 measure_and_store(const Job& job, const Class& of, const Tile& tile, bool has_piece, const Measure& measure) {
+DEVICE u32 measure_and_store(const Job& job, const Class& of, const Tile& tile, bool has_piece,
+                             const Measure& measure) {
   if (of.weight_bytes == 0) return store_pieces(job, of, tile, has_piece, measure(Unweighted()));
   u32 index = NOWHERE;
 #pragma unroll 1
@@ -111,7 +112,8 @@ struct MeasureStacks {
 // the labelling there is. Returns the nodes along the tile's sides.
 DEVICE Quad measure_simple_tile(const Job& job, const Class& of, const Tile& tile) {
   const u32 lane = this_lane();
-  const u32 heads = of.split ? ballot(!(reach(job, tile.row) & tile.above)) : 1 | 1u << lowest_bit(ballot(tile.row != 0));
+  const u32 heads =
+      of.split ? ballot(!(reach(job, tile.row) & tile.above)) : 1 | 1u << lowest_bit(ballot(tile.row != 0));
   const MeasureStacks measure = {tile.row, stack_of(heads)};
   const u32 index = measure_and_store(job, of, tile, measure.stack.is_head && tile.row, measure);
   const u32 node = shuffle(node_of(index), start_of_run_at(heads, lane));

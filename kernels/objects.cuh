@@ -92,5 +92,6 @@ DEVICE u64 order_key(const Extent& extent) {
 
 DEVICE bool is_kept(const Job& job, const Class& of, const Extent& extent) {
   const u32 area = extent.area & ~SATURATED;
-  return area >= of.min_area && area <= of.max_area && (!job.applies_cutoff || order_key(extent) <= of.counters->cutoff);
+  return area >= of.min_area && area <= of.max_area &&
+         (!job.applies_cutoff || order_key(extent) <= of.counters->cutoff);
 }

@@ -9,7 +9,7 @@ const u32 CHUNK = 16;
 // A chunk's values, packed as bytes or, if Deep, as 16-bit halves.
 template <bool Deep>
 struct Values {
-  static const u32 WORDS = Deep ? CHUNK / 2 : CHUNK / 4;
+  enum : u32 { WORDS = Deep ? CHUNK / 2 : CHUNK / 4 };
   u32 word[WORDS];
 };
 
@@ -26,7 +26,8 @@ DEVICE void read_quads(const Quad* from, u32 (&words)[Words]) {
 template <u32 Words>
 DEVICE void write_quads(Quad* to, const u32 (&words)[Words]) {
 #pragma unroll
-  for (u32 i = 0; i < Words / 4; ++i) to[i] = Quad{{words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]}};
+  for (u32 i = 0; i < Words / 4; ++i)
+    to[i] = Quad{{words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]}};
 }
 
 // Reads the bytes of the chunk at (x, y), whose size gives the bytes per pixel.
@@ -85,7 +86,8 @@ DEVICE void read_deep_channels(const Pixels& pixels, u32 x, u32 y, Values<true>&
 #pragma unroll 1
   for (u32 pixel = 0; pixel < CHUNK; ++pixel, from += channels) {
     const u32 luma = luma_times_256(pixels, deep_samples(pixels, from[0]), deep_samples(pixels, from[1]),
-                                    deep_samples(pixels, from[2]), 128) >> 8;
+                                    deep_samples(pixels, from[2]), 128) >>
+                     8;
 #pragma unroll
     for (u32 i = 0; i < 8; ++i) values.word[i] = __funnelshift_r(values.word[i], i < 7 ? values.word[i + 1] : luma, 16);
   }

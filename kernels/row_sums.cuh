@@ -52,7 +52,7 @@ DEVICE RowWeights weigh_row(const Job& job, const Class& of, u32 byte) {
 
 // Stands in for RowWeights where every pixel weighs 1.
 struct Unweighted {
-  static const u32 saturated = 0;
+  enum : u32 { saturated = 0 };
 };
 
 // With u = n(n - 1), the sums of x, x² and x³ below n are u/2, u(2n - 1)/6 and u²/4.
@@ -107,13 +107,14 @@ DEVICE Piece measure_stack(u32 pixels, const Weights& weights, const Stack& stac
   const u32 y = this_lane();
   const RowSums row = sum_row(pixels, weights);
   const u32 m01 = row.power[0] * y, m02 = m01 * y, m11 = row.power[1] * y;
-  Piece piece = {{row.power[0], row.power[1], m01, row.power[2], m11, m02, row.power[3], row.power[2] * y, m11 * y, m02 * y},
-                 __popc(pixels) + (pixels & weights.saturated ? 0x10000u : 0),
-                 pixels,
-                 ballot(pixels != 0) & bits_through(stack.lanes_after) << y,
-                 ~(y * TILE + lowest_bit(pixels)),
-                 0,
-                 0};
+  Piece piece = {
+      {row.power[0], row.power[1], m01, row.power[2], m11, m02, row.power[3], row.power[2] * y, m11 * y, m02 * y},
+      __popc(pixels) + (pixels & weights.saturated ? 0x10000u : 0),
+      pixels,
+      ballot(pixels != 0) & bits_through(stack.lanes_after) << y,
+      ~(y * TILE + lowest_bit(pixels)),
+      0,
+      0};
 #pragma unroll
   for (u32 distance = 1; distance < WARP; distance *= 2) {
     const bool takes = distance <= stack.lanes_after;

@@ -15,7 +15,9 @@ const u32 NUMBERED = 0x80000000u;
 DEVICE u32 run_index(u32 row, u32 start) { return start / 2 * TILE + row; }
 
 // The columns of the next row up or down that touch these pixels.
-DEVICE u32 reach(const Job& job, u32 pixels) { return job.is_eight_connected ? pixels | pixels << 1 | pixels >> 1 : pixels; }
+DEVICE u32 reach(const Job& job, u32 pixels) {
+  return job.is_eight_connected ? pixels | pixels << 1 | pixels >> 1 : pixels;
+}
 
 struct FirstLinks {
   // The starts of this row's runs that touch nothing above.

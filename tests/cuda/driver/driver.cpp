@@ -205,7 +205,9 @@ EXPORT cuModuleUnload(std::string* module) { IN_CONTEXT(--current->handles; dele
 
 EXPORT cuMemAlloc_v2(char** start, size_t bytes) { IN_CONTEXT(return current->allocate(start, bytes, false);); }
 EXPORT cuMemFree_v2(char* start) { IN_CONTEXT(return current->release(start, false);); }
-EXPORT cuMemHostAlloc(char** start, size_t bytes, unsigned) { IN_CONTEXT(return current->allocate(start, bytes, true);); }
+EXPORT cuMemHostAlloc(char** start, size_t bytes, unsigned) {
+  IN_CONTEXT(return current->allocate(start, bytes, true););
+}
 EXPORT cuMemFreeHost(char* start) { IN_CONTEXT(return current->release(start, true);); }
 
 EXPORT cuMemHostGetDevicePointer_v2(char** address, char* start, unsigned) {

@@ -17,10 +17,8 @@ struct Kernel {
 
 const Kernel* find_kernel(const char* name) {
   static const Kernel kernels[] = {
-      {"measure_tiles", measure_tiles, TILE_THREADS},
-      {"join_tiles", join_tiles, JOIN_THREADS},
-      {"fold_pieces", fold_pieces, FOLD_THREADS},
-      {"emit_objects", emit_objects, EMIT_THREADS},
+      {"measure_tiles", measure_tiles, TILE_THREADS},   {"join_tiles", join_tiles, JOIN_THREADS},
+      {"fold_pieces", fold_pieces, FOLD_THREADS},       {"emit_objects", emit_objects, EMIT_THREADS},
       {"select_cutoff", select_cutoff, SELECT_THREADS},
   };
   for (const Kernel& kernel : kernels) {

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Checks the kernels against the oldest toolchains there are, without a GPU. It installs what it needs.
+set -euo pipefail
+# shellcheck source=cross/host.sh
+source "$(dirname "$0")/../cross/host.sh"
+cd "$repository/kernels"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+apt_install clang-14
+./generate-ptx.sh "$scratch"
+diff --recursive --brief ptx "$scratch" || die "the PTX is out of date; run kernels/generate-ptx.sh"
+say "The committed PTX is what the source compiles to"
+
+# This ptxas is the last that knows all three architectures. It rejects what a module's ISA lacks.
+pip_install nvidia-cuda-nvcc-cu11==11.8.89
+ptxas=$(find "$python_prefix" -name ptxas -type f)
+for module in ptx/*.ptx; do
+    "$ptxas" --gpu-name "$(basename "$module" .ptx)" --warn-on-spills --warn-on-local-memory-usage \
+        --warning-as-error "$module" --output-file "$scratch/cubin"
+    say "$module assembles without spills"
+done
+
+have micromamba || die "NVRTC 9.2 and 10.2 come from conda-forge, which takes micromamba"
+for version in 9.2 10.2; do
+    prefix=$cache/cuda-$version
+    if [ ! -e "$prefix/lib/libnvrtc.so.$version" ]; then
+        say "Installing the CUDA $version libraries from conda-forge into $prefix"
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+            --no-deps "cudatoolkit=$version" >&2
+    fi
+    # On x86, NVRTC knows the desktop relatives of the three Jetson architectures.
+    LD_LIBRARY_PATH=$prefix/lib python3 nvrtc.py "libnvrtc.so.$version" compute_52 compute_61 compute_70
+done
