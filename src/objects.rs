@@ -40,6 +40,11 @@ impl Objects {
         self.detections.found.iter().copied().map(u64::from).sum()
     }
 
+    /// The same for one class.
+    pub fn found_in(&self, class: usize) -> u64 {
+        self.detections.found[class].into()
+    }
+
     /// The indices of the classes that lost objects to the cap.
     pub fn truncated(&self) -> impl Iterator<Item = usize> {
         (0..MAX_CLASSES).filter(|&class| self.detections.found[class] > self.max_objects)

@@ -1,6 +1,8 @@
 //! The processing stage that every command shares: ring → back end → ordered objects.
 
-use crate::backend::{Backend, ClassSettings, DetectSettings, Plan};
+use crate::backend::{Backend, ClassSettings, DetectSettings, Plan, PlanError};
+use crate::config::Config;
+use crate::frame::{Layout, monotonic_us};
 use crate::objects::Objects;
 use crate::ring::{self, Frame, Overload, Producer};
 use anyhow::Result;
@@ -12,6 +14,22 @@ use std::sync::Arc;
 pub struct Processed {
     pub frame: Frame,
     pub plan: Arc<Plan>,
+    /// When the back end started on it, on `CLOCK_MONOTONIC`.
+    pub started_us: u64,
+}
+
+/// New settings for a running pipeline. All that can fail or take long is done in making it.
+pub struct Change {
+    config: Config,
+    plan: Option<Arc<Plan>>,
+}
+
+impl Change {
+    /// Checks `config` against the `layout` of the frames to come, if that is known.
+    pub fn prepare(config: &Config, layout: Option<Layout>) -> Result<Self, PlanError> {
+        let plan = layout.map(|layout| Plan::new(layout, &config.detect, &config.class)).transpose()?;
+        Ok(Self { config: config.clone(), plan: plan.map(Arc::new) })
+    }
 }
 
 pub struct Pipeline {
@@ -20,8 +38,8 @@ pub struct Pipeline {
     classes: BTreeMap<String, ClassSettings>,
     /// The plan for the latest layout.
     plan: Option<Arc<Plan>>,
-    /// The plans of the frames that the back end holds, oldest first.
-    in_flight: VecDeque<Arc<Plan>>,
+    /// The plan and starting time of each frame that the back end holds, oldest first.
+    in_flight: VecDeque<(Arc<Plan>, u64)>,
     /// Why a later frame could not start, kept until the frames before it are out.
     refusal: Option<anyhow::Error>,
 }
@@ -52,13 +70,33 @@ impl Pipeline {
         while self.refusal.is_none() && self.in_flight.len() < self.backend.capacity() {
             let frame = if self.in_flight.is_empty() { frames.recv().ok() } else { frames.try_recv().ok() };
             let Some(frame) = frame else { break };
-            self.refusal = self.submit(frame).err();
+            self.start(frame);
         }
-        let Some(plan) = self.in_flight.pop_front() else {
+        self.finish(objects)
+    }
+
+    /// Whether every frame that was started has come out.
+    pub fn is_idle(&self) -> bool {
+        self.in_flight.is_empty() && self.refusal.is_none()
+    }
+
+    /// Takes effect from the next frame. The pipeline must be idle.
+    pub fn apply(&mut self, Change { config, plan }: Change) {
+        (self.detect, self.classes, self.plan) = (config.detect, config.class, plan);
+    }
+
+    /// Starts on a frame that the caller took from the ring while the pipeline was idle.
+    pub fn start(&mut self, frame: Frame) {
+        self.refusal = self.submit(frame).err();
+    }
+
+    /// Fills `objects` from the oldest started frame, if there is one, and starts no other.
+    pub fn finish(&mut self, objects: &mut Objects) -> Result<Option<Processed>> {
+        let Some((plan, started_us)) = self.in_flight.pop_front() else {
             return self.refusal.take().map_or(Ok(None), Err);
         };
         let frame = objects.refill(plan.max_objects, |detections| self.backend.collect(detections))?;
-        Ok(Some(Processed { frame, plan }))
+        Ok(Some(Processed { frame, plan, started_us }))
     }
 
     fn submit(&mut self, frame: Frame) -> Result<()> {
@@ -66,8 +104,9 @@ impl Pipeline {
             Some(plan) => plan,
             None => Arc::new(Plan::new(frame.layout, &self.detect, &self.classes)?),
         };
+        let started_us = monotonic_us();
         self.backend.submit(frame, &plan)?;
-        self.in_flight.push_back(Arc::clone(&plan));
+        self.in_flight.push_back((Arc::clone(&plan), started_us));
         self.plan = Some(plan);
         Ok(())
     }

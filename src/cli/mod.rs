@@ -7,13 +7,15 @@ mod check;
 mod demo;
 mod run;
 mod status;
+mod view;
 mod watch;
 
 use crate::backend::PlanError;
 use crate::config::{Config, ConfigError};
+use centroidd_client::{Client, DEFAULT_SOCKET};
 use clap::{Args, Parser, Subcommand};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Publishes the moments and centroid of every object a camera sees.
@@ -51,6 +53,23 @@ struct Common {
 }
 
 impl Common {
+    fn socket(&self) -> &Path {
+        self.socket.as_deref().unwrap_or(Path::new(DEFAULT_SOCKET))
+    }
+
+    fn connect(&self) -> anyhow::Result<Client> {
+        Client::connect(self.socket()).map_err(|error| match &error {
+            centroidd_client::Error::Connect { path, source } => {
+                let remedy = match source.kind() {
+                    io::ErrorKind::PermissionDenied => "join the group that owns it, or use sudo",
+                    _ => "start the daemon, or name its socket with --socket",
+                };
+                anyhow::anyhow!("cannot connect to {}: {source}; {remedy}", path.display())
+            }
+            _ => error.into(),
+        })
+    }
+
     fn load_config(&self) -> Result<Config, ConfigError> {
         Config::load(self.config.as_deref(), &self.overrides)
     }
@@ -58,7 +77,11 @@ impl Common {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("info")).init();
+    // Routine lines would tear the demo's live view.
+    let level = if matches!(cli.command, Command::Demo(_)) { "warn" } else { "info" };
+    let mut logger = env_logger::Builder::from_env(env_logger::Env::default().default_filter_or(level));
+    crate::daemon::log_to_journal(logger.format_target(false));
+    logger.init();
     let outcome = match cli.command {
         Command::Run(command) => command.execute(),
         Command::Demo(command) => command.execute(),

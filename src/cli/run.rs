@@ -1,5 +1,9 @@
 use super::Common;
+use crate::config::Live;
+use crate::daemon::{self, Signals};
+use crate::publish::Listener;
 
+/// Run the daemon: find the objects in each frame, and publish them on a socket
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]
@@ -8,7 +12,9 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> anyhow::Result<()> {
-        self.common.load_config()?;
-        anyhow::bail!("this build has no run command")
+        let settings = Live::load(self.common.config.as_deref(), &self.common.overrides)?;
+        let signals = Signals::catch()?;
+        let listener = daemon::passed_socket()?.map_or_else(|| Listener::bind(self.common.socket()), Ok)?;
+        daemon::run(settings, listener, signals)
     }
 }

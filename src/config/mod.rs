@@ -5,10 +5,13 @@
 
 mod key;
 mod layer;
+mod live;
 mod mistake;
 mod text;
 mod typed;
 mod validate;
+
+pub use live::Live;
 
 use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
 use crate::source::SourceSettings;

@@ -54,10 +54,12 @@ pub(super) fn head(out: &mut Vec<u8>, stamp: Stamp) {
 pub(super) fn body(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, fields: Fields, wanted: [bool; MAX_CLASSES]) {
     integer(out, b",\"width\":", plan.layout.width());
     integer(out, b",\"height\":", plan.layout.height());
-    integer(out, b",\"found\":", objects.found());
-    if objects.truncated().next().is_some() {
+    let classes = || (0..plan.classes.len()).filter(|&class| wanted[class]);
+    integer(out, b",\"found\":", classes().map(|class| objects.found_in(class)).sum::<u64>());
+    let truncated = || objects.truncated().filter(|&class| wanted[class]);
+    if truncated().next().is_some() {
         out.extend_from_slice(b",\"truncated\":[");
-        for class in objects.truncated() {
+        for class in truncated() {
             string(out, &plan.classes[class].name);
             out.push(b',');
         }
@@ -181,7 +183,12 @@ fn boolean(out: &mut Vec<u8>, key: &[u8], value: bool) {
 }
 
 fn string(out: &mut Vec<u8>, text: &str) {
-    serde_json::to_writer(out, text).expect("a string can always be written to memory");
+    member(out, b"", &text);
+}
+
+pub(super) fn member(out: &mut Vec<u8>, key: &[u8], value: &impl serde::Serialize) {
+    out.extend_from_slice(key);
+    serde_json::to_writer(out, value).expect("wire types have text keys, so they are always JSON");
 }
 
 #[cfg(test)]

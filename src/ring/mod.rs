@@ -56,11 +56,16 @@ pub fn ring(
 }
 
 impl Producer {
+    /// Queues a frame once there is room, whatever the ring's [`Overload`].
+    pub fn send_when_free(&mut self, frame: Frame) -> Result<(), Closed> {
+        self.queue.send(frame).map_err(|_| Closed)
+    }
+
     /// Queues a frame, and returns how many waiting frames were dropped to make room.
     /// Only a ring that waits can tell that processing has stopped.
     pub fn send(&mut self, mut frame: Frame) -> Result<u64, Closed> {
         let Some(oldest) = &self.oldest else {
-            return self.queue.send(frame).map(|()| 0).map_err(|_| Closed);
+            return self.send_when_free(frame).map(|()| 0);
         };
         let mut dropped = 0;
         while let Err(TrySendError::Full(refused)) = self.queue.try_send(frame) {

@@ -1,5 +1,38 @@
 //! The wire types of centroidd's socket protocol, and a blocking client.
+//!
+//! ```no_run
+//! use centroidd_client::{Client, DEFAULT_SOCKET, Subscription};
+//!
+//! let mut client = Client::connect(DEFAULT_SOCKET)?;
+//! client.subscribe(Subscription::default())?;
+//! loop {
+//!     for object in client.receive_frame()?.objects {
+//!         println!("{} at ({}, {})", object.class, object.x, object.y);
+//!     }
+//! }
+//! # Ok::<(), centroidd_client::Error>(())
+//! ```
 
+mod client;
+mod frame;
+mod image;
+mod message;
+mod packet;
 mod request;
+mod settings;
+mod status;
 
-pub use request::Field;
+pub use client::{Client, Error};
+pub use frame::{CentralMoments, Frame, NormalizedMoments, Object, RawMoments};
+pub use image::{ImageLayout, ImagePlane, Masks, Snapshot};
+pub use message::{ErrorCode, Failure, Hello, Message, SourceEvent, SourceState};
+pub use packet::Packet;
+pub use request::{Field, Mode, Request, Subscription};
+pub use settings::{CameraControl, ConfigEvent, ConfigFile, MenuEntry, Settings};
+pub use status::{Drops, Latency, Percentiles, SourceStatus, Status};
+
+/// The version of the protocol that this crate speaks.
+pub const PROTOCOL: u32 = 1;
+
+/// Where the packaged service listens.
+pub const DEFAULT_SOCKET: &str = "/run/centroidd/centroidd.sock";

@@ -1,6 +1,69 @@
 //! What a client sends.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// One request. On the wire it may also have an `id`, which the reply repeats.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(tag = "cmd", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Request {
+    /// Starts a stream of frames and events, or changes the one that is running.
+    Subscribe(Subscription),
+    /// The newest frame.
+    Latest { fields: Option<Vec<Field>> },
+    /// The next frame to come.
+    Next { fields: Option<Vec<Field>>, timeout_ms: Option<u64> },
+    /// Health and counters.
+    Status,
+    /// The running configuration.
+    Get,
+    /// Changes all of the dotted keys in `values`, or none. `null` unsets a key or a whole class.
+    Set {
+        values: Map<String, Value>,
+        /// Also writes these keys to the configuration file.
+        #[serde(default)]
+        save: bool,
+    },
+    /// Rereads the configuration file and discards unsaved changes.
+    Reload,
+    /// The next frame with its pixels.
+    Image {
+        /// Also says which classes each pixel matches.
+        #[serde(default)]
+        masks: bool,
+    },
+    /// Saves the next frame in a file of the daemon's choosing, to be a class's `reference`.
+    Background,
+    /// The camera's controls.
+    Controls,
+}
+
+/// What a subscriber wants. The default is the newest frame, with the configured fields of every class.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Subscription {
+    pub mode: Mode,
+    /// Unset: the daemon's `output.fields`.
+    pub fields: Option<Vec<Field>>,
+    /// Unset: every class.
+    pub classes: Option<Vec<String>>,
+    /// The most frames a second; the others count as skipped.
+    pub max_fps: Option<f64>,
+    /// Attaches each frame's pixels, and announces each configuration ahead of its frames.
+    pub images: bool,
+}
+
+/// What happens to frames while a subscriber is not reading.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// At most one waits unread, and the newest follows it.
+    #[default]
+    Latest,
+    /// They queue, up to a bound.
+    All,
+}
 
 /// An optional part of each object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]

@@ -52,7 +52,7 @@ impl Analyze {
         let mut table = (self.format == OutputFormat::Csv).then(|| Table::new(&config));
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut objects, mut text) = (Objects::default(), Vec::new());
-        while let Some(Processed { frame, plan }) = pipeline.next(&frames, &mut objects)? {
+        while let Some(Processed { frame, plan, .. }) = pipeline.next(&frames, &mut objects)? {
             text.clear();
             match &mut table {
                 Some(table) => table.rows(&mut text, &objects, &plan, &frame),

@@ -1,0 +1,218 @@
+//! A blocking connection to the daemon.
+
+use crate::packet::Assembler;
+use crate::{
+    CameraControl, Failure, Frame, Hello, PROTOCOL, Packet, Request, Settings, Snapshot, Status, Subscription,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+use std::collections::{HashMap, VecDeque};
+use std::io::{self, BufReader, ErrorKind, Write};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Long enough for a daemon that systemd has only just started to compile its kernels.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Most frames arrive in one read.
+const READ_BUFFER_BYTES: usize = 64 << 10;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot connect to {}", path.display())]
+    Connect { path: PathBuf, source: io::Error },
+    #[error("the daemon closed the connection")]
+    Closed,
+    /// The connection is still usable.
+    #[error("the daemon does not answer")]
+    TimedOut,
+    /// The connection is still usable.
+    #[error(transparent)]
+    Refused(#[from] Failure),
+    #[error("cannot understand the daemon: {0}")]
+    Protocol(String),
+    #[error(transparent)]
+    Io(io::Error),
+}
+
+impl Error {
+    pub(crate) fn protocol(cause: impl ToString) -> Self {
+        Self::Protocol(cause.to_string())
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::WouldBlock | ErrorKind::TimedOut => Self::TimedOut,
+            ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => Self::Closed,
+            _ => Self::Io(error),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::protocol(error)
+    }
+}
+
+#[derive(Debug)]
+pub struct Client {
+    stream: BufReader<UnixStream>,
+    assembler: Assembler,
+    hello: Hello,
+    last_id: u64,
+    /// Frames and events that came while a reply was awaited.
+    early: VecDeque<Packet>,
+}
+
+impl Client {
+    /// Connects, with a timeout of a minute on each read and write.
+    pub fn connect(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::connect_with_timeout(path, DEFAULT_TIMEOUT)
+    }
+
+    pub fn connect_with_timeout(path: impl AsRef<Path>, timeout: Duration) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let stream = UnixStream::connect(path).map_err(|source| Error::Connect { path: path.to_owned(), source })?;
+        let mut client = Self {
+            stream: BufReader::with_capacity(READ_BUFFER_BYTES, stream),
+            assembler: Assembler::default(),
+            hello: Hello::default(),
+            last_id: 0,
+            early: VecDeque::new(),
+        };
+        client.set_timeout(Some(timeout))?;
+        client.hello = client.read()?.unless_refused()?.parse()?;
+        match client.hello.protocol {
+            PROTOCOL => Ok(client),
+            other => Err(Error::protocol(format!("it speaks protocol {other}, and this client {PROTOCOL}"))),
+        }
+    }
+
+    pub fn hello(&self) -> &Hello {
+        &self.hello
+    }
+
+    /// How long a read or write may block; `None` is for ever.
+    pub fn set_timeout(&mut self, timeout: Option<Duration>) -> Result<(), Error> {
+        self.stream.get_ref().set_read_timeout(timeout)?;
+        Ok(self.stream.get_ref().set_write_timeout(timeout)?)
+    }
+
+    /// Starts the stream that [`receive`](Self::receive) and [`receive_frame`](Self::receive_frame) read.
+    pub fn subscribe(&mut self, subscription: Subscription) -> Result<(), Error> {
+        self.request(&Request::Subscribe(subscription)).map(drop)
+    }
+
+    /// The subscription's next frame or event.
+    pub fn receive(&mut self) -> Result<Packet, Error> {
+        self.early.pop_front().map_or_else(|| self.read(), Ok)
+    }
+
+    /// The subscription's next frame, however long the source takes.
+    pub fn receive_frame(&mut self) -> Result<Frame, Error> {
+        loop {
+            let packet = self.receive()?;
+            if packet.kind() == "frame" {
+                return packet.parse();
+            }
+        }
+    }
+
+    /// The newest frame. It needs no subscription.
+    pub fn latest(&mut self) -> Result<Frame, Error> {
+        self.ask(&Request::Latest { fields: None }, "frame")
+    }
+
+    /// The next frame to come. It needs no subscription.
+    pub fn next_frame(&mut self, timeout: Duration) -> Result<Frame, Error> {
+        self.ask(&Request::Next { fields: None, timeout_ms: timeout.as_millis().try_into().ok() }, "frame")
+    }
+
+    pub fn status(&mut self) -> Result<Status, Error> {
+        self.ask(&Request::Status, "status")
+    }
+
+    pub fn get(&mut self) -> Result<Settings, Error> {
+        self.request(&Request::Get)?.parse()
+    }
+
+    /// Changes all of the dotted keys or none, and returns the new revision.
+    pub fn set<K: Into<String>>(
+        &mut self,
+        values: impl IntoIterator<Item = (K, Value)>,
+        save: bool,
+    ) -> Result<u64, Error> {
+        let values: Map<_, _> = values.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        self.ask(&Request::Set { values, save }, "rev")
+    }
+
+    /// Goes back to the configuration file, and returns the new revision.
+    pub fn reload(&mut self) -> Result<u64, Error> {
+        self.ask(&Request::Reload, "rev")
+    }
+
+    /// The next frame with its pixels, and with `masks` the classes that each pixel matches.
+    pub fn image(&mut self, masks: bool) -> Result<Snapshot, Error> {
+        let reply = self.request(&Request::Image { masks })?;
+        let mut snapshot: Snapshot = reply.parse()?;
+        snapshot.pixels = reply.attached;
+        if snapshot.pixels.len() < snapshot.image.bytes {
+            return Err(Error::protocol("the image is cut short"));
+        }
+        if let Some(masks) = &mut snapshot.masks {
+            masks.bits = snapshot.pixels.split_off(snapshot.image.bytes);
+        }
+        Ok(snapshot)
+    }
+
+    /// Has the daemon save its next frame, and returns the path to set as a class's `reference`.
+    pub fn background(&mut self) -> Result<String, Error> {
+        self.ask(&Request::Background, "path")
+    }
+
+    /// Empty unless the source is a camera.
+    pub fn controls(&mut self) -> Result<Vec<CameraControl>, Error> {
+        self.ask(&Request::Controls, "controls")
+    }
+
+    /// Sends any request and returns its reply.
+    pub fn request(&mut self, request: &Request) -> Result<Packet, Error> {
+        #[derive(Serialize)]
+        struct Numbered<'a> {
+            id: u64,
+            #[serde(flatten)]
+            request: &'a Request,
+        }
+        self.last_id += 1;
+        let mut line = serde_json::to_vec(&Numbered { id: self.last_id, request })?;
+        line.push(b'\n');
+        self.stream.get_mut().write_all(&line)?;
+        loop {
+            let packet = self.read()?;
+            // A reply with another id answers a request that timed out. One with none refuses this line.
+            if packet.kind() != "reply" {
+                self.early.push_back(packet);
+            } else if packet.id().is_none_or(|id| id == self.last_id) {
+                return packet.unless_refused();
+            }
+        }
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request, member: &str) -> Result<T, Error> {
+        let reply = self.request(request)?;
+        // Going through `Value` would round moments past 64 bits.
+        let members: HashMap<String, &RawValue> = serde_json::from_str(&reply.line)?;
+        let text = members.get(member).ok_or_else(|| Error::protocol(format!("the reply has no {member}")))?;
+        Ok(serde_json::from_str(text.get())?)
+    }
+
+    fn read(&mut self) -> Result<Packet, Error> {
+        self.assembler.read(&mut self.stream)
+    }
+}

@@ -1,0 +1,51 @@
+//! A frame's pixels.
+
+use crate::Frame;
+use serde::{Deserialize, Serialize};
+
+/// How a raw frame lies in its bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct ImageLayout {
+    pub width: u32,
+    pub height: u32,
+    /// The order of the samples, such as `gray`, `yuyv` or `bayer_rggb`.
+    pub format: String,
+    /// A sample of more than 8 bits starts `shift` bits up a little-endian 16-bit word.
+    pub bits: u8,
+    pub shift: u8,
+    /// For YUV formats: `bt601`, `bt709` or `bt2020`, and whether black to white spans all values.
+    pub matrix: String,
+    pub full_range: bool,
+    pub planes: Vec<ImagePlane>,
+    /// The length of the whole frame.
+    pub bytes: usize,
+}
+
+/// Where a plane starts, and the distance between its rows, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct ImagePlane {
+    pub offset: usize,
+    pub stride: usize,
+}
+
+/// A frame's measurements with the pixels that gave them.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct Snapshot {
+    pub frame: Frame,
+    pub image: ImageLayout,
+    /// The region of interest: x, y, width and height.
+    pub roi: [u32; 4],
+    #[serde(skip)]
+    pub pixels: Vec<u8>,
+    pub masks: Option<Masks>,
+}
+
+/// Which classes each pixel matches.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Masks {
+    pub classes: Vec<String>,
+    /// A byte for each pixel of the full frame, in raster order. Bit `i` stands for `classes[i]`.
+    #[serde(skip)]
+    pub bits: Vec<u8>,
+}

@@ -1,0 +1,109 @@
+//! What the daemon sends.
+
+use crate::{ConfigEvent, Frame};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// The first message on a connection.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Hello {
+    pub protocol: u32,
+    pub version: String,
+    /// `cpu` or `cuda`.
+    pub backend: String,
+    /// Differs for each start of the daemon.
+    pub run: String,
+    /// Added to a frame's `t_us`, it gives Unix time.
+    pub epoch_us: i64,
+}
+
+/// What a subscriber receives.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Message {
+    Frame(Frame),
+    /// The source's state has changed.
+    Source(SourceEvent),
+    /// The daemon is there, and has had nothing to send for a second.
+    Heartbeat(SourceEvent),
+    Config(ConfigEvent),
+    /// A type that this crate does not know.
+    Other,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+pub struct SourceEvent {
+    pub state: SourceState,
+    /// Why no frames flow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// While streaming, where `t_us` comes from: `driver`, `corrected` or `arrival`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceState {
+    /// It has not given its first frame.
+    #[default]
+    Waiting,
+    Streaming,
+    /// It is there, but its frames have stopped.
+    Stalled,
+    /// It has gone, and is being looked for.
+    Lost,
+    /// It has given its last frame.
+    Ended,
+}
+
+impl SourceState {
+    pub const ALL: [Self; 5] = [Self::Waiting, Self::Streaming, Self::Stalled, Self::Lost, Self::Ended];
+}
+
+impl fmt::Display for SourceState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for SourceEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.reason {
+            Some(reason) => write!(f, "{}: {reason}", self.state),
+            None => self.state.fmt(f),
+        }
+    }
+}
+
+/// Why a request was refused.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub code: ErrorCode,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorCode {
+    BadRequest,
+    /// The settings are invalid, or do not suit the source.
+    BadConfig,
+    /// This user may not change settings or see pixels.
+    Denied,
+    NoFrame,
+    /// The daemon has as many clients as it takes.
+    Busy,
+    /// The request was sound but could not be carried out. Codes unknown to this crate read as this too.
+    #[serde(other)]
+    Failed,
+}
+
+impl ErrorCode {
+    /// A failure with this code.
+    pub fn because(self, message: impl fmt::Display) -> Failure {
+        Failure { code: self, message: format!("{message:#}") }
+    }
+}

@@ -1,0 +1,114 @@
+//! One message as it came off the socket.
+
+use crate::{Error, Failure, Message};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use std::io::{BufRead, Read};
+
+/// A line of JSON, and the bytes attached to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Packet {
+    /// Without its newline.
+    pub line: String,
+    /// Empty unless images were asked for.
+    pub attached: Vec<u8>,
+    envelope: Envelope,
+}
+
+/// What any message may have.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+struct Envelope {
+    #[serde(rename = "type")]
+    kind: String,
+    id: Option<u64>,
+    error: Option<Failure>,
+    #[serde(default)]
+    attached: u64,
+}
+
+impl Packet {
+    /// The line's `type`.
+    pub fn kind(&self) -> &str {
+        &self.envelope.kind
+    }
+
+    pub fn message(&self) -> Result<Message, Error> {
+        Ok(match self.kind() {
+            "frame" => Message::Frame(self.parse()?),
+            "source" => Message::Source(self.parse()?),
+            "heartbeat" => Message::Heartbeat(self.parse()?),
+            "config" => Message::Config(self.parse()?),
+            _ => Message::Other,
+        })
+    }
+
+    /// Reads the line into a type of the caller's choosing.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        Ok(serde_json::from_str(&self.line)?)
+    }
+
+    pub(crate) fn id(&self) -> Option<u64> {
+        self.envelope.id
+    }
+
+    pub(crate) fn unless_refused(mut self) -> Result<Self, Error> {
+        self.envelope.error.take().map_or(Ok(self), |failure| Err(failure.into()))
+    }
+}
+
+/// Reads packets, and keeps what it has of one when a read times out.
+#[derive(Debug, Default)]
+pub(crate) struct Assembler {
+    line: Vec<u8>,
+    awaiting_attachment: Option<Packet>,
+}
+
+impl Assembler {
+    pub fn read(&mut self, reader: &mut impl BufRead) -> Result<Packet, Error> {
+        let mut packet = match self.awaiting_attachment.take() {
+            Some(packet) => packet,
+            None => self.read_line(reader)?,
+        };
+        let missing = packet.envelope.attached - packet.attached.len() as u64;
+        match reader.take(missing).read_to_end(&mut packet.attached) {
+            Ok(read) if read as u64 == missing => Ok(packet),
+            Ok(_) => Err(Error::Closed),
+            Err(error) => {
+                self.awaiting_attachment = Some(packet);
+                Err(error.into())
+            }
+        }
+    }
+
+    fn read_line(&mut self, reader: &mut impl BufRead) -> Result<Packet, Error> {
+        reader.read_until(b'\n', &mut self.line)?;
+        self.line.pop_if(|last| *last == b'\n').ok_or(Error::Closed)?;
+        let line = String::from_utf8(std::mem::take(&mut self.line)).map_err(Error::protocol)?;
+        let envelope: Envelope = serde_json::from_str(&line)?;
+        let mut attached = Vec::new();
+        attached.try_reserve_exact(envelope.attached as usize).map_err(Error::protocol)?;
+        Ok(Packet { line, attached, envelope })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::{BufReader, Write};
+    use std::os::unix::net::UnixStream;
+
+    #[test]
+    fn a_timeout_at_any_byte_loses_nothing() {
+        let (mut daemon, client) = UnixStream::pair().unwrap();
+        client.set_nonblocking(true).unwrap();
+        let (mut reader, mut assembler) = (BufReader::new(client), Assembler::default());
+        for byte in b"{\"type\":\"new\",\"attached\":3}\na\nc" {
+            assert!(matches!(assembler.read(&mut reader), Err(Error::TimedOut)));
+            daemon.write_all(&[*byte]).unwrap();
+        }
+        let packet = assembler.read(&mut reader).unwrap();
+        assert_eq!((packet.message().unwrap(), &packet.attached[..]), (Message::Other, &b"a\nc"[..]));
+        drop(daemon);
+        assert!(matches!(assembler.read(&mut reader), Err(Error::Closed)));
+    }
+}

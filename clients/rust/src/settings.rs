@@ -1,0 +1,57 @@
+//! The daemon's configuration, and its camera's controls.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The reply to `get`.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Settings {
+    /// Every setting, in the shape of the configuration file. Unset keys are `null`.
+    pub config: Value,
+    pub rev: u64,
+    /// The file that `save` writes to, if the daemon has one.
+    pub file: Option<String>,
+    /// The keys that were set live and not saved.
+    pub unsaved: Vec<String>,
+}
+
+/// The configuration behind the frames that follow, for a subscriber that asked for images.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct ConfigEvent {
+    pub rev: u64,
+    pub config: Value,
+    /// The files that the settings name. Their contents are attached in this order.
+    pub files: Vec<ConfigFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct ConfigFile {
+    /// The setting that names it, such as `detect.mask`.
+    pub key: String,
+    /// Its name, without the folder.
+    pub name: String,
+    pub bytes: usize,
+}
+
+/// Something that `source.controls.NAME` can set.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct CameraControl {
+    pub name: String,
+    /// `integer`, `boolean` or `menu`.
+    pub kind: String,
+    pub min: i64,
+    pub max: i64,
+    pub step: u64,
+    pub default: i64,
+    /// Unset if the driver will not say.
+    pub value: Option<i64>,
+    /// False while it cannot be set, as under an automatic mode.
+    pub active: bool,
+    pub menu: Vec<MenuEntry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct MenuEntry {
+    pub value: i64,
+    pub name: String,
+}

@@ -1,0 +1,236 @@
+//! The capture thread: numbers a source's frames and puts them in the ring.
+
+use super::TICK;
+use super::pacer::Pacer;
+use super::processing::Order;
+use super::worker::Pulse;
+use crate::frame::{Layout, Stamp, monotonic_us};
+use crate::publish::Publisher;
+use crate::ring::{Frame, Producer};
+use crate::source::{self, Clock, Event, Idle, Loss, Picture, STDIN, Source, SourceSettings};
+use anyhow::{Result, anyhow, bail};
+use centroidd_client::{SourceEvent, SourceState};
+use crossbeam_channel::{Receiver, Sender, bounded};
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// How long a new source may take to give a frame in place of one that was streaming.
+const PROBATION: Duration = Duration::from_secs(5);
+/// How often the source is asked to describe itself, as a camera may change its clock.
+const DESCRIBE_EVERY_US: u64 = 1_000_000;
+
+/// A request to try another source.
+pub struct Switch {
+    pub feed: Feed,
+    /// Must have no buffer, so that a trial that nobody takes is dropped.
+    pub outcome: Sender<Result<Trial>>,
+}
+
+/// A new source that works. Capture waits until this is committed, or dropped to bring back the old one.
+pub struct Trial {
+    /// Unknown if neither source had a frame to give.
+    pub layout: Option<Layout>,
+    verdict: Sender<()>,
+}
+
+impl Trial {
+    pub fn commit(self) {
+        let _ = self.verdict.send(());
+    }
+}
+
+/// An open source, and how far it has been played.
+pub struct Feed {
+    source: Box<dyn Source>,
+    settings: SourceSettings,
+    pacer: Option<Pacer>,
+    /// A frame that waits for the time beside it.
+    waiting: Option<(Picture, u64)>,
+    ended: bool,
+}
+
+impl Feed {
+    pub fn new(source: Box<dyn Source>, settings: &SourceSettings) -> Self {
+        // A pipe's writer sets the pace; slowing a camera behind it would only build up delay.
+        let piped = settings.input.as_ref().is_some_and(|input| input == STDIN || is_fifo(input));
+        let paced = !source.is_live() && (!piped || settings.fps.is_some());
+        let pacer = paced.then(|| Pacer::new(settings.fps));
+        Self { source, settings: settings.clone(), pacer, waiting: None, ended: false }
+    }
+
+    fn hold(&mut self, picture: Picture) {
+        let due_us = self.pacer.as_mut().map_or(0, |pacer| pacer.due_us(picture.t_us, monotonic_us()));
+        self.waiting = Some((picture, due_us));
+    }
+}
+
+fn is_fifo(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.file_type().is_fifo())
+}
+
+pub struct Capture {
+    feed: Feed,
+    producer: Producer,
+    orders: Sender<Order>,
+    publisher: Publisher,
+    next_seq: u64,
+    /// What was last said about the lack of frames; `None` while they flow.
+    pause: Option<SourceEvent>,
+    described_us: u64,
+}
+
+impl Capture {
+    pub fn new(feed: Feed, producer: Producer, orders: Sender<Order>, publisher: Publisher) -> Self {
+        Self { feed, producer, orders, publisher, next_seq: 0, pause: Some(SourceEvent::default()), described_us: 0 }
+    }
+
+    pub fn run(mut self, switches: &Receiver<Switch>, pulse: &Pulse) -> Result<()> {
+        self.describe();
+        while pulse.beat() {
+            let patience = match &self.feed.waiting {
+                Some((_, due_us)) => Duration::from_micros(due_us.saturating_sub(monotonic_us())).min(TICK),
+                None if self.feed.ended => TICK,
+                None => Duration::ZERO,
+            };
+            let switch =
+                if patience.is_zero() { switches.try_recv().ok() } else { switches.recv_timeout(patience).ok() };
+            match switch {
+                Some(switch) => self.try_switch(switch, pulse)?,
+                None => self.step(pulse)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, pulse: &Pulse) -> Result<()> {
+        if self.feed.waiting.is_none() && !self.feed.ended {
+            match self.read(pulse) {
+                Ok(Event::Frame(picture)) => self.feed.hold(picture),
+                Ok(other) => self.note(other),
+                Err(error) => {
+                    // It goes by way of processing, so that the frames before it are published.
+                    self.feed.ended = true;
+                    let _ = self.orders.send(Order::Fail(error));
+                }
+            }
+        }
+        if self.feed.ended {
+            self.pause(SourceState::Ended, None);
+        }
+        match self.feed.waiting.take_if(|(_, due_us)| *due_us <= monotonic_us()) {
+            Some((picture, _)) => self.deliver(picture),
+            None => Ok(()),
+        }
+    }
+
+    fn read(&mut self, pulse: &Pulse) -> Result<Event> {
+        let is_live = self.feed.source.is_live();
+        let mut next = || self.feed.source.next(&mut self.producer.slots);
+        if is_live { next() } else { pulse.excuse(next) }
+    }
+
+    fn deliver(&mut self, Picture { slot, layout, t_us, input }: Picture) -> Result<()> {
+        let (now_us, is_live) = (monotonic_us(), self.feed.source.is_live());
+        if self.pause.take().is_some() || now_us >= self.described_us + DESCRIBE_EVERY_US {
+            self.describe();
+        }
+        let stamp = Stamp { seq: self.count(1), t_us: if is_live { t_us } else { now_us } };
+        let frame = Frame { slot, layout, stamp, input };
+        if !is_live {
+            return Ok(self.producer.send_when_free(frame)?);
+        }
+        if let displaced @ 1.. = self.producer.send(frame)? {
+            self.publisher.intake().dropped.overload += displaced;
+        }
+        Ok(())
+    }
+
+    /// Deals with anything but a frame.
+    fn note(&mut self, event: Event) {
+        match event {
+            Event::Lost { frames, cause } => {
+                self.count(frames);
+                let dropped = &mut self.publisher.intake().dropped;
+                match cause {
+                    Loss::Driver => dropped.driver += frames,
+                    Loss::Corrupt => dropped.corrupt += frames,
+                    Loss::Overload => dropped.overload += frames,
+                }
+            }
+            Event::Idle { state: Idle::Waiting, reason } => self.pause(SourceState::Waiting, Some(&reason)),
+            Event::Idle { state: Idle::Stalled, reason } => self.pause(SourceState::Stalled, Some(&reason)),
+            Event::Idle { state: Idle::Lost, reason } => self.pause(SourceState::Lost, Some(&reason)),
+            Event::Ended => self.feed.ended = true,
+            Event::Idle { state: Idle::BetweenFrames, .. } | Event::Frame(_) => {}
+        }
+    }
+
+    /// Uses up `frames` sequence numbers, and returns the first.
+    fn count(&mut self, frames: u64) -> u64 {
+        self.next_seq += frames;
+        self.publisher.intake().captured = self.next_seq;
+        self.next_seq - frames
+    }
+
+    fn pause(&mut self, state: SourceState, reason: Option<&str>) {
+        if self.pause.as_ref().is_none_or(|told| (told.state, told.reason.as_deref()) != (state, reason)) {
+            let event = SourceEvent { state, reason: reason.map(str::to_owned), clock: None };
+            self.describe();
+            let _ = self.orders.send(Order::Pause { event: event.clone(), after_seq: self.next_seq });
+            self.pause = Some(event);
+        }
+    }
+
+    fn describe(&mut self) {
+        self.described_us = monotonic_us();
+        let description = self.feed.source.describe();
+        let mut intake = self.publisher.intake();
+        (intake.name, intake.fps) = (description.name, description.fps);
+        intake.is_live = self.feed.source.is_live();
+        intake.clock = match description.clock {
+            Clock::Driver => "driver",
+            Clock::Corrected => "corrected",
+            // A file's frames are stamped as they are played.
+            Clock::Arrival | Clock::File => "arrival",
+        };
+    }
+
+    fn try_switch(&mut self, Switch { feed, outcome }: Switch, pulse: &Pulse) -> Result<()> {
+        let was_streaming = self.pause.is_none();
+        self.pause(SourceState::Waiting, Some("the source's settings are changing"));
+        let old = std::mem::replace(&mut self.feed, feed);
+        // A camera has one user at a time, so it is closed. A file keeps its place.
+        let settings = old.settings.clone();
+        let old = Some(old).filter(|old| !old.source.is_live());
+        let (verdict, verdicts) = bounded(1);
+        let trial = self.first_frame(was_streaming, pulse).map(|layout| Trial { layout, verdict });
+        drop(outcome.send(trial));
+        if pulse.excuse(|| verdicts.recv()).is_err() {
+            self.feed = match old {
+                Some(old) => old,
+                None => Feed::new(source::open(&settings)?, &settings),
+            };
+        }
+        Ok(())
+    }
+
+    /// Waits for a new source's first frame, which is kept for later. One that is absent passes if not `needed`.
+    fn first_frame(&mut self, needed: bool, pulse: &Pulse) -> Result<Option<Layout>> {
+        let (deadline, mut complaint) = (Instant::now() + PROBATION, anyhow!("it gives no frames"));
+        while pulse.beat() && Instant::now() < deadline {
+            match self.read(pulse)? {
+                Event::Frame(picture) => {
+                    let layout = picture.layout;
+                    self.feed.hold(picture);
+                    return Ok(Some(layout));
+                }
+                Event::Idle { state: Idle::BetweenFrames, .. } => {}
+                Event::Idle { reason, .. } => complaint = anyhow!(reason),
+                Event::Lost { .. } => {}
+                Event::Ended => bail!("it has no frames"),
+            }
+        }
+        if needed { Err(complaint) } else { Ok(None) }
+    }
+}

@@ -1,0 +1,170 @@
+//! The processing thread: takes frames from the ring and publishes their objects.
+//!
+//! Source events and new settings pass through here too, which puts them in order with the frames.
+
+use super::TICK;
+use super::worker::Pulse;
+use crate::frame::{Layout, monotonic_us};
+use crate::objects::Objects;
+use crate::pipeline::{Change, Pipeline, Processed};
+use crate::publish::{Publisher, Report, Revision};
+use crate::ring::Frame;
+use anyhow::{Error, Result};
+use centroidd_client::{SourceEvent, SourceState};
+use crossbeam_channel::{Receiver, Sender, select_biased};
+use std::sync::Arc;
+
+/// A pipe counts as stalled after this long, or after [`STALL_PERIODS`] frames' time if that is longer.
+const STALL_US: u64 = 1_000_000;
+const STALL_PERIODS: f64 = 5.0;
+
+pub enum Order {
+    /// No frames are coming for now. Those numbered below `after_seq` go out first.
+    Pause { event: SourceEvent, after_seq: u64 },
+    /// The source has failed for good.
+    Fail(Error),
+    /// Asks for the layout of the newest frame.
+    Layout(Sender<Option<Layout>>),
+    /// Changes the settings between two frames, and then says so.
+    Revise { change: Box<Change>, revision: Arc<Revision>, done: Sender<()> },
+    /// Asks for the next frame with its pixels.
+    Sample(Sender<Report>),
+}
+
+pub struct Processing {
+    pipeline: Pipeline,
+    frames: Receiver<Frame>,
+    publisher: Publisher,
+    revision: Arc<Revision>,
+    objects: Objects,
+    state: SourceState,
+    processed: u64,
+    newest: Option<Newest>,
+    sampler: Option<Sender<Report>>,
+}
+
+#[derive(Clone, Copy)]
+struct Newest {
+    seq: u64,
+    layout: Layout,
+    finished_us: u64,
+}
+
+impl Processing {
+    pub fn new(pipeline: Pipeline, frames: Receiver<Frame>, revision: Arc<Revision>, publisher: Publisher) -> Self {
+        publisher.revised(Arc::clone(&revision));
+        let (objects, state) = (Objects::default(), SourceState::Waiting);
+        Self { pipeline, frames, publisher, revision, objects, state, processed: 0, newest: None, sampler: None }
+    }
+
+    pub fn run(mut self, orders: &Receiver<Order>, pulse: &Pulse) -> Result<()> {
+        while pulse.beat() {
+            if let Ok(order) = orders.try_recv() {
+                self.obey(order)?;
+            } else if self.has_frames() {
+                self.advance()?;
+            } else {
+                select_biased! {
+                    recv(orders) -> order => match order {
+                        Ok(order) => self.obey(order)?,
+                        Err(_) => break,
+                    },
+                    recv(self.frames) -> frame => match frame {
+                        Ok(frame) => self.pipeline.start(frame),
+                        Err(_) => break,
+                    },
+                    default(TICK) => self.check_for_stall(),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn obey(&mut self, order: Order) -> Result<()> {
+        match order {
+            Order::Pause { event, after_seq } => {
+                self.advance_to(after_seq)?;
+                self.announce(event);
+            }
+            Order::Fail(error) => {
+                self.advance_to(u64::MAX)?;
+                return Err(error);
+            }
+            Order::Layout(answer) => drop(answer.send(self.newest.map(|newest| newest.layout))),
+            Order::Revise { change, revision, done } => {
+                while let Some(processed) = self.pipeline.finish(&mut self.objects)? {
+                    self.publish(processed);
+                }
+                self.pipeline.apply(*change);
+                self.revision = Arc::clone(&revision);
+                self.publisher.revised(revision);
+                let _ = done.send(());
+            }
+            Order::Sample(answer) => self.sampler = Some(answer).filter(|_| self.state != SourceState::Ended),
+        }
+        Ok(())
+    }
+
+    fn has_frames(&self) -> bool {
+        !self.pipeline.is_idle() || !self.frames.is_empty()
+    }
+
+    fn advance_to(&mut self, seq: u64) -> Result<()> {
+        while self.has_frames() && self.newest.map_or(0, |newest| newest.seq + 1) < seq {
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self) -> Result<()> {
+        if let Some(processed) = self.pipeline.next(&self.frames, &mut self.objects)? {
+            self.publish(processed);
+        }
+        Ok(())
+    }
+
+    fn publish(&mut self, Processed { frame, plan, started_us }: Processed) {
+        let (finished_us, stamp) = (monotonic_us(), frame.stamp);
+        self.newest = Some(Newest { seq: stamp.seq, layout: frame.layout, finished_us });
+        if self.state != SourceState::Streaming {
+            let intake = self.publisher.intake().clone();
+            log::info!("streaming {} from {}", frame.layout, intake.name);
+            let clock = Some(intake.clock.to_owned());
+            self.announce(SourceEvent { state: SourceState::Streaming, reason: None, clock });
+        }
+        let watched = self.sampler.is_some() || self.publisher.wants_pixels();
+        let pixels = watched.then(|| Arc::new(frame.slot[..frame.layout.byte_len()].to_vec()));
+        let objects = std::mem::replace(&mut self.objects, self.publisher.spare_objects());
+        let (revision, ordinal) = (Arc::clone(&self.revision), self.processed);
+        let report = Report { objects, plan, revision, stamp, ordinal, started_us, finished_us, pixels };
+        self.processed += 1;
+        if let Some(sampler) = self.sampler.take() {
+            let _ = sampler.try_send(report.clone());
+        }
+        drop(frame);
+        self.publisher.frame(report);
+    }
+
+    fn announce(&mut self, event: SourceEvent) {
+        match event.state {
+            SourceState::Streaming => {}
+            SourceState::Stalled | SourceState::Lost => log::warn!("the source is {event}"),
+            SourceState::Waiting => log::info!("the source is {event}"),
+            SourceState::Ended => log::info!("the source has ended"),
+        }
+        self.state = event.state;
+        self.publisher.source(event);
+    }
+
+    /// A pipe cannot say that it has stalled, as its reader is asleep.
+    fn check_for_stall(&mut self) {
+        let Some(newest) = self.newest.filter(|_| self.state == SourceState::Streaming) else { return };
+        let intake = self.publisher.intake();
+        let limit_us = intake.fps.map_or(0, |fps| (STALL_PERIODS * 1e6 / fps) as u64).max(STALL_US);
+        if !intake.is_live && monotonic_us() - newest.finished_us > limit_us {
+            drop(intake);
+            let reason = Some("no frame has come from the input".to_owned());
+            self.announce(SourceEvent { state: SourceState::Stalled, reason, clock: None });
+        }
+    }
+}

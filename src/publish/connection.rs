@@ -1,0 +1,144 @@
+//! One client's state.
+
+use super::encode::Fields;
+use super::hub::Peer;
+use super::inbox::Inbox;
+use super::outbox::{Outbox, Piece};
+use super::reply::{self, Reply};
+use super::report::{Cursor, Newest};
+use super::subscriber::{MAX_QUEUED_BYTES, Subscriber, Terms};
+use centroidd_client::{ErrorCode, Failure, SourceEvent, SourceState};
+use mio::event::Event;
+use mio::net::UnixStream;
+use mio::{Interest, Registry, Token};
+use serde_json::Value;
+use std::io;
+
+/// What the request in hand is waiting for. Later requests wait their turn, so replies keep their order.
+pub enum Awaited {
+    Frame {
+        fields: Option<Fields>,
+        deadline_us: u64,
+    },
+    /// The answer to a job, after which the subscription starts if there is one.
+    Answer(Option<Terms>),
+}
+
+pub struct Connection {
+    pub token: Token,
+    pub peer: Peer,
+    pub inbox: Inbox,
+    pub outbox: Outbox,
+    pub subscriber: Option<Subscriber>,
+    /// Of the request in hand.
+    pub id: Option<Value>,
+    pub awaited: Option<Awaited>,
+    /// Frames in replies are counted apart from the subscription's.
+    polled: Cursor,
+    watches_writes: bool,
+}
+
+impl Connection {
+    pub fn new(mut socket: UnixStream, token: Token, registry: &Registry) -> io::Result<Self> {
+        let credentials = rustix::net::sockopt::socket_peercred(&socket)?;
+        registry.register(&mut socket, token, Interest::READABLE)?;
+        Ok(Self {
+            token,
+            peer: Peer { uid: credentials.uid.as_raw(), gid: credentials.gid.as_raw() },
+            inbox: Inbox::default(),
+            outbox: Outbox::new(socket),
+            subscriber: None,
+            id: None,
+            awaited: None,
+            polled: Cursor::default(),
+            watches_writes: false,
+        })
+    }
+
+    pub fn note(&mut self, event: &Event) {
+        self.inbox.mark_readable();
+        self.outbox.mark_writable();
+        if event.is_write_closed() {
+            self.outbox.abandon();
+        }
+    }
+
+    /// Answers the request in hand.
+    pub fn reply(&mut self, outcome: Result<Reply, Failure>) {
+        self.awaited = None;
+        reply::send(&mut self.outbox, self.id.take().as_ref(), outcome);
+    }
+
+    pub fn reply_with_frame(&mut self, newest: &mut Newest, fields: Option<Fields>) {
+        self.awaited = None;
+        let mut head = reply::opening(self.id.take().as_ref(), true);
+        head.extend_from_slice(b",\"frame\":");
+        self.polled.advance(&newest.report, &mut head);
+        self.outbox.send([Piece::Own(&head), Piece::Shared(newest.body(fields, None)), Piece::Own(b"}\n")]);
+    }
+
+    pub fn subscribe(&mut self, terms: Terms, source: &SourceEvent) {
+        self.reply(Ok(Reply::of(source)));
+        let earlier = self.subscriber.take();
+        let subscriber = self.subscriber.insert(Subscriber::new(terms, earlier));
+        if source.state != SourceState::Streaming {
+            subscriber.tell(source, &mut self.outbox);
+        }
+    }
+
+    /// Hands over a new frame, and returns how many frames that made it skip.
+    pub fn offer(&mut self, newest: &mut Newest) -> u64 {
+        if let Some(Awaited::Frame { fields, .. }) = self.awaited {
+            self.reply_with_frame(newest, fields);
+        }
+        self.subscriber.as_mut().map_or(0, |subscriber| subscriber.offer(newest, &mut self.outbox))
+    }
+
+    /// Does whatever has become possible or due, short of taking requests.
+    pub fn tend(&mut self, newest: Option<&mut Newest>, source: &SourceEvent, now_us: u64) {
+        self.outbox.flush();
+        if self.deadline_us().is_some_and(|deadline| now_us >= deadline || self.outbox.is_broken()) {
+            self.reply(Err(ErrorCode::NoFrame.because(format!("no frame came in time; the source is {source}"))));
+        }
+        self.subscriber.take_if(|_| self.outbox.is_broken());
+        if let Some(subscriber) = &mut self.subscriber {
+            if let Some(newest) = newest {
+                subscriber.catch_up(newest, &mut self.outbox);
+            }
+            subscriber.keep_alive(source, now_us, &mut self.outbox);
+        }
+    }
+
+    /// Asks to hear of the client's reads only while something waits on them, as each would wake the loop.
+    pub fn update_interest(&mut self, registry: &Registry) {
+        let wanted = !self.outbox.is_empty() || self.subscriber.as_ref().is_some_and(Subscriber::is_owed_a_frame);
+        if wanted != self.watches_writes {
+            self.watches_writes = wanted;
+            let interest = if wanted { Interest::READABLE | Interest::WRITABLE } else { Interest::READABLE };
+            if registry.reregister(&mut self.outbox.socket, self.token, interest).is_err() {
+                self.outbox.abandon();
+            }
+        }
+    }
+
+    pub fn deadline_us(&self) -> Option<u64> {
+        match self.awaited {
+            Some(Awaited::Frame { deadline_us, .. }) => Some(deadline_us),
+            _ => None,
+        }
+    }
+
+    /// A client that does not read its replies is not read either.
+    pub fn takes_requests(&self) -> bool {
+        self.awaited.is_none() && self.outbox.footprint() < MAX_QUEUED_BYTES && self.inbox.has_more()
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.inbox.is_finished() && self.awaited.is_none() && self.subscriber.is_none() && self.outbox.is_empty()
+    }
+
+    /// Whether the loop has something to do here that no event will announce.
+    pub fn needs_attention(&self) -> bool {
+        self.takes_requests() || self.outbox.can_flush() || self.is_finished()
+    }
+}

@@ -1,0 +1,205 @@
+//! The clients, and what they are told about the pipeline.
+
+use super::connection::{Awaited, Connection};
+use super::outbox::Outbox;
+use super::reply::{self, Reply};
+use super::report::{Newest, Report, Revision};
+use super::stats::{Intake, Timeline};
+use crate::frame::monotonic_us;
+use crate::objects::Objects;
+use centroidd_client::{ErrorCode, Failure, Hello, PROTOCOL, Request, SourceEvent, SourceState, SourceStatus, Status};
+use crossbeam_channel::Sender;
+use mio::net::UnixStream;
+use mio::{Registry, Token};
+use rustix::process::{Resource, getrlimit};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+const MAX_CLIENTS: u64 = 256;
+/// Descriptors that clients may not use up: the camera, the GPU and saving need some.
+const RESERVED_DESCRIPTORS: u64 = 64;
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The back end, as clients are told it.
+pub struct Identity {
+    pub backend: &'static str,
+    pub device: String,
+}
+
+/// Who is at the other end of a connection, on the kernel's word.
+#[derive(Clone, Copy, Debug)]
+pub struct Peer {
+    pub uid: u32,
+    pub gid: u32,
+}
+
+/// A request that may take a while or needs permission. It is answered off the poll loop.
+pub struct Job {
+    pub client: Token,
+    pub peer: Peer,
+    pub request: Request,
+}
+
+/// What other threads have for the clients. One queue carries them all, so their order holds.
+pub(super) enum Notice {
+    Frame(Report),
+    Source(SourceEvent),
+    Revised(Arc<Revision>),
+    Answer(Token, Result<Reply, Failure>),
+}
+
+pub(super) struct Hub {
+    /// In order of token.
+    pub clients: Vec<Connection>,
+    pub newest: Option<Newest>,
+    pub source: SourceEvent,
+    pub revision: Arc<Revision>,
+    pub jobs: Sender<Job>,
+    registry: Registry,
+    identity: Identity,
+    intake: Arc<Mutex<Intake>>,
+    run: String,
+    started_us: u64,
+    max_clients: usize,
+    timeline: Timeline,
+    skipped: u64,
+}
+
+impl Hub {
+    pub fn new(registry: Registry, identity: Identity, intake: Arc<Mutex<Intake>>, jobs: Sender<Job>) -> Self {
+        let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+        Self {
+            clients: Vec::new(),
+            newest: None,
+            source: SourceEvent::default(),
+            revision: Arc::default(),
+            jobs,
+            registry,
+            identity,
+            intake,
+            run: format!("{:016x}", fastrand::u64(..) ^ u64::from(std::process::id())),
+            started_us: monotonic_us(),
+            max_clients: (descriptors - RESERVED_DESCRIPTORS.min(descriptors / 2)).min(MAX_CLIENTS) as usize,
+            timeline: Timeline::new(),
+            skipped: 0,
+        }
+    }
+
+    /// Greets a new client, whose token is above all earlier ones, or turns it away.
+    pub fn admit(&mut self, socket: UnixStream, token: Token) {
+        if self.clients.len() >= self.max_clients {
+            let message = format!("the daemon already has its limit of {} clients", self.max_clients);
+            return reply::send(&mut Outbox::new(socket), None, Err(ErrorCode::Busy.because(message)));
+        }
+        match Connection::new(socket, token, &self.registry) {
+            Ok(mut client) => {
+                Reply::of(&self.hello()).send_as("hello", &mut client.outbox);
+                self.clients.push(client);
+            }
+            Err(error) => log::debug!("cannot take a client: {error}"),
+        }
+    }
+
+    pub fn client(&mut self, token: Token) -> Option<&mut Connection> {
+        let index = self.clients.binary_search_by_key(&token, |client| client.token).ok()?;
+        self.clients.get_mut(index)
+    }
+
+    /// Passes a notice on. A frame frees the memory of the one before, which is returned for reuse.
+    pub fn deliver(&mut self, notice: Notice) -> Option<Objects> {
+        let mut freed = None;
+        match notice {
+            Notice::Frame(report) => freed = self.deliver_frame(report),
+            Notice::Source(event) => {
+                for client in &mut self.clients {
+                    if let Some(subscriber) = &mut client.subscriber {
+                        subscriber.tell(&event, &mut client.outbox);
+                    }
+                }
+                self.source = event;
+            }
+            Notice::Revised(revision) => self.revision = revision,
+            Notice::Answer(token, outcome) => {
+                let source = self.source.clone();
+                let client = self.client(token)?;
+                match client.awaited.take() {
+                    Some(Awaited::Answer(Some(terms))) if outcome.is_ok() => client.subscribe(terms, &source),
+                    _ => client.reply(outcome),
+                }
+            }
+        }
+        self.clients.iter_mut().for_each(|client| client.update_interest(&self.registry));
+        freed
+    }
+
+    fn deliver_frame(&mut self, report: Report) -> Option<Objects> {
+        let (newest, freed) = match &mut self.newest {
+            Some(newest) => {
+                let freed = newest.replace(report).objects;
+                (newest, Some(freed))
+            }
+            none => (none.insert(Newest::new(report)), None),
+        };
+        self.skipped += self.clients.iter_mut().map(|client| client.offer(newest)).sum::<u64>();
+        self.timeline.record(&newest.report, monotonic_us());
+        freed
+    }
+
+    /// Gives one client its turn.
+    pub fn serve(&mut self, index: usize, now_us: u64) {
+        self.clients[index].tend(self.newest.as_mut(), &self.source, now_us);
+        self.take_requests(index);
+        self.clients[index].update_interest(&self.registry);
+    }
+
+    pub fn subscribers(&self) -> usize {
+        self.clients.iter().filter(|client| client.subscriber.is_some()).count()
+    }
+
+    pub fn wants_pixels(&self) -> bool {
+        let wants = |client: &Connection| client.subscriber.as_ref().is_some_and(|it| it.wants_pixels(&client.outbox));
+        self.clients.iter().any(wants)
+    }
+
+    pub fn status(&self) -> Status {
+        let intake = self.intake.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let report = self.newest.as_ref().map(|newest| &newest.report);
+        let flowing = self.source.state == SourceState::Streaming;
+        Status {
+            version: VERSION.to_owned(),
+            uptime_s: (monotonic_us() - self.started_us) as f64 / 1e6,
+            rev: self.revision.number,
+            backend: self.identity.backend.to_owned(),
+            device: self.identity.device.clone(),
+            source: SourceStatus {
+                state: self.source.state,
+                reason: self.source.reason.clone(),
+                name: intake.name,
+                mode: report.map(|report| report.plan.layout.to_string()),
+                fps: intake.fps,
+                clock: intake.clock.to_owned(),
+            },
+            fps: if flowing { self.timeline.fps() } else { 0.0 },
+            found: report.filter(|_| flowing).map_or(0, |report| report.objects.found()),
+            captured: intake.captured,
+            processed: report.map_or(0, |report| report.ordinal + 1),
+            dropped: intake.dropped,
+            skipped: self.skipped,
+            latency_us: self.timeline.latency(),
+            clients: self.clients.len(),
+            subscribers: self.subscribers(),
+        }
+    }
+
+    fn hello(&self) -> Hello {
+        // Read for each client, because boards without a battery step their clock long after boot.
+        let unix_us = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as i64;
+        Hello {
+            protocol: PROTOCOL,
+            version: VERSION.to_owned(),
+            backend: self.identity.backend.to_owned(),
+            run: self.run.clone(),
+            epoch_us: unix_us - monotonic_us() as i64,
+        }
+    }
+}

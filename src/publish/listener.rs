@@ -1,0 +1,70 @@
+//! The listening socket and its file.
+
+use anyhow::{Context, Result, bail};
+use mio::net::{UnixListener, UnixStream};
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+pub struct Listener {
+    pub(super) socket: UnixListener,
+    path: PathBuf,
+    /// The device and inode of the file, if this process made it.
+    made: Option<(u64, u64)>,
+}
+
+impl Listener {
+    /// Makes the socket, replacing one that nobody listens on. Dropping the result removes it.
+    pub fn bind(path: &Path) -> Result<Self> {
+        let bind = || {
+            if let Some(folder) = path.parent() {
+                fs::create_dir_all(folder)?;
+            }
+            let socket = match UnixListener::bind(path) {
+                Err(error) if error.kind() == ErrorKind::AddrInUse => {
+                    remove_stale(path)?;
+                    UnixListener::bind(path)
+                }
+                bound => bound,
+            }?;
+            anyhow::Ok(Self { socket, path: path.to_owned(), made: Some(identity(path)?) })
+        };
+        bind().with_context(|| format!("cannot listen on {} (--socket names another path)", path.display()))
+    }
+
+    /// Uses a socket that the service manager owns.
+    pub fn adopt(socket: std::os::unix::net::UnixListener) -> io::Result<Self> {
+        socket.set_nonblocking(true)?;
+        let path = socket.local_addr()?.as_pathname().map(Path::to_owned).unwrap_or_default();
+        Ok(Self { socket: UnixListener::from_std(socket), path, made: None })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        // Another daemon may have put its own socket there since.
+        if self.made.is_some() && self.made == identity(&self.path).ok() {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+fn identity(path: &Path) -> io::Result<(u64, u64)> {
+    fs::symlink_metadata(path).map(|file| (file.dev(), file.ino()))
+}
+
+fn remove_stale(path: &Path) -> Result<()> {
+    if !fs::symlink_metadata(path)?.file_type().is_socket() {
+        bail!("something other than a socket is there");
+    }
+    match UnixStream::connect(path) {
+        Err(error) if error.kind() == ErrorKind::ConnectionRefused => Ok(fs::remove_file(path)?),
+        Err(error) if error.kind() != ErrorKind::WouldBlock => Err(error.into()),
+        _ => bail!("another daemon is listening there"),
+    }
+}

@@ -1,0 +1,215 @@
+//! The poll loop, and the handle through which other threads reach it.
+
+use super::connection::Connection;
+use super::hub::{Hub, Identity, Job, Notice};
+use super::{Intake, Listener, Reply, Report, Revision};
+use crate::frame::monotonic_us;
+use crate::objects::Objects;
+use centroidd_client::{Failure, SourceEvent, Status};
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use mio::{Events, Interest, Poll, Token, Waker};
+use std::io::{self, ErrorKind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+const LISTENER: Token = Token(0);
+const WAKER: Token = Token(1);
+/// If the loop falls this far behind, processing waits and the ring drops frames.
+const MAX_NOTICES: usize = 8;
+const ACCEPTS_PER_TURN: usize = 16;
+/// Up to here, writing a frame takes about as long as waking the loop to do it. Beyond, the loop
+/// writes while the next frame is processed.
+const MAX_DIRECT_OBJECTS: usize = 128;
+const MAX_DIRECT_SUBSCRIBERS: usize = 4;
+
+struct Shared {
+    hub: Mutex<Hub>,
+    waker: Waker,
+    notices: Receiver<Notice>,
+    spare_objects: (Sender<Objects>, Receiver<Objects>),
+    wants_pixels: AtomicBool,
+    intake: Arc<Mutex<Intake>>,
+}
+
+impl Shared {
+    fn hub(&self) -> MutexGuard<'_, Hub> {
+        self.hub.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn deliver_notices(&self, hub: &mut Hub) {
+        for notice in self.notices.try_iter().take(MAX_NOTICES) {
+            if let Some(objects) = hub.deliver(notice) {
+                let _ = self.spare_objects.0.try_send(objects);
+            }
+        }
+    }
+}
+
+pub struct Server {
+    listener: Listener,
+    poll: Poll,
+    events: Events,
+    shared: Arc<Shared>,
+    last_token: Token,
+    backlog: Backlog,
+}
+
+/// Whether connections are waiting to be accepted.
+#[derive(Clone, Copy, PartialEq)]
+enum Backlog {
+    Empty,
+    Waiting,
+    /// Accepting fails, as when descriptors run out. It is tried again at each turn, without hurry.
+    Stuck,
+}
+
+impl Server {
+    /// Also returns the jobs, each of which must be given to [`Publisher::answer`].
+    pub fn new(mut listener: Listener, identity: Identity) -> io::Result<(Self, Publisher, Receiver<Job>)> {
+        let poll = Poll::new()?;
+        poll.registry().register(&mut listener.socket, LISTENER, Interest::READABLE)?;
+        // A client has at most one job at a time, which bounds them.
+        let ((job_sender, jobs), (notice_sender, notices)) = (unbounded(), bounded(MAX_NOTICES));
+        let intake = Arc::<Mutex<Intake>>::default();
+        let shared = Arc::new(Shared {
+            hub: Mutex::new(Hub::new(poll.registry().try_clone()?, identity, Arc::clone(&intake), job_sender)),
+            waker: Waker::new(poll.registry(), WAKER)?,
+            notices,
+            spare_objects: bounded(MAX_NOTICES + 2),
+            wants_pixels: AtomicBool::new(false),
+            intake,
+        });
+        let publisher = Publisher { shared: Arc::clone(&shared), notices: notice_sender };
+        let events = Events::with_capacity(256);
+        Ok((Self { listener, poll, events, shared, last_token: WAKER, backlog: Backlog::Waiting }, publisher, jobs))
+    }
+
+    /// Waits for something to do, for at most `patience` or until a signal comes, and does it.
+    pub fn turn(&mut self, patience: Duration) -> io::Result<()> {
+        let timeout = self.timeout(patience);
+        match self.poll.poll(&mut self.events, Some(timeout)) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
+            polled => polled?,
+        }
+        let shared = Arc::clone(&self.shared);
+        let mut hub = shared.hub();
+        for event in &self.events {
+            if event.token() == LISTENER && self.backlog == Backlog::Empty {
+                self.backlog = Backlog::Waiting;
+            } else if let Some(client) = hub.client(event.token()) {
+                client.note(event);
+            }
+        }
+        shared.deliver_notices(&mut hub);
+        let now_us = monotonic_us();
+        for index in 0..hub.clients.len() {
+            hub.serve(index, now_us);
+            // Frames go ahead of the other clients' requests.
+            shared.deliver_notices(&mut hub);
+        }
+        hub.clients.retain(|client| !client.is_finished());
+        self.accept(&mut hub);
+        shared.wants_pixels.store(hub.wants_pixels(), Relaxed);
+        Ok(())
+    }
+
+    pub fn status(&self) -> Status {
+        self.shared.hub().status()
+    }
+
+    fn timeout(&self, patience: Duration) -> Duration {
+        let hub = self.shared.hub();
+        if self.backlog == Backlog::Waiting || hub.clients.iter().any(Connection::needs_attention) {
+            return Duration::ZERO;
+        }
+        let deadline_us = hub.clients.iter().filter_map(Connection::deadline_us).min().unwrap_or(u64::MAX);
+        patience.min(Duration::from_micros(deadline_us.saturating_sub(monotonic_us())))
+    }
+
+    fn accept(&mut self, hub: &mut Hub) {
+        for _ in 0..ACCEPTS_PER_TURN {
+            if self.backlog == Backlog::Empty {
+                return;
+            }
+            match self.listener.socket.accept() {
+                Ok((socket, _)) => {
+                    self.backlog = Backlog::Waiting;
+                    self.last_token.0 += 1;
+                    hub.admit(socket, self.last_token);
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.backlog = Backlog::Empty,
+                Err(error) => {
+                    if std::mem::replace(&mut self.backlog, Backlog::Stuck) != Backlog::Stuck {
+                        log::warn!("new clients must wait: {error}");
+                    }
+                    return;
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Publisher {
+    shared: Arc<Shared>,
+    notices: Sender<Notice>,
+}
+
+impl Publisher {
+    /// Memory for the next frame's objects.
+    pub fn spare_objects(&self) -> Objects {
+        self.shared.spare_objects.1.try_recv().unwrap_or_default()
+    }
+
+    /// Whether a subscriber would take the next frame's pixels.
+    pub fn wants_pixels(&self) -> bool {
+        self.shared.wants_pixels.load(Relaxed)
+    }
+
+    /// A light frame is written from this thread if the loop is idle, which saves waking it.
+    pub fn frame(&self, report: Report) {
+        if report.objects.iter().len() <= MAX_DIRECT_OBJECTS
+            && report.pixels.is_none()
+            && let Ok(mut hub) = self.shared.hub.try_lock()
+            && self.notices.is_empty()
+            && hub.subscribers() <= MAX_DIRECT_SUBSCRIBERS
+        {
+            if let Some(objects) = hub.deliver(Notice::Frame(report)) {
+                let _ = self.shared.spare_objects.0.try_send(objects);
+            }
+            if hub.clients.iter().any(Connection::needs_attention) {
+                drop(hub);
+                self.wake();
+            }
+        } else {
+            self.post(Notice::Frame(report));
+        }
+    }
+
+    pub fn source(&self, event: SourceEvent) {
+        self.post(Notice::Source(event));
+    }
+
+    pub fn revised(&self, revision: Arc<Revision>) {
+        self.post(Notice::Revised(revision));
+    }
+
+    pub fn answer(&self, job: &Job, outcome: Result<Reply, Failure>) {
+        self.post(Notice::Answer(job.client, outcome));
+    }
+
+    pub fn intake(&self) -> MutexGuard<'_, Intake> {
+        self.shared.intake.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Ends the loop's present wait.
+    pub fn wake(&self) {
+        let _ = self.shared.waker.wake();
+    }
+
+    fn post(&self, notice: Notice) {
+        let _ = self.notices.send(notice);
+        self.wake();
+    }
+}
