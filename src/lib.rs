@@ -1,17 +1,21 @@
-//! The stages of the centroidd pipeline: source → ring → back end → objects → socket.
+//! The stages of the centroidd pipeline: source → ring → back end → objects → tracker → socket.
 //!
 //! This library serves the `centroidd` binary and its tests, and may change in any release.
 //! The stable interfaces are the command line, the configuration and the socket protocol.
 
 pub mod backend;
 mod bench;
+pub mod calibration;
 pub mod cli;
 pub mod config;
 pub mod daemon;
 pub mod frame;
 pub mod moments;
 pub mod objects;
+pub mod overlay;
 pub mod pipeline;
 pub mod publish;
 pub mod ring;
 pub mod source;
+mod spelling;
+pub mod tracker;

@@ -9,6 +9,30 @@ pub struct Objects {
     /// Each kept blob's order key and index. Sorting these moves far fewer bytes than sorting blobs.
     order: Vec<(u64, u32)>,
     max_objects: u32,
+    /// One for each object, in their order, once they have been tracked.
+    pub identities: Vec<Identity>,
+    /// One for each object, in their order, once a calibration has been applied.
+    pub locations: Vec<Location>,
+}
+
+/// What tracking adds to an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Identity {
+    pub id: u64,
+    /// Frames since it was first seen.
+    pub age: u64,
+    /// Smoothed, in pixels a second.
+    pub velocity: Option<[f64; 2]>,
+    /// It stands for several tracks.
+    pub is_merged: bool,
+}
+
+/// What calibration adds to an object. A part is `None` if it is not configured, and `Some(None)`
+/// if it is undefined for this centroid.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Location {
+    pub bearing: Option<Option<[f64; 2]>>,
+    pub world: Option<Option<[f64; 2]>>,
 }
 
 impl Objects {
@@ -16,6 +40,8 @@ impl Objects {
     pub fn refill<T>(&mut self, max_objects: u32, detect: impl FnOnce(&mut Detections) -> T) -> T {
         let outcome = detect(&mut self.detections);
         self.max_objects = max_objects;
+        self.identities.clear();
+        self.locations.clear();
         self.order.clear();
         self.order.extend(self.detections.blobs.iter().map(Blob::order_key).zip(0..));
         self.order.sort_unstable_by_key(|&(key, _)| key);

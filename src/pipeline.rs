@@ -1,13 +1,14 @@
-//! The processing stage that every command shares: ring → back end → ordered objects.
+//! The processing stage that every command shares: ring → back end → ordered objects → tracker → calibration.
 
-use crate::backend::{Backend, ClassSettings, DetectSettings, Plan, PlanError};
+use crate::backend::{Backend, Plan};
 use crate::config::Config;
 use crate::frame::{Layout, monotonic_us};
 use crate::objects::Objects;
 use crate::ring::{self, Frame, Overload, Producer};
+use crate::tracker::Tracker;
 use anyhow::Result;
 use crossbeam_channel::Receiver;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// A frame whose objects are known. Drop it soon: it holds a ring slot.
@@ -26,16 +27,19 @@ pub struct Change {
 
 impl Change {
     /// Checks `config` against the `layout` of the frames to come, if that is known.
-    pub fn prepare(config: &Config, layout: Option<Layout>) -> Result<Self, PlanError> {
+    pub fn prepare(config: &Config, layout: Option<Layout>) -> Result<Self> {
         let plan = layout.map(|layout| Plan::new(layout, &config.detect, &config.class)).transpose()?;
+        layout.map(|layout| config.calibration.lens_for([layout.width(), layout.height()])).transpose()?;
         Ok(Self { config: config.clone(), plan: plan.map(Arc::new) })
     }
 }
 
 pub struct Pipeline {
     backend: Box<dyn Backend>,
-    detect: DetectSettings,
-    classes: BTreeMap<String, ClassSettings>,
+    config: Config,
+    tracker: Tracker,
+    /// The latest tracked frame: its plan, file and time.
+    tracked: Option<(Arc<Plan>, Option<Arc<str>>, u64)>,
     /// The plan for the latest layout.
     plan: Option<Arc<Plan>>,
     /// The plan and starting time of each frame that the back end holds, oldest first.
@@ -45,8 +49,9 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn new(backend: Box<dyn Backend>, detect: DetectSettings, classes: BTreeMap<String, ClassSettings>) -> Self {
-        Self { backend, detect, classes, plan: None, in_flight: VecDeque::new(), refusal: None }
+    pub fn new(backend: Box<dyn Backend>, config: &Config) -> Self {
+        let (config, tracker, in_flight) = (config.clone(), Tracker::default(), VecDeque::new());
+        Self { backend, config, tracker, tracked: None, plan: None, in_flight, refusal: None }
     }
 
     pub fn backend(&self) -> &dyn Backend {
@@ -82,7 +87,7 @@ impl Pipeline {
 
     /// Takes effect from the next frame. The pipeline must be idle.
     pub fn apply(&mut self, Change { config, plan }: Change) {
-        (self.detect, self.classes, self.plan) = (config.detect, config.class, plan);
+        (self.config, self.plan) = (config, plan);
     }
 
     /// Starts on a frame that the caller took from the ring while the pipeline was idle.
@@ -96,13 +101,30 @@ impl Pipeline {
             return self.refusal.take().map_or(Ok(None), Err);
         };
         let frame = objects.refill(plan.max_objects, |detections| self.backend.collect(detections))?;
+        self.track(&frame, &plan, objects);
+        self.config.calibration.locate([frame.layout.width(), frame.layout.height()], objects)?;
         Ok(Some(Processed { frame, plan, started_us }))
+    }
+
+    fn track(&mut self, frame: &Frame, plan: &Arc<Plan>, objects: &mut Objects) {
+        let continues = self.tracked.take().is_some_and(|(last_plan, last_input, last_us)| {
+            let is_another_video = frame.input != last_input && frame.stamp.t_us <= last_us;
+            let has_same_classes = last_plan.classes.iter().map(|c| &c.name).eq(plan.classes.iter().map(|c| &c.name));
+            !is_another_video && has_same_classes && last_plan.layout.bounds() == plan.layout.bounds()
+        });
+        if !continues {
+            self.tracker.forget();
+        }
+        if self.config.track.enabled {
+            self.tracker.update(&self.config.track, frame.stamp, objects);
+            self.tracked = Some((Arc::clone(plan), frame.input.clone(), frame.stamp.t_us));
+        }
     }
 
     fn submit(&mut self, frame: Frame) -> Result<()> {
         let plan = match self.plan.take().filter(|plan| plan.layout == frame.layout) {
             Some(plan) => plan,
-            None => Arc::new(Plan::new(frame.layout, &self.detect, &self.classes)?),
+            None => Arc::new(Plan::new(frame.layout, &self.config.detect, &self.config.class)?),
         };
         let started_us = monotonic_us();
         self.backend.submit(frame, &plan)?;

@@ -154,7 +154,7 @@ impl Runner {
         measure: impl FnOnce(&mut Circuit) -> Result<T>,
     ) -> Result<T> {
         let Input { image, config, .. } = input;
-        let pipeline = Pipeline::new(self.0.take().context(BROKEN)?, config.detect.clone(), config.class.clone());
+        let pipeline = Pipeline::new(self.0.take().context(BROKEN)?, config);
         let (mut producer, waiting) = pipeline.ring(frames, Overload::Wait);
         for _ in 0..frames {
             let mut slot = producer.slots.take_for(image.bytes.len())?;

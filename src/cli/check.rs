@@ -1,5 +1,5 @@
 use super::Common;
-use crate::backend::Plan;
+use crate::pipeline::Change;
 use crate::source::Image;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ impl Check {
         let common = Common { config: self.file.or(self.common.config), ..self.common };
         let config = common.load_config()?;
         if let Some(sample) = &self.against {
-            Plan::new(Image::load(sample)?.layout, &config.detect, &config.class)?;
+            Change::prepare(&config, Some(Image::load(sample)?.layout))?;
         }
         match &common.config {
             Some(file) => writeln!(io::stdout(), "{} is valid", file.display())?,

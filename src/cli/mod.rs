@@ -11,6 +11,7 @@ mod view;
 mod watch;
 
 use crate::backend::PlanError;
+use crate::calibration::Mismatch;
 use crate::config::{Config, ConfigError};
 use centroidd_client::{Client, DEFAULT_SOCKET};
 use clap::{Args, Parser, Subcommand};
@@ -100,7 +101,11 @@ pub fn main() -> ExitCode {
         }
         Err(error) => {
             log::error!("{error:#}");
-            ExitCode::from(if error.is::<ConfigError>() || error.is::<PlanError>() { 2 } else { 1 })
+            ExitCode::from(if error.is::<ConfigError>() || error.is::<PlanError>() || error.is::<Mismatch>() {
+                2
+            } else {
+                1
+            })
         }
     }
 }

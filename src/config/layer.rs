@@ -1,14 +1,14 @@
 //! One origin of settings: the file, or a `--set`.
 
 use super::key::Key;
-use super::mistake::{DECIMAL_COMMA, is_comma_in_number};
 use super::{ConfigError, text};
 use crate::source::RESERVED_INPUTS;
+use crate::spelling::{DECIMAL_COMMA, is_comma_in_number};
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 /// The settings that name files, as a table and a key, with the values that are not file names.
-const PATH_SETTINGS: &[(&str, &str, &[&str])] = &[("source", "input", RESERVED_INPUTS)];
+const PATH_SETTINGS: &[(&str, &str, &[&str])] = &[("source", "input", RESERVED_INPUTS), ("calibration", "file", &[])];
 
 pub struct Layer {
     table: Table,

@@ -1,10 +1,9 @@
 //! What is wrong with one setting, in words that say how to mend it.
 
 use super::key::Key;
+use crate::spelling::{DECIMAL_COMMA, is_comma_in_number, suggestion};
 use serde::de::{self, Expected, Unexpected};
 use std::fmt;
-
-pub const DECIMAL_COMMA: &str = "write decimals with a point, and no separator between thousands";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{key} {complaint}")]
@@ -52,21 +51,6 @@ impl de::Error for Mistake {
 
     fn unknown_field(found: &str, choices: &'static [&'static str]) -> Self {
         Self::new(&[found], format!("is not a setting; {}", suggestion(found, choices)))
-    }
-}
-
-/// Whether byte `at` is a comma between two digits.
-pub fn is_comma_in_number(text: &str, at: usize) -> bool {
-    matches!(text.as_bytes().get(at.saturating_sub(1)..at + 2), Some([b'0'..=b'9', b',', b'0'..=b'9']))
-}
-
-/// The nearest valid spelling, or all of them if none is near.
-fn suggestion(found: &str, choices: &[&str]) -> String {
-    let found = found.to_lowercase();
-    let scored = choices.iter().map(|choice| (strsim::jaro_winkler(&found, choice), choice));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((likeness, nearest)) if likeness >= 0.75 => format!("did you mean \"{nearest}\"?"),
-        _ => format!("the choices are {}", choices.join(", ")),
     }
 }
 

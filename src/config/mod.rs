@@ -14,7 +14,9 @@ mod validate;
 pub use live::Live;
 
 use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
+use crate::calibration::{CalibrationSettings, Lens};
 use crate::source::SourceSettings;
+use crate::tracker::TrackSettings;
 use centroidd_client::Field;
 use layer::Layer;
 use mistake::Mistake;
@@ -29,6 +31,8 @@ pub struct Config {
     pub compute: ComputeSettings,
     pub detect: DetectSettings,
     pub class: BTreeMap<String, ClassSettings>,
+    pub track: TrackSettings,
+    pub calibration: CalibrationSettings,
     pub output: OutputSettings,
 }
 
@@ -68,8 +72,18 @@ impl Config {
         for layer in layers {
             layer.apply(&mut table);
         }
-        let config = typed::read(table)?;
+        let mut config: Self = typed::read(table)?;
         validate::check(&config)?;
+        config.calibration.lens = config.calibration.file.as_deref().map(read_lens).transpose()?;
         Ok(config)
     }
+}
+
+fn read_lens(path: &Path) -> Result<Lens, Mistake> {
+    let unusable = |cause| Mistake::new(&["calibration", "file"], format!("cannot be used: {}{cause}", path.display()));
+    let text = text::read(path).map_err(|error| unusable(format!(": {error}")))?;
+    Lens::parse(&text).map_err(|error| match error.line {
+        Some(line) => unusable(format!(":{line}: {error}")),
+        None => unusable(format!(": {error}")),
+    })
 }

@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> io::Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// Relies on the first character being ASCII, as it is in TOML.
+/// Relies on the first character being ASCII, as it is in TOML and YAML.
 fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
     match bytes {
         [_, 0, ..] => UTF_16LE,

@@ -3,6 +3,7 @@
 use super::Config;
 use super::mistake::Mistake;
 use crate::backend::{ClassSettings, DetectSettings, Level, MAX_CLASSES, MAX_OBJECTS};
+use crate::calibration;
 use crate::frame::MAX_SIDE;
 use crate::source::SourceSettings;
 use crate::source::v4l2::Fourcc;
@@ -10,6 +11,7 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 const FPS: RangeInclusive<f64> = 0.001..=1_000_000.0;
+const GATE_PIXELS: RangeInclusive<f64> = 0.001..=1_000_000.0;
 const MAX_QUEUE: usize = 64;
 const MAX_THREADS: usize = 64;
 const MAX_NAME_CHARS: usize = 64;
@@ -24,6 +26,10 @@ pub fn check(config: &Config) -> Result<(), Mistake> {
     }
     for (name, settings) in &config.class {
         class(name, settings).map_err(|mistake| mistake.within(name).within("class"))?;
+    }
+    in_range("max_distance", config.track.max_distance, GATE_PIXELS).map_err(|mistake| mistake.within("track"))?;
+    if config.calibration.homography.is_some_and(|matrix| !calibration::is_invertible(&matrix)) {
+        return Err(Mistake::new(&["calibration", "homography"], "must be an invertible 3x3 matrix, row by row"));
     }
     Ok(())
 }

@@ -80,7 +80,7 @@ pub fn run(settings: Live, listener: Listener, signals: Signals) -> Result<()> {
 impl Daemon {
     fn start(settings: Live, source: Box<dyn Source>, listener: Listener, signals: Signals) -> Result<Self> {
         let config = settings.config();
-        let pipeline = Pipeline::new(backend::open(&config.compute)?, config.detect.clone(), config.class.clone());
+        let pipeline = Pipeline::new(backend::open(&config.compute)?, config);
         let identity = Identity { backend: pipeline.backend().name(), device: pipeline.backend().description() };
         let (producer, frames) = pipeline.ring(config.source.queue, Overload::DropOldest);
         log::info!("listening on {}", listener.path().display());

@@ -6,7 +6,7 @@
 use crate::backend::{Blob, MAX_CLASSES, Plan};
 use crate::frame::Stamp;
 use crate::moments::HigherMoments;
-use crate::objects::Objects;
+use crate::objects::{Identity, Location, Objects};
 use centroidd_client::Field;
 use std::ops::Range;
 
@@ -68,7 +68,7 @@ pub(super) fn body(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, fields: Fi
     out.extend_from_slice(b",\"objects\":[");
     // Each class name is escaped once, and copied from there for the class's later objects.
     let mut openings: [Option<Range<usize>>; MAX_CLASSES] = Default::default();
-    for blob in objects.iter().filter(|blob| wanted[usize::from(blob.class)]) {
+    for (index, blob) in objects.iter().enumerate().filter(|(_, blob)| wanted[usize::from(blob.class)]) {
         let class = usize::from(blob.class);
         if let Some(opening) = &openings[class] {
             out.extend_from_within(opening.clone());
@@ -79,6 +79,13 @@ pub(super) fn body(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, fields: Fi
             openings[class] = Some(start..out.len());
         }
         shape(out, blob, plan);
+        if let Some(identity) = objects.identities.get(index) {
+            tracking(out, identity);
+        }
+        if let Some(&Location { bearing, world }) = objects.locations.get(index) {
+            bearing.into_iter().for_each(|bearing| list(out, b",\"bearing\":", bearing));
+            world.into_iter().for_each(|world| list(out, b",\"world\":", world));
+        }
         optional_fields(out, blob, fields);
         out.extend_from_slice(b"},");
     }
@@ -104,6 +111,14 @@ fn shape(out: &mut Vec<u8>, blob: &Blob, plan: &Plan) {
     }
 }
 
+fn tracking(out: &mut Vec<u8>, identity: &Identity) {
+    integer(out, b",\"id\":", identity.id);
+    integer(out, b",\"age\":", identity.age);
+    real(out, b",\"vx\":", identity.velocity.map(|[vx, _]| vx));
+    real(out, b",\"vy\":", identity.velocity.map(|[_, vy]| vy));
+    boolean(out, b",\"merged\":", identity.is_merged);
+}
+
 fn optional_fields(out: &mut Vec<u8>, blob: &Blob, fields: Fields) {
     if fields.contains(Field::Moments) {
         let [m00, m10, m01, m20, m11, m02, m30, m21, m12, m03] = blob.moments.exact();
@@ -126,13 +141,17 @@ fn optional_fields(out: &mut Vec<u8>, blob: &Blob, fields: Fields) {
         higher_moments(out, b",\"normalized\":", b"\"nu", blob.moments.normalized());
     }
     if fields.contains(Field::Hu) {
-        out.extend_from_slice(b",\"hu\":");
-        let Some(invariants) = blob.moments.hu() else { return out.extend_from_slice(b"null") };
-        for (index, invariant) in invariants.into_iter().enumerate() {
-            real(out, if index == 0 { b"[" } else { b"," }, Some(invariant));
-        }
-        out.push(b']');
+        list(out, b",\"hu\":", blob.moments.hu());
     }
+}
+
+fn list<const N: usize>(out: &mut Vec<u8>, key: &[u8], values: Option<[f64; N]>) {
+    out.extend_from_slice(key);
+    let Some(values) = values else { return out.extend_from_slice(b"null") };
+    for (index, value) in values.into_iter().enumerate() {
+        real(out, if index == 0 { b"[" } else { b"," }, Some(value));
+    }
+    out.push(b']');
 }
 
 fn higher_moments(out: &mut Vec<u8>, key: &[u8], prefix: &[u8; 3], values: Option<HigherMoments>) {

@@ -4,6 +4,7 @@
 
 mod component;
 mod label;
+mod masks;
 mod measure;
 mod runs;
 mod seams;
@@ -15,6 +16,7 @@ mod values;
 mod weights;
 mod workers;
 
+pub use masks::class_masks;
 pub use simd::InstructionSet;
 
 use super::{Backend, ComputeSettings, Detections, Plan};

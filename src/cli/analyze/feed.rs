@@ -6,6 +6,7 @@ use crate::source::{Event, Picture, Source};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::{self, IsTerminal};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Feed {
     thread: JoinHandle<Result<()>>,
+    fps: Arc<OnceLock<Option<f64>>>,
     _progress: Progress,
 }
 
@@ -22,6 +24,8 @@ impl Feed {
     pub fn start(mut source: Box<dyn Source>, mut ring: Producer, limit: Option<u64>) -> Result<Self> {
         let progress = Progress(ProgressBar::hidden());
         let bar = Progress(progress.0.clone());
+        let fps = Arc::new(OnceLock::new());
+        let first_fps = Arc::clone(&fps);
         let thread = thread::Builder::new().name("decode".into()).spawn(move || {
             // Results that scroll by on the same terminal are progress enough.
             let mut is_due = io::stderr().is_terminal() && !io::stdout().is_terminal();
@@ -29,6 +33,7 @@ impl Feed {
             while limit.is_none_or(|limit| seq < limit) {
                 match source.next(&mut ring.slots)? {
                     Event::Frame(Picture { slot, layout, t_us, input }) => {
+                        first_fps.get_or_init(|| source.describe().fps);
                         ring.send(Frame { slot, layout, stamp: Stamp { seq, t_us }, input })?;
                         seq += 1;
                     }
@@ -45,7 +50,12 @@ impl Feed {
             }
             Ok(())
         })?;
-        Ok(Self { thread, _progress: progress })
+        Ok(Self { thread, fps, _progress: progress })
+    }
+
+    /// The rate of the first file, once it has given a frame.
+    pub fn fps(&self) -> Option<f64> {
+        *self.fps.get()?
     }
 
     /// Why the ring was closed.

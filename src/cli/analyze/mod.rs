@@ -1,4 +1,5 @@
 mod feed;
+mod film;
 mod table;
 
 use super::Common;
@@ -8,9 +9,10 @@ use crate::objects::Objects;
 use crate::pipeline::{Pipeline, Processed};
 use crate::publish::encode::{self, Fields};
 use crate::ring::Overload;
-use crate::source::{self, Source, SourceSettings};
+use crate::source::{self, SourceSettings};
 use anyhow::{Context, Result, bail};
 use feed::Feed;
+use film::Film;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use table::Table;
@@ -24,6 +26,9 @@ pub struct Analyze {
     /// What to print
     #[arg(long, value_enum, ignore_case = true, default_value = "json")]
     format: OutputFormat,
+    /// Also save the frames with outlines, axes, ids and trails: to a folder, a PNG file or a video
+    #[arg(long, value_name = "PATH")]
+    overlay: Option<PathBuf>,
     /// Stop after this many frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
@@ -43,8 +48,10 @@ enum OutputFormat {
 impl Analyze {
     pub fn execute(self) -> Result<()> {
         let config = self.common.load_config()?;
-        let source = self.open_source(&config)?;
-        let mut pipeline = Pipeline::new(backend::open(&config.compute)?, config.detect.clone(), config.class.clone());
+        let inputs = self.inputs(&config)?;
+        let source = source::open_files(inputs, &SourceSettings { repeat: false, ..config.source.clone() })?;
+        let mut film = self.overlay.as_deref().map(|path| Film::new(path, inputs)).transpose()?;
+        let mut pipeline = Pipeline::new(backend::open(&config.compute)?, &config);
         let (producer, frames) = pipeline.ring(config.source.queue, Overload::Wait);
         let feed = Feed::start(source, producer, self.frames)?;
 
@@ -52,7 +59,11 @@ impl Analyze {
         let mut table = (self.format == OutputFormat::Csv).then(|| Table::new(&config));
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut objects, mut text) = (Objects::default(), Vec::new());
-        while let Some(Processed { frame, plan, .. }) = pipeline.next(&frames, &mut objects)? {
+        while let Some(processed) = pipeline.next(&frames, &mut objects)? {
+            if let Some(film) = &mut film {
+                film.add(&processed, &objects, feed.fps())?;
+            }
+            let Processed { frame, plan, .. } = processed;
             text.clear();
             match &mut table {
                 Some(table) => table.rows(&mut text, &objects, &plan, &frame),
@@ -66,10 +77,11 @@ impl Analyze {
             }
         }
         out.flush().context(CANNOT_WRITE)?;
+        film.map_or(Ok(()), Film::finish)?;
         feed.finish()
     }
 
-    fn open_source(&self, config: &Config) -> Result<Box<dyn Source>> {
+    fn inputs<'a>(&'a self, config: &'a Config) -> Result<&'a [PathBuf]> {
         let inputs = if self.inputs.is_empty() { config.source.input.as_slice() } else { &self.inputs };
         if inputs.is_empty() {
             bail!(ConfigError("analyze needs an input: an image, a folder of images or a video".into()));
@@ -77,7 +89,7 @@ impl Analyze {
         if let Some(camera) = inputs.iter().find(|input| source::is_camera(input)) {
             bail!(ConfigError(format!("{} is not a file; `centroidd run` reads cameras", camera.display())));
         }
-        source::open_files(inputs, &SourceSettings { repeat: false, ..config.source.clone() })
+        Ok(inputs)
     }
 }
 

@@ -1,9 +1,9 @@
 //! Writes objects as CSV. The columns depend on the configuration alone, and what is `null` or
 //! absent in JSON is an empty cell.
 
-use crate::backend::{Blob, Plan, Weighting};
+use crate::backend::{Blob, ClassPlan, Plan, Weighting};
 use crate::config::Config;
-use crate::objects::Objects;
+use crate::objects::{Identity, Location, Objects};
 use crate::ring::Frame;
 use centroidd_client::Field;
 
@@ -14,36 +14,60 @@ const BASIC_COLUMNS: &str =
 struct Group {
     names: &'static str,
     is_wanted: fn(&Config) -> bool,
-    write: fn(&mut Row, &Blob, &Plan),
+    write: fn(&mut Row, &Object),
+}
+
+struct Object<'a> {
+    blob: &'a Blob,
+    class: &'a ClassPlan,
+    identity: Identity,
+    location: Location,
 }
 
 const GROUPS: &[Group] = &[
     Group {
         names: "saturated",
         is_wanted: |config| config.class.values().any(|class| class.weighting != Weighting::None),
-        write: |row, blob, plan| {
-            row.switch(plan.classes[usize::from(blob.class)].baseline.map(|_| blob.saturated != 0))
+        write: |row, object| row.switch(object.class.baseline.map(|_| object.blob.saturated != 0)),
+    },
+    Group {
+        names: "id,age,vx,vy,merged",
+        is_wanted: |config| config.track.enabled,
+        write: |row, Object { identity, .. }| {
+            row.integers([identity.id, identity.age]);
+            row.reals(identity.velocity);
+            row.switch(Some(identity.is_merged));
         },
+    },
+    Group {
+        names: "bearing_x,bearing_y",
+        is_wanted: |config| config.calibration.file.is_some(),
+        write: |row, object| row.reals(object.location.bearing.flatten()),
+    },
+    Group {
+        names: "world_x,world_y",
+        is_wanted: |config| config.calibration.homography.is_some(),
+        write: |row, object| row.reals(object.location.world.flatten()),
     },
     Group {
         names: "m00,m10,m01,m20,m11,m02,m30,m21,m12,m03",
         is_wanted: |config| config.output.fields.contains(&Field::Moments),
-        write: |row, blob, _| row.integers(blob.moments.exact()),
+        write: |row, object| row.integers(object.blob.moments.exact()),
     },
     Group {
         names: "mu20,mu11,mu02,mu30,mu21,mu12,mu03",
         is_wanted: |config| config.output.fields.contains(&Field::Central),
-        write: |row, blob, _| row.reals(blob.moments.central()),
+        write: |row, object| row.reals(object.blob.moments.central()),
     },
     Group {
         names: "nu20,nu11,nu02,nu30,nu21,nu12,nu03",
         is_wanted: |config| config.output.fields.contains(&Field::Normalized),
-        write: |row, blob, _| row.reals(blob.moments.normalized()),
+        write: |row, object| row.reals(object.blob.moments.normalized()),
     },
     Group {
         names: "hu1,hu2,hu3,hu4,hu5,hu6,hu7",
         is_wanted: |config| config.output.fields.contains(&Field::Hu),
-        write: |row, blob, _| row.reals(blob.moments.hu()),
+        write: |row, object| row.reals(object.blob.moments.hu()),
     },
 ];
 
@@ -65,7 +89,7 @@ impl Table {
             self.groups.iter().for_each(|group| row.cell(group.names));
             row.end();
         }
-        for blob in objects.iter() {
+        for (index, blob) in objects.iter().enumerate() {
             let (class, bbox, ellipse) = (usize::from(blob.class), blob.bbox(), blob.moments.ellipse());
             row.integers([frame.stamp.seq, frame.stamp.t_us]);
             row.text(frame.input.as_deref().unwrap_or_default());
@@ -76,7 +100,13 @@ impl Table {
             row.reals(ellipse.map(|ellipse| [ellipse.major, ellipse.minor]));
             row.switch(Some(blob.touches(&plan.roi)));
             row.switch(Some(objects.truncated().any(|truncated| truncated == class)));
-            self.groups.iter().for_each(|group| (group.write)(&mut row, blob, plan));
+            let object = Object {
+                blob,
+                class: &plan.classes[class],
+                identity: objects.identities.get(index).copied().unwrap_or_default(),
+                location: objects.locations.get(index).copied().unwrap_or_default(),
+            };
+            self.groups.iter().for_each(|group| (group.write)(&mut row, &object));
             row.end();
         }
     }

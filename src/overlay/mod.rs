@@ -1,0 +1,94 @@
+//! Draws what was found on a frame: outlines, axes, ids and trails.
+
+mod outline;
+mod pen;
+mod rgb;
+
+pub use rgb::{to_rgb, visible_white};
+
+use crate::backend::{Blob, Plan};
+use crate::moments::Ellipse;
+use crate::objects::Objects;
+use image::RgbImage;
+use outline::Outliner;
+use pen::Pen;
+use std::collections::{HashMap, VecDeque};
+
+/// How many frames a trail reaches back.
+const TRAIL_FRAMES: u64 = 60;
+
+/// By id when tracking, else by class. Each stands out on black, grey and white.
+const COLORS: [[u8; 3]; 8] = [
+    [0, 220, 0],
+    [255, 0, 255],
+    [0, 170, 255],
+    [255, 140, 0],
+    [255, 50, 50],
+    [160, 110, 255],
+    [0, 210, 180],
+    [220, 200, 0],
+];
+
+/// Keep one for a whole stream: it remembers the trails.
+#[derive(Default)]
+pub struct Overlay {
+    /// By id: the centroids of recent frames, with each frame's number.
+    trails: HashMap<u64, VecDeque<(u64, [f64; 2])>>,
+    frames: u64,
+}
+
+impl Overlay {
+    /// Draws on the frame's `picture`. `masks` has a byte for each pixel, whose bit `i` is set if it matches class `i`.
+    pub fn draw(&mut self, picture: &mut RgbImage, plan: &Plan, masks: &[u8], objects: &Objects) {
+        self.extend_trails(objects);
+        let width = i64::from(picture.width().min(picture.height()) / 1000 + 1);
+        let mut pen = Pen { picture, color: [128; 3], width };
+        if plan.roi != plan.layout.bounds() {
+            let [left, top] = [plan.roi.x, plan.roi.y].map(|edge| f64::from(edge) - 1.0);
+            let [right, bottom] = [plan.roi.right(), plan.roi.bottom()].map(f64::from);
+            let corners = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
+            corners.windows(2).for_each(|side| pen.line(side[0], side[1]));
+        }
+        let mut outliner = Outliner::new(plan, masks);
+        for (index, blob) in objects.iter().enumerate() {
+            let id = objects.identities.get(index).map(|identity| identity.id);
+            pen.color = color(id.unwrap_or(blob.class.into()));
+            if let Some(trail) = id.and_then(|id| self.trails.get(&id)) {
+                trail.iter().zip(trail.iter().skip(1)).for_each(|(from, to)| pen.line(from.1, to.1));
+            }
+            outliner.trace(blob, |x, y| pen.dot(x, y));
+            draw_axes(&mut pen, blob);
+        }
+        for (blob, identity) in objects.iter().zip(&objects.identities) {
+            pen.color = color(identity.id);
+            let text = format!("{}{}", identity.id, if identity.is_merged { "+" } else { "" });
+            pen.label(&text, i64::from(blob.right) + 2, i64::from(blob.top) - 1);
+        }
+    }
+
+    fn extend_trails(&mut self, objects: &Objects) {
+        self.frames += 1;
+        for (blob, identity) in objects.iter().zip(&objects.identities) {
+            self.trails.entry(identity.id).or_default().push_back((self.frames, blob.centroid().into()));
+        }
+        self.trails.retain(|_, trail| {
+            trail.pop_front_if(|(frame, _)| *frame + TRAIL_FRAMES <= self.frames);
+            !trail.is_empty()
+        });
+    }
+}
+
+fn color(number: u64) -> [u8; 3] {
+    COLORS[number as usize % COLORS.len()]
+}
+
+/// They cross at the centroid. An object with no axis gets an upright cross.
+fn draw_axes(pen: &mut Pen, blob: &Blob) {
+    let (x, y) = blob.centroid();
+    let Ellipse { angle, major, minor } =
+        blob.moments.ellipse().unwrap_or(Ellipse { angle: None, major: 0.0, minor: 0.0 });
+    let (sin, cos) = libm::sincos(angle.unwrap_or(0.0));
+    for (dx, dy) in [(cos * major, sin * major), (-sin * minor, cos * minor)] {
+        pen.line([x - dx / 2.0, y - dy / 2.0], [x + dx / 2.0, y + dy / 2.0]);
+    }
+}
