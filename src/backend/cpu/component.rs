@@ -40,7 +40,7 @@ impl<S: Sum> Component<S> {
             first: u32::MAX,
             left: u16::MAX,
             right: 0,
-            bottom: 0,
+            bottom: u16::MAX,
             saturated: false,
         }
     }
@@ -60,15 +60,15 @@ impl<S: Sum> Component<S> {
         self.first as u16
     }
 
-    /// Counts in `area` pixels that reach from `left` to `right`, and down to row `y`.
-    /// Rows come from the top down, and a component's top row comes by itself.
+    /// Counts in `area` pixels that reach each side of a box, its top left corner included.
+    /// Boxes come from the top down.
     #[inline(always)]
-    pub fn cover(&mut self, area: u32, left: u16, right: u16, y: u16) {
+    pub fn cover(&mut self, area: u32, [left, right]: [u16; 2], [top, bottom]: [u16; 2]) {
         self.area += area;
-        self.first = self.first.min(u32::from(y) << 16 | u32::from(left));
+        self.first = self.first.min(u32::from(top) << 16 | u32::from(left));
         self.left = self.left.min(left);
         self.right = self.right.max(right);
-        self.bottom = y;
+        self.bottom = bottom;
     }
 
     /// Adds the moments of pixels whose Σ w·xᵖ are `along` in each of the rows whose Σ yᵠ are `down`.

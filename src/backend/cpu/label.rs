@@ -1,30 +1,26 @@
 //! Gives each run of a row the label of its component.
 //!
-//! In noise a processor cannot predict what a run touches, so the loop over runs has no branches.
-//! A label is in use only while its component reaches the latest row, which keeps them few.
+//! The work is done for each span of the row above, and not for each run. A run that lies under a span either
+//! touches it or touches nothing at all, and the mask has already told which. In noise a processor cannot predict
+//! what touches what, so the loops make lists where they would branch.
 
-use super::runs::{Run, Runs};
-use crate::backend::Connectivity;
-use std::hint::select_unpredictable;
+use super::contacts::Contacts;
+use super::row::{Row, Span};
+use super::runs::Runs;
 
-/// Runs touch if each starts before the other's end plus this.
-pub fn reach(connectivity: Connectivity) -> u16 {
-    u16::from(connectivity == Connectivity::Eight)
-}
+/// Labels written by one store.
+const STRIDE: usize = 16;
 
-/// A run that touches both an upper run and the next.
-#[derive(Clone, Copy, Default)]
-struct Bridge {
-    upper: u16,
-    /// The run touches the upper runs that start before this column.
-    limit: u16,
-}
-
+/// A label is in use only while its component reaches the latest row, which keeps them few.
 pub struct Labels {
     reach: u16,
-    /// The label of each run in the latest row, and in the row before.
-    current: Vec<u16>,
-    upper: Vec<u16>,
+    contacts: Contacts,
+    /// The label of each run in the latest row.
+    of_runs: Vec<u16>,
+    /// For each upper span, how many runs start early enough to touch it.
+    reached: Vec<u16>,
+    /// The upper spans that a run joins to the one before.
+    bridged: Vec<u16>,
     /// The label that each was merged into during this row, else itself.
     parents: Vec<u16>,
     /// The labels that were merged away during this row, in that order.
@@ -32,23 +28,22 @@ pub struct Labels {
     /// A stack of the labels not in use.
     free: Vec<u16>,
     free_count: usize,
-    bridges: Vec<Bridge>,
 }
 
 impl Labels {
-    pub fn new(width: usize, connectivity: Connectivity) -> Self {
+    pub fn new(width: usize, reach: u16) -> Self {
         let runs = Runs::most(width);
-        // Two rows' worth, and one that is looked at but never taken.
-        let count = 2 * runs + 1;
+        let count = 2 * runs;
         Self {
-            reach: reach(connectivity),
-            current: vec![0; runs + 1],
-            upper: vec![0; runs + 1],
+            reach,
+            contacts: Contacts::new(width, reach),
+            of_runs: vec![0; runs + STRIDE],
+            reached: vec![0; runs],
+            bridged: vec![0; runs],
             parents: (0..count as u16).collect(),
-            merged: Vec::with_capacity(runs),
+            merged: vec![0; runs],
             free: (0..count as u16).rev().collect(),
             free_count: count,
-            bridges: vec![Bridge::default(); runs + 1],
         }
     }
 
@@ -57,10 +52,10 @@ impl Labels {
         self.parents.len()
     }
 
-    /// The labels of the latest row's runs, then anything.
+    /// The labels of the latest row's runs, then at least one of any value.
     #[inline(always)]
-    pub fn current(&self) -> &[u16] {
-        &self.current
+    pub fn of_runs(&self) -> &[u16] {
+        &self.of_runs
     }
 
     /// Gives back the label of a finished component.
@@ -72,69 +67,81 @@ impl Labels {
 
     /// Labels `runs`, the row below `upper`. `merge(kept, gone)` hears of each two components that they join.
     #[inline(always)]
-    pub fn advance(&mut self, upper: &Runs, runs: &[Run], merge: impl FnMut(u16, u16)) {
-        std::mem::swap(&mut self.current, &mut self.upper);
-        let bridges = self.inherit(upper, runs);
-        self.unite(upper.padded(), bridges, merge);
-        if self.merged.is_empty() {
-            return;
-        }
-        // Backwards, a label's parent already points at its root.
-        let parents = &mut self.parents[..];
-        for &label in self.merged.iter().rev() {
-            parents[usize::from(label)] = parents[usize::from(parents[usize::from(label)])];
-        }
-        for label in &mut self.current[..runs.len()] {
-            *label = parents[usize::from(*label)];
-        }
-        while let Some(label) = self.merged.pop() {
+    pub fn advance(&mut self, upper: &Row, runs: &Runs, merge: impl FnMut(u16, u16)) {
+        self.contacts.find(&upper.runs, runs);
+        let upper = upper.spans();
+        let bridges = self.locate(upper, runs);
+        let merges = self.unite(upper, bridges, merge);
+        self.inherit(upper);
+        for index in 0..merges {
+            let label = self.merged[index];
             self.parents[usize::from(label)] = label;
             self.release(label);
         }
+        let (of_runs, free, mut free_count) = (&mut self.of_runs[..], &self.free[..], self.free_count);
+        self.contacts.drain_births(
+            #[inline(always)]
+            |run| {
+                free_count -= 1;
+                of_runs[run] = free[free_count];
+            },
+        );
+        self.free_count = free_count;
     }
 
-    /// Gives each run the label of the first upper run that it touches, or a new one.
-    /// Returns how many runs touch more, which it lists in `bridges`.
+    /// Fills `reached` and `bridged`, and returns the length of the latter.
     #[inline(always)]
-    fn inherit(&mut self, upper: &Runs, runs: &[Run]) -> usize {
-        let (reach, ended_before, upper_runs) = (self.reach, upper.ended_before(), upper.padded());
-        let (upper_labels, free) = (&self.upper[..upper_runs.len() - 1], &self.free[..]);
-        let (bridges, mut bridge_count, mut next_free) = (&mut self.bridges[..], 0, self.free_count - 1);
-        for (&[start, end], label) in runs.iter().zip(&mut self.current) {
-            let first = ended_before(usize::from(start) + usize::from(1 - reach));
-            let (inherited, limit) = (upper_labels[first], end + reach);
-            let is_new = upper_runs[first][0] >= limit;
-            *label = select_unpredictable(is_new, free[next_free], inherited);
-            next_free -= usize::from(is_new);
-            bridges[bridge_count] = Bridge { upper: first as u16, limit };
-            bridge_count += usize::from(upper_runs[first + 1][0] < limit);
+    fn locate(&mut self, upper: &[Span], runs: &Runs) -> usize {
+        let (within_reach, runs) = (self.contacts.within_reach(), runs.all());
+        let (bridged, mut bridges, mut limit) = (&mut self.bridged[..], 0, 0);
+        for (index, (span, reached)) in upper.iter().zip(&mut self.reached).enumerate() {
+            bridged[bridges] = index as u16;
+            bridges += usize::from(span.start < limit);
+            let count = within_reach(span.end);
+            *reached = count as u16;
+            limit = runs.get(count.wrapping_sub(1)).map_or(0, |[_, end]| end + self.reach);
         }
-        self.free_count = next_free + 1;
-        bridge_count
+        bridges
     }
 
-    /// Joins the components on both sides of each bridge. A run that goes on adds another to the list.
+    /// Joins the components on both sides of each bridge. Returns the length of `merged`.
     #[inline(always)]
-    fn unite(&mut self, upper_runs: &[Run], mut count: usize, mut merge: impl FnMut(u16, u16)) {
-        let (bridges, parents, labels) = (&mut self.bridges[..], &mut self.parents[..], &self.upper[..]);
-        let mut index = 0;
-        while index < count {
-            let Bridge { upper, limit } = bridges[index];
-            index += 1;
-            bridges[count] = Bridge { upper: upper + 1, limit };
-            let upper = usize::from(upper);
-            count += usize::from(upper_runs[upper + 2][0] < limit);
-            let (left, right) = (labels[upper], labels[upper + 1]);
+    fn unite(&mut self, upper: &[Span], bridges: usize, mut merge: impl FnMut(u16, u16)) -> usize {
+        let (parents, merged, mut merges) = (&mut self.parents[..], &mut self.merged[..], 0);
+        for &index in &self.bridged[..bridges] {
+            let left = root(parents, upper[usize::from(index) - 1].label);
+            let right = root(parents, upper[usize::from(index)].label);
             if left != right {
-                let (left, right) = (root(parents, left), root(parents, right));
-                if left != right {
-                    // Always keeping the smaller label lets a large component keep its own.
-                    let (kept, gone) = (left.min(right), left.max(right));
-                    parents[usize::from(gone)] = kept;
-                    self.merged.push(gone);
-                    merge(kept, gone);
+                // Always keeping the smaller label lets a large component keep its own.
+                let (kept, gone) = (left.min(right), left.max(right));
+                parents[usize::from(gone)] = kept;
+                merged[merges] = gone;
+                merges += 1;
+                merge(kept, gone);
+            }
+        }
+        // Backwards, a label's parent already points at its root.
+        for &label in merged[..merges].iter().rev() {
+            parents[usize::from(label)] = parents[usize::from(parents[usize::from(label)])];
+        }
+        merges
+    }
+
+    /// Gives each run the label of the first upper span that it starts early enough to touch.
+    #[inline(always)]
+    fn inherit(&mut self, upper: &[Span]) {
+        let (of_runs, parents, mut run) = (&mut self.of_runs[..], &self.parents[..], 0);
+        for (span, &reached) in upper.iter().zip(&self.reached) {
+            let labels = [parents[usize::from(span.label)]; STRIDE];
+            // What spills over is written again by the next span.
+            loop {
+                of_runs[run..run + STRIDE].copy_from_slice(&labels);
+                run += STRIDE;
+                if run >= usize::from(reached) {
+                    break;
                 }
             }
+            run = usize::from(reached);
         }
     }
 }

@@ -2,70 +2,30 @@
 
 use super::component::{Component, Sum, power_sums};
 use super::label::Labels;
-use super::runs::Runs;
+use super::mask::{Mask, MaskRow};
+use super::row::{ColumnSums, Row, Span};
+use super::runs::reach;
 use super::seams::Borders;
-use super::segment::MaskRow;
-use super::simd::{BLOCK, Simd};
+use super::simd::Simd;
 use super::survivors::Survivors;
 use super::weights::Weights;
 use crate::backend::Plan;
 use std::array::from_fn;
 use std::ops::Range;
 
-/// Neighbouring runs of one row that share a label. They are added to their component together.
-#[derive(Clone, Copy, Default)]
-struct Span {
-    /// Σ xᵖ over the row's runs, up to and including this span's.
-    totals: [u64; 4],
-    last_run: u16,
-    label: u16,
-}
-
-/// A row's runs, and the spans they form.
-struct Row {
-    runs: Runs,
-    spans: Vec<Span>,
-    span_count: usize,
-}
-
-impl Row {
-    fn new(width: usize) -> Self {
-        Self { runs: Runs::new(width), spans: vec![Span::default(); Runs::most(width)], span_count: 0 }
-    }
-
-    #[inline(always)]
-    fn spans(&self) -> &[Span] {
-        &self.spans[..self.span_count]
-    }
-
-    /// `labels` has one for each run, then at least one more.
-    #[inline(always)]
-    fn group(&mut self, labels: &[u16], column_sums: &[[u64; 4]]) {
-        let (runs, spans) = (self.runs.all(), &mut self.spans[..]);
-        let (mut totals, mut index, mut previous) = ([0; 4], 0, labels[0]);
-        for (run, (&[start, end], &label)) in runs.iter().zip(labels).enumerate() {
-            let (before, after) = (&column_sums[usize::from(start)], &column_sums[usize::from(end)]);
-            totals = from_fn(|p| totals[p] + (after[p] - before[p]));
-            index += usize::from(label != previous);
-            spans[index] = Span { totals, last_run: run as u16, label };
-            previous = label;
-        }
-        self.span_count = if runs.is_empty() { 0 } else { index + 1 };
-    }
-}
-
 pub struct Measurer<S> {
-    left: u32,
+    left: u16,
     rows: Range<u32>,
+    reach: u16,
     split: bool,
     weighted: bool,
-    /// [`power_sums`] at each column of the ROI, and one past it.
-    column_sums: Vec<[u64; 4]>,
-    /// The latest mask, and the rows that repeat it and are not yet counted.
-    mask: Vec<u64>,
-    repeats: Range<u32>,
-    current: Row,
-    upper: Row,
+    columns: Vec<ColumnSums>,
+    /// The latest row. It stands for all from `current_top` on, and is counted once another differs.
+    current: Box<Row>,
+    current_top: u32,
+    /// The row before `current_top`, and whether a component may end in it.
+    upper: Box<Row>,
+    upper_may_end: bool,
     labels: Labels,
     /// By label. Those not in use are empty.
     components: Vec<Component<S>>,
@@ -75,18 +35,19 @@ pub struct Measurer<S> {
 
 impl<S: Sum> Measurer<S> {
     pub fn new(plan: &Plan, class: usize, rows: &Range<u32>) -> Self {
-        let width = plan.roi.width as usize;
-        let labels = Labels::new(width, plan.connectivity);
+        let (width, reach) = (plan.roi.width as usize, reach(plan.connectivity));
+        let labels = Labels::new(width, reach);
         Self {
-            left: plan.roi.x,
+            left: plan.roi.x as u16,
             rows: rows.clone(),
+            reach,
             split: plan.classes[class].split,
             weighted: plan.classes[class].baseline.is_some(),
-            column_sums: (plan.roi.x..=plan.roi.right()).map(power_sums).collect(),
-            mask: vec![0; width.div_ceil(BLOCK)],
-            repeats: 0..0,
-            current: Row::new(width),
-            upper: Row::new(width),
+            columns: ColumnSums::across(plan.roi),
+            current: Box::new(Row::new(width)),
+            current_top: 0,
+            upper: Box::new(Row::new(width)),
+            upper_may_end: false,
             components: vec![Component::empty(); labels.count()],
             labels,
             survivors: Survivors::new(plan, class),
@@ -104,83 +65,85 @@ impl<S: Sum> Measurer<S> {
 
     /// Starts a new frame.
     pub fn begin(&mut self) {
-        self.mask.fill(0);
-        self.repeats = self.rows.start..self.rows.start;
-        self.current.runs.clear();
-        self.current.span_count = 0;
+        self.current.clear();
+        self.current_top = self.rows.start;
         self.survivors.clear();
         self.borders.clear();
     }
 
     /// Takes the strip's next row.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, simd: impl Simd, y: u32, row: &MaskRow) {
-        if *row.mask == *self.mask {
-            // Empty and solid rows above all: the same runs with the same labels.
-            self.repeats.end = y + 1;
-            if let Some(weights) = &row.weights {
-                self.add_weights(simd, y, weights);
-            }
-            return;
+        // Empty and solid rows above all repeat the one before, with its runs and their labels.
+        if !row.mask.equals(self.current.runs.mask()) {
+            self.advance(simd, y, row.mask);
         }
-        simd.run(
-            #[inline(always)]
-            || {
-                self.count_repeats();
-                self.repeats = y + 1..y + 1;
-                self.mask.copy_from_slice(row.mask);
-                std::mem::swap(&mut self.current, &mut self.upper);
-                self.current.runs.find(row.mask);
-            },
-        );
-        simd.run(
-            #[inline(always)]
-            || self.label(),
-        );
-        simd.run(
-            #[inline(always)]
-            || {
-                self.current.group(self.labels.current(), &self.column_sums);
-                let wide_y = u64::from(y);
-                self.count_rows(y, [1, wide_y, wide_y * wide_y, wide_y * wide_y * wide_y]);
-            },
-        );
         if let Some(weights) = &row.weights {
-            self.add_weights(simd, y, weights);
-        }
-        if self.split {
-            if y == self.rows.start {
-                self.borders.set_top(self.current.runs.all());
-            }
             simd.run(
                 #[inline(always)]
-                || self.retire(y),
+                || self.add_weights(simd, y, weights),
             );
         }
     }
 
     /// Ends the frame.
     pub fn finish(&mut self) {
-        self.count_repeats();
+        self.close_current(self.rows.end);
         if !self.split {
-            return self.borders.hold(&std::mem::replace(&mut self.components[0], Component::empty()));
+            let whole = std::mem::replace(&mut self.components[0], Component::empty());
+            if whole.area() > 0 {
+                self.borders.hold(&whole);
+            }
+            return;
         }
-        self.borders.set_bottom(self.current.runs.all(), self.labels.current(), &self.components);
-        std::mem::swap(&mut self.current, &mut self.upper);
-        self.retire(self.rows.end);
+        self.borders.set_bottom(self.upper.runs.all(), self.labels.of_runs(), &self.components);
+        self.retire();
         self.borders.finish();
     }
 
-    /// Without splitting, every run keeps the label 0 that it starts with.
     #[inline(always)]
-    fn label(&mut self) {
-        if !self.split {
-            return;
+    fn advance(&mut self, simd: impl Simd, y: u32, mask: &Mask) {
+        simd.run(
+            #[inline(always)]
+            || self.close_current(y),
+        );
+        self.current.runs.find(simd, mask);
+        // Without splitting, every run keeps the label 0 that it starts with.
+        if self.split && !self.current.runs.continues(&self.upper.runs, self.reach) {
+            simd.run(
+                #[inline(always)]
+                || self.relabel(y),
+            );
+        }
+        self.current.gather(self.labels.of_runs(), &self.columns);
+    }
+
+    /// Counts the current row, which lasted until row `end`, and makes it the upper one.
+    #[inline(always)]
+    fn close_current(&mut self, end: u32) {
+        let top = self.current_top;
+        if end - top == 1 {
+            self.count(top..end, powers(top));
+        } else {
+            let (before, after) = (power_sums(top), power_sums(end));
+            self.count(top..end, from_fn(|q| after[q] - before[q]));
+        }
+        if std::mem::take(&mut self.upper_may_end) {
+            self.retire();
+        }
+        std::mem::swap(&mut self.current, &mut self.upper);
+        self.current_top = end;
+    }
+
+    #[inline(always)]
+    fn relabel(&mut self, y: u32) {
+        if y == self.rows.start {
+            self.borders.set_top(self.current.runs.all());
         }
         let (components, borders) = (&mut self.components[..], &mut self.borders);
         self.labels.advance(
-            &self.upper.runs,
-            self.current.runs.all(),
+            &self.upper,
+            &self.current.runs,
             #[inline(always)]
             |kept, gone| {
                 let gone = std::mem::replace(&mut components[usize::from(gone)], Component::empty());
@@ -189,59 +152,45 @@ impl<S: Sum> Measurer<S> {
                 kept.absorb(&gone);
             },
         );
+        self.upper_may_end = true;
     }
 
+    /// Adds the current spans to their components, once for each of `rows`, whose Σ yᵠ are `down`.
     #[inline(always)]
-    fn count_repeats(&mut self) {
-        if !self.repeats.is_empty() {
-            let (before, after) = (power_sums(self.repeats.start), power_sums(self.repeats.end));
-            self.count_rows(self.repeats.end - 1, from_fn(|q| after[q] - before[q]));
-        }
-    }
-
-    /// Adds the current spans to their components, for the rows that end at `bottom` and whose Σ yᵠ are `down`.
-    #[inline(always)]
-    fn count_rows(&mut self, bottom: u32, down: [u64; 4]) {
-        let (runs, components) = (self.current.runs.all(), &mut self.components[..]);
-        let (left, weighted) = (self.left as u16, self.weighted);
-        let (mut before, mut first_run) = (&[0; 4], 0);
-        for Span { totals, last_run, label } in self.current.spans() {
+    fn count(&mut self, rows: Range<u32>, down: [u64; 4]) {
+        let (components, left, weighted) = (&mut self.components[..], self.left, self.weighted);
+        let top_and_bottom = [rows.start as u16, (rows.end as u16).wrapping_sub(1)];
+        let mut before = [0; 4];
+        for &Span { totals, start, end, label } in self.current.spans() {
             let along: [u64; 4] = from_fn(|p| totals[p] - before[p]);
-            let (start, end) = (runs[first_run][0], runs[usize::from(*last_run)][1]);
-            let component = &mut components[usize::from(*label)];
-            component.cover((along[0] * down[0]) as u32, left + start, left + end - 1, bottom as u16);
+            let component = &mut components[usize::from(label)];
+            component.cover((along[0] * down[0]) as u32, [left + start, left + end - 1], top_and_bottom);
             if !weighted {
                 component.add(along.map(S::from), down);
             }
-            (before, first_run) = (totals, usize::from(*last_run) + 1);
+            before = totals;
         }
     }
 
+    #[inline(always)]
     fn add_weights(&mut self, simd: impl Simd, y: u32, weights: &Weights) {
-        simd.run(
-            #[inline(always)]
-            || {
-                let (runs, y, mut first_run) = (self.current.runs.all(), u64::from(y), 0);
-                for span in self.current.spans() {
-                    let columns = usize::from(runs[first_run][0])..usize::from(runs[usize::from(span.last_run)][1]);
-                    let (along, saturated) = weights.sum(simd, &self.mask, columns, self.left);
-                    let component = &mut self.components[usize::from(span.label)];
-                    component.add(along, [1, y, y * y, y * y * y]);
-                    component.saturated |= saturated;
-                    first_run = usize::from(span.last_run) + 1;
-                }
-            },
-        );
+        let (mask, down) = (self.current.runs.mask(), powers(y));
+        for span in self.current.spans() {
+            let (along, saturated) = weights.sum(simd, mask, span.start.into()..span.end.into(), self.left);
+            let component = &mut self.components[usize::from(span.label)];
+            component.add(along, down);
+            component.saturated |= saturated;
+        }
     }
 
-    /// Hands on the upper row's components that do not reach row `y`.
+    /// Hands on the upper row's components that do not reach the current one.
     #[inline(always)]
-    fn retire(&mut self, y: u32) {
-        let components = &mut self.components[..];
+    fn retire(&mut self) {
+        let (components, y) = (&mut self.components[..], self.current_top);
         for span in self.upper.spans() {
             let component = &mut components[usize::from(span.label)];
             // An empty one was merged into another, or retired at an earlier span.
-            if (u32::from(component.bottom) < y) & (component.area() > 0) {
+            if u32::from(component.bottom) + 1 == y {
                 if self.borders.may_continue(component) {
                     self.borders.hold(component);
                 } else {
@@ -252,4 +201,11 @@ impl<S: Sum> Measurer<S> {
             }
         }
     }
+}
+
+/// yᵠ for q = 0 to 3.
+#[inline(always)]
+fn powers(y: u32) -> [u64; 4] {
+    let y = u64::from(y);
+    [1, y, y * y, y * y * y]
 }

@@ -3,9 +3,12 @@
 //! Each thread scans a strip of the frame, and the objects that cross strips are joined afterwards.
 
 mod component;
+mod contacts;
 mod label;
-mod masks;
+mod mask;
 mod measure;
+mod picture;
+mod row;
 mod runs;
 mod seams;
 mod segment;
@@ -16,7 +19,7 @@ mod values;
 mod weights;
 mod workers;
 
-pub use masks::class_masks;
+pub use picture::class_masks;
 pub use simd::InstructionSet;
 
 use super::{Backend, ComputeSettings, Detections, Plan};

@@ -1,50 +1,47 @@
 //! Finds the runs of set bits in a mask row.
 
-use super::simd::BLOCK;
+use super::mask::Mask;
+use super::simd::{BLOCK, GROUP, Simd};
+use crate::backend::Connectivity;
 
 /// The columns `[start, end)`, counted from the ROI's left edge.
 pub type Run = [u16; 2];
 
-/// Follows a row's last run. It starts too far right to touch anything.
-const BEYOND: Run = [u16::MAX; 2];
+/// Runs of neighbouring rows touch if each starts before the other's end plus this.
+pub fn reach(connectivity: Connectivity) -> u16 {
+    u16::from(connectivity == Connectivity::Eight)
+}
 
-/// The positions of each byte's set bits.
-static SET_BITS: [[u16; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
+/// The positions of each byte's set bits, and how many they are.
+static SET_BITS: ([[u16; 8]; 256], [u8; 256]) = {
+    let (mut positions, mut counts) = ([[0; 8]; 256], [0; 256]);
     let mut byte = 1_usize;
     while byte < 256 {
-        let (mut rest, mut count) = (byte, 0);
+        let mut rest = byte;
         while rest != 0 {
-            table[byte][count] = rest.trailing_zeros() as u16;
-            (rest, count) = (rest & (rest - 1), count + 1);
+            positions[byte][counts[byte] as usize] = rest.trailing_zeros() as u16;
+            counts[byte] += 1;
+            rest &= rest - 1;
         }
         byte += 1;
     }
-    table
+    (positions, counts)
 };
-
-/// The edges among 64 columns. An edge is a column that differs from the one to its left.
-#[derive(Clone, Copy, Default)]
-struct EdgeWord {
-    bits: u64,
-    /// How many edges the earlier words have.
-    before: usize,
-}
 
 /// One row's runs, from left to right.
 pub struct Runs {
+    mask: Mask,
+    /// For each group of the mask, a bit for each word that has an edge.
+    edged: Vec<u32>,
     /// Starts and ends in turn, with room to write a word's worth past the last.
     edges: Vec<u16>,
-    words: Vec<EdgeWord>,
     count: usize,
 }
 
 impl Runs {
     pub fn new(width: usize) -> Self {
-        let words = vec![EdgeWord::default(); width.div_ceil(BLOCK) + 1];
-        let mut runs = Self { edges: vec![0; width + 2 * BLOCK], words, count: 0 };
-        runs.clear();
-        runs
+        let mask = Mask::new(width);
+        Self { edged: vec![0; mask.groups().len()], mask, edges: vec![0; width + 2 * BLOCK], count: 0 }
     }
 
     /// The most runs that a row of this width can have.
@@ -53,32 +50,20 @@ impl Runs {
     }
 
     pub fn clear(&mut self) {
-        self.words.fill(EdgeWord::default());
-        self.close(0);
+        self.mask.write(|words| words.fill(0));
+        self.edged.fill(0);
+        self.count = 0;
     }
 
     #[inline(always)]
-    pub fn find(&mut self, mask: &[u64]) {
-        let (mut count, mut carry) = (0, 0);
-        let edges = &mut self.edges[..];
-        for (index, (&word, entry)) in mask.iter().zip(&mut self.words).enumerate() {
-            let bits = word ^ (word << 1 | carry);
-            carry = word >> 63;
-            *entry = EdgeWord { bits, before: count };
-            if bits != 0 {
-                count += list_bits(bits, (index * BLOCK) as u16, &mut edges[count..count + BLOCK + 8]);
-            }
-        }
-        // A run that reaches the end of the last word ends in the next.
-        self.words[mask.len()] = EdgeWord { bits: carry, before: count };
-        edges[count] = (mask.len() * BLOCK) as u16;
-        self.close(count.div_ceil(2));
+    pub fn mask(&self) -> &Mask {
+        &self.mask
     }
 
+    /// Each group of the mask, with a bit for each of its words that has an edge.
     #[inline(always)]
-    fn close(&mut self, count: usize) {
-        self.count = count;
-        self.edges.as_chunks_mut().0[count..count + 2].fill(BEYOND);
+    pub fn groups(&self) -> impl Iterator<Item = (&[u64; GROUP], u32)> {
+        self.mask.groups().iter().zip(self.edged.iter().copied())
     }
 
     #[inline(always)]
@@ -86,40 +71,70 @@ impl Runs {
         &self.edges.as_chunks().0[..self.count]
     }
 
-    /// The runs, then two that touch nothing.
+    /// Replaces the runs with those of `mask`.
     #[inline(always)]
-    pub fn padded(&self) -> &[Run] {
-        &self.edges.as_chunks().0[..self.count + 2]
+    pub fn find(&mut self, simd: impl Simd, mask: &Mask) {
+        // Rows resemble their neighbours, and one way of listing for a whole row is easier to predict.
+        let is_dense = self.count > self.edges.len() / (BLOCK / 2);
+        let (list, mut count, mut last_word, mut carry) = (&mut self.edges[..], 0, 0, 0);
+        for (group, (words, edged)) in mask.groups().iter().zip(&mut self.edged).enumerate() {
+            self.mask.set_group(group, words);
+            *edged = simd.edged_words(words, last_word);
+            last_word = words[GROUP - 1];
+            for index in set_bits(*edged) {
+                let column = (group * GROUP + index) * BLOCK;
+                count += list_bits(edges(words[index], carry), column as u16, is_dense, &mut list[count..]);
+                carry = words[index] >> 63;
+            }
+        }
+        self.count = count / 2;
     }
 
-    /// Counts the runs whose `end` is less than a column, which is at most the row's width.
+    /// Whether each run touches the run of `upper` with the same index, and no other.
     #[inline(always)]
-    pub fn ended_before(&self) -> impl Fn(usize) -> usize {
-        let words = &self.words[..];
-        #[inline(always)]
-        move |column| {
-            let EdgeWord { bits, before } = words[column / BLOCK];
-            (before + (bits & !(u64::MAX << (column % BLOCK))).count_ones() as usize) / 2
-        }
+    pub fn continues(&self, upper: &Self, reach: u16) -> bool {
+        let mut taken = 0;
+        self.count == upper.count
+            && self.all().iter().zip(upper.all()).all(|(&[start, end], &[upper_start, upper_end])| {
+                let is_apart = start.min(upper_start) >= taken;
+                taken = end.max(upper_end) + reach;
+                is_apart && start.max(upper_start) < end.min(upper_end) + reach
+            })
     }
+}
+
+/// A word's edges: the columns that differ from the one to their left. `carry` is the bit before the word.
+#[inline(always)]
+pub fn edges(word: u64, carry: u64) -> u64 {
+    word ^ (word << 1 | carry)
+}
+
+/// From the lowest up.
+#[inline(always)]
+pub fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }
 
 /// Writes `base` plus the position of each set bit, then anything, and returns how many are set.
 #[inline(always)]
-fn list_bits(mut bits: u64, base: u16, out: &mut [u16]) -> usize {
+fn list_bits(mut bits: u64, base: u16, expect_many: bool, out: &mut [u16]) -> usize {
     const FEW: usize = 4;
-    let count = bits.count_ones() as usize;
-    if count <= FEW {
+    let (out, count) = (&mut out[..BLOCK + 8], bits.count_ones() as usize);
+    if count <= if expect_many { 0 } else { FEW } {
         for edge in &mut out[..FEW] {
             *edge = base + bits.trailing_zeros() as u16;
             bits &= bits.wrapping_sub(1);
         }
     } else {
-        let mut written = 0;
-        for (index, byte) in bits.to_le_bytes().into_iter().enumerate() {
-            let positions = SET_BITS[usize::from(byte)].map(|bit| bit + base + 8 * index as u16);
-            out[written..written + 8].copy_from_slice(&positions);
-            written += byte.count_ones() as usize;
+        let ((positions, counts), mut written) = (&SET_BITS, 0);
+        for (index, byte) in bits.to_le_bytes().map(usize::from).into_iter().enumerate() {
+            let columns = positions[byte].map(|bit| bit + base + 8 * index as u16);
+            out[written % BLOCK..][..8].copy_from_slice(&columns);
+            written += usize::from(counts[byte]);
         }
     }
     count

@@ -1,8 +1,8 @@
 //! Joins the objects that cross from one strip into the next.
 
 use super::component::{Component, Sum};
-use super::label::{reach, root};
-use super::runs::{Run, Runs};
+use super::label::root;
+use super::runs::{Run, Runs, reach};
 use crate::backend::Connectivity;
 use crate::frame::Rect;
 use std::ops::Range;

@@ -65,12 +65,17 @@ impl<V: Simd, S: Sum> Strip for Scanner<V, S> {
         let simd = self.simd;
         self.reader.begin();
         self.classes.iter_mut().for_each(|(_, measurer)| measurer.begin());
-        for y in self.rows.clone() {
-            let values = self.reader.row(simd, pixels, y);
-            for (segmenter, measurer) in &mut self.classes {
-                measurer.push(simd, y, &segmenter.row(simd, values));
-            }
-        }
+        simd.run(
+            #[inline(always)]
+            || {
+                for y in self.rows.clone() {
+                    let values = self.reader.row(simd, pixels, y);
+                    for (segmenter, measurer) in &mut self.classes {
+                        measurer.push(simd, y, &segmenter.row(simd, values));
+                    }
+                }
+            },
+        );
         self.classes.iter_mut().for_each(|(_, measurer)| measurer.finish());
     }
 

@@ -1,10 +1,7 @@
 //! Reads rows of pixel values out of any frame layout.
 
-use super::simd::{BLOCK, Simd};
+use super::simd::{BLOCK, LUMA, Simd};
 use crate::frame::{Depth, Format, Layout, Rect};
-
-/// The share of red, green and blue in a pixel's value, out of 256.
-const LUMA: [u8; 3] = [77, 150, 29];
 
 /// One row's values, from the ROI's left edge. The last block is filled up with anything.
 #[derive(Clone, Copy)]
@@ -34,7 +31,7 @@ impl ValueReader {
         self.cell_row = None;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row<'a>(&'a mut self, simd: impl Simd, pixels: &'a [u8], y: u32) -> Values<'a> {
         let (format, depth) = (self.layout.format(), self.layout.depth());
         let is_plain = matches!(format, Format::Gray | Format::Nv12 | Format::Planar { .. });
@@ -82,22 +79,21 @@ impl ValueReader {
         let row = self.stored(pixels, self.left, y);
         if depth == Depth::EIGHT {
             let out = &mut bytemuck::cast_slice_mut(&mut self.converted)[..self.width.next_multiple_of(BLOCK)];
-            let [red, green, blue] = LUMA;
             match format {
                 Format::Yuyv => each_pixel(row, out, |[y, _]| y),
                 Format::Uyvy => each_pixel(row, out, |[_, y]| y),
                 Format::Yuv => each_pixel(row, out, |[y, _, _]| y),
-                Format::Rgb => simd.mix(row, LUMA, out),
-                Format::Bgr => simd.mix(row, [blue, green, red], out),
-                _ => each_pixel(row, out, |[r, g, b, _]| luma([r, g, b].map(u16::from)) as u8),
+                Format::Rgb => simd.luma::<3, 0>(row, out.as_chunks_mut().0),
+                Format::Bgr => simd.luma::<3, 2>(row, out.as_chunks_mut().0),
+                _ => simd.luma::<4, 0>(row, out.as_chunks_mut().0),
             }
         } else {
             let (row, out) = (words(row), &mut self.converted[..self.width]);
-            let sample = sampler(depth);
+            let (shift, full_scale) = (depth.shift, depth.full_scale());
             match format {
-                Format::Rgb => each_pixel(row, out, |[r, g, b]| luma([sample(r), sample(g), sample(b)])),
-                Format::Rgba => each_pixel(row, out, |[r, g, b, _]| luma([sample(r), sample(g), sample(b)])),
-                _ => each_pixel(row, out, |[word]| sample(word)),
+                Format::Rgb => luma_words::<3>(row, depth, out),
+                Format::Rgba => luma_words::<4>(row, depth, out),
+                _ => each_pixel(row, out, |[word]| word >> shift & full_scale),
             }
         }
         0
@@ -111,15 +107,13 @@ fn words(bytes: &[u8]) -> &[u16] {
 }
 
 #[inline(always)]
-fn sampler(depth: Depth) -> impl Fn(u16) -> u16 + Copy {
-    let (shift, full_scale) = (depth.shift, depth.full_scale());
-    move |word| word >> shift & full_scale
-}
-
-#[inline(always)]
-fn luma([red, green, blue]: [u16; 3]) -> u16 {
-    let share = |sample: u16, channel: usize| u32::from(sample) * u32::from(LUMA[channel]);
-    ((share(red, 0) + share(green, 1) + share(blue, 2) + 128) >> 8) as u16
+fn luma_words<const N: usize>(row: &[u16], depth: Depth, out: &mut [u16]) {
+    // The samples stay where they are in their words, and the sum is shifted instead.
+    let (sample_bits, half) = (u32::from(depth.full_scale()) << depth.shift, 128 << depth.shift);
+    for (out, pixel) in out.iter_mut().zip(row.as_chunks::<N>().0) {
+        let share = |channel: usize| (u32::from(pixel[channel]) & sample_bits) * u32::from(LUMA[channel]);
+        *out = ((share(0) + share(1) + share(2) + half) >> (8 + depth.shift)) as u16;
+    }
 }
 
 /// A loop that the compiler vectorises.

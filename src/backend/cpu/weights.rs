@@ -1,7 +1,8 @@
 //! Intensity-weighted sums along one row.
 
 use super::component::Sum;
-use super::simd::{BLOCK, Simd};
+use super::mask::Mask;
+use super::simd::{BLOCK, Simd, Weighed};
 use super::values::Values;
 use std::ops::Range;
 
@@ -17,44 +18,71 @@ impl Weights<'_> {
     /// Σ w·xᵖ for p = 0 to 3 over the set bits of `mask` in `columns`, where column 0 is at x = `left`,
     /// and whether one of those pixels is saturated.
     #[inline(always)]
-    pub fn sum<S: Sum>(&self, simd: impl Simd, mask: &[u64], columns: Range<usize>, left: u32) -> ([S; 4], bool) {
-        let (mut sums, mut saturated) = ([S::default(); 4], 0);
-        let (first, last) = (columns.start / BLOCK, (columns.end - 1) / BLOCK);
-        let mut wanted = u64::MAX << (columns.start % BLOCK);
-        for (&word, index) in mask[first..=last].iter().zip(first..) {
-            if index == last {
-                wanted &= u64::MAX >> (columns.end.wrapping_neg() % BLOCK);
-            }
-            let bits = word & std::mem::replace(&mut wanted, u64::MAX);
-            if bits == 0 {
-                continue;
-            }
-            let (centred, at_full_scale) = match self.values {
-                Values::Bytes(blocks) => (
-                    simd.weigh_bytes(&blocks[index], bits, self.baseline as u8),
-                    simd.bytes_within(&blocks[index], u8::MAX, u8::MAX),
-                ),
-                Values::Words(blocks) => (
-                    simd.weigh_words(&blocks[index], bits, self.baseline),
-                    simd.words_within(&blocks[index], self.full_scale, self.full_scale),
-                ),
-            };
-            saturated |= at_full_scale & bits;
-            let shifted = shift(centred, u64::from(left) + (index * BLOCK + BLOCK / 2) as u64);
-            for p in 0..4 {
-                sums[p] += S::from(shifted[p]);
-            }
+    pub fn sum<S: Sum>(&self, simd: impl Simd, mask: &Mask, columns: Range<usize>, left: u16) -> ([S; 4], bool) {
+        let (baseline, full_scale) = (self.baseline, self.full_scale);
+        match self.values {
+            Values::Bytes(blocks) => sum(
+                blocks.as_flattened(),
+                mask,
+                columns,
+                left,
+                #[inline(always)]
+                |block, bits| simd.weigh_bytes(block, bits, baseline as u8),
+            ),
+            Values::Words(blocks) => sum(
+                blocks.as_flattened(),
+                mask,
+                columns,
+                left,
+                #[inline(always)]
+                |block, bits| simd.weigh_words(block, bits, baseline, full_scale),
+            ),
         }
-        (sums, saturated != 0)
     }
 }
 
-/// Turns Σ w·iᵖ into Σ w·(i + by)ᵖ. The steps may wrap, but one block's results are under 2⁶⁴.
 #[inline(always)]
-fn shift(sums: [i64; 4], by: u64) -> [u64; 4] {
-    let mut sums = sums.map(i64::cast_unsigned);
+fn sum<T, S: Sum>(
+    values: &[T],
+    mask: &Mask,
+    columns: Range<usize>,
+    left: u16,
+    weigh: impl Fn(&[T; BLOCK], u64) -> Weighed,
+) -> ([S; 4], bool) {
+    let (mut sums, mut saturated) = ([S::default(); 4], false);
+    let mut add = |weighed: Weighed, column: usize| {
+        saturated |= weighed.saturated;
+        let more = about_origin(weighed.sums, u64::from(left) + (column + BLOCK / 2) as u64);
+        (0..4).for_each(|p| sums[p] += S::from(more[p]));
+    };
+    // The last 64 columns are one block wherever they lie, which is all that most spans need.
+    let tail = columns.end.saturating_sub(BLOCK);
+    if columns.start < tail {
+        let words = columns.start / BLOCK..tail.div_ceil(BLOCK);
+        let mut wanted = u64::MAX << (columns.start % BLOCK);
+        for ((block, &word), index) in
+            values.as_chunks().0[words.clone()].iter().zip(&mask.words()[words.clone()]).zip(words)
+        {
+            let bits = word & std::mem::replace(&mut wanted, u64::MAX);
+            if bits != 0 {
+                add(weigh(block, bits), index * BLOCK);
+            }
+        }
+    }
+    let start = if columns.start < tail { tail.next_multiple_of(BLOCK) } else { columns.start };
+    let wanted = u64::MAX >> (BLOCK - (columns.end - start)) << (start - tail);
+    if let Some(block) = values[tail..].first_chunk() {
+        add(weigh(block, mask.bits_from(tail) & wanted), tail);
+    }
+    (sums, saturated)
+}
+
+/// Turns a block's [`Weighed::sums`] into Σ w·xᵖ. The steps may wrap, but the results are under 2⁶⁴.
+#[inline(always)]
+fn about_origin([weight, linear, square, cubic]: [i64; 4], middle: u64) -> [u64; 4] {
+    let mut sums = [weight, linear, square, 6 * cubic + linear].map(i64::cast_unsigned);
     for p in [3, 2, 1, 3, 2, 3] {
-        sums[p] = sums[p].wrapping_add(sums[p - 1].wrapping_mul(by));
+        sums[p] = sums[p].wrapping_add(sums[p - 1].wrapping_mul(middle));
     }
     sums
 }

@@ -1,9 +1,10 @@
 //! x86-64 with AVX2, and the bit instructions that came with it.
 #![allow(unsafe_code)]
 
-use super::{BLOCK, POWERS, Simd};
-use bytemuck::cast;
+use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed};
+use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
 use std::arch::x86_64::*;
+use std::array::from_fn;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2(());
@@ -21,6 +22,7 @@ impl Avx2 {
 impl Simd for Avx2 {
     #[inline(always)]
     fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[inline(never)]
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn enabled<T>(work: impl FnOnce() -> T) -> T {
             work()
@@ -30,98 +32,176 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn bytes_within(self, block: &[u8; BLOCK], min: u8, max: u8) -> u64 {
+    fn bytes_within(self, blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
         // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { bytes_within(block, min, max) }
+        unsafe { bytes_within(blocks, min, max, mask) }
     }
 
     #[inline(always)]
-    fn words_within(self, block: &[u16; BLOCK], min: u16, max: u16) -> u64 {
+    fn words_within(self, blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
         // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { words_within(block, min, max) }
+        unsafe { words_within(blocks, min, max, mask) }
     }
 
     #[inline(always)]
-    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> [i64; 4] {
+    fn edged_words(self, words: &[u64; GROUP], before: u64) -> u32 {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { edged_words(words, before) }
+    }
+
+    #[inline(always)]
+    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe { weigh_bytes(block, bits, baseline) }
     }
 
     #[inline(always)]
-    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16) -> [i64; 4] {
+    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
         // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { weigh_words(block, bits, baseline) }
+        unsafe { weigh_words(block, bits, baseline, full_scale) }
+    }
+
+    #[inline(always)]
+    fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]) {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { luma::<N, RED>(row, out) }
+    }
+}
+
+/// Asks for what lies [`PREFETCH`] bytes after each cache line of `data`.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn prefetch_after<T>(data: &[T]) {
+    for line in (0..size_of_val(data)).step_by(64) {
+        _mm_prefetch::<_MM_HINT_T0>(data.as_ptr().wrapping_byte_add(PREFETCH + line).cast());
     }
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn bytes_within(block: &[u8; BLOCK], min: u8, max: u8) -> u64 {
-    // Moving `min` to the lowest signed value leaves one comparison.
-    let (bias, limit) = (_mm256_set1_epi8((min ^ 0x80) as i8), _mm256_set1_epi8(((max - min) ^ 0x80) as i8));
+fn bytes_within(blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
+    // Mirroring `max` onto the lowest signed value leaves one comparison.
+    let (bias, limit) = (_mm256_set1_epi8((max ^ 0x80) as i8), _mm256_set1_epi8(((max - min + 1) ^ 0x80) as i8));
+    for (halves, block) in cast_slice_mut::<_, [i32; 2]>(mask).iter_mut().zip(blocks) {
+        prefetch_after(block);
+        for (half, values) in halves.iter_mut().zip(cast::<_, [__m256i; 2]>(*block)) {
+            *half = _mm256_movemask_epi8(_mm256_cmpgt_epi8(limit, _mm256_sub_epi8(bias, values)));
+        }
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn words_within(blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
+    let (bias, limit) = (splat_words(max ^ 0x8000), splat_words((max - min + 1) ^ 0x8000));
+    let inside = |values| _mm256_cmpgt_epi16(limit, _mm256_sub_epi16(bias, values));
+    for (halves, block) in cast_slice_mut::<_, [i32; 2]>(mask).iter_mut().zip(blocks) {
+        prefetch_after(block);
+        for (half, [low, high]) in halves.iter_mut().zip(cast::<_, [[__m256i; 2]; 2]>(*block)) {
+            let interleaved = _mm256_packs_epi16(inside(low), inside(high));
+            *half = _mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(interleaved));
+        }
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn splat_words(word: u16) -> __m256i {
+    _mm256_set1_epi16(word.cast_signed())
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn edged_words(words: &[u64; GROUP], before: u64) -> u32 {
+    let four = |first: usize| cast::<[u64; 4], __m256i>(from_fn(|lane| words[first + lane]));
+    let mut flat = 0;
+    for first in (0..GROUP).step_by(4) {
+        let previous = if first == 0 { cast([before, words[0], words[1], words[2]]) } else { four(first - 1) };
+        let unbroken = _mm256_cmpgt_epi64(_mm256_setzero_si256(), previous);
+        flat |= (_mm256_movemask_pd(cast(_mm256_cmpeq_epi64(four(first), unbroken))) as u32) << first;
+    }
+    !flat
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
+    let (baseline, zero) = (_mm256_set1_epi8(baseline.cast_signed()), _mm256_setzero_si256());
+    let mut values: [__m256i; 2] = cast(*block);
+    if bits != u64::MAX {
+        let lane_bits: __m256i = cast(from_fn::<u8, 32, _>(|lane| 1 << (lane % 8)));
+        for (half, values) in values.iter_mut().enumerate() {
+            let lane_bytes = cast(from_fn::<u8, 32, _>(|lane| (4 * half + lane / 8) as u8));
+            let spread = _mm256_shuffle_epi8(_mm256_set1_epi64x(bits.cast_signed()), lane_bytes);
+            *values =
+                _mm256_blendv_epi8(*values, baseline, _mm256_cmpeq_epi8(_mm256_and_si256(spread, lane_bits), zero));
+        }
+    }
+    let mut weights = [zero; 4];
+    for (half, values) in values.into_iter().enumerate() {
+        let distance = _mm256_or_si256(_mm256_subs_epu8(values, baseline), _mm256_subs_epu8(baseline, values));
+        weights[2 * half] = _mm256_cvtepu8_epi16(_mm256_castsi256_si128(distance));
+        weights[2 * half + 1] = _mm256_cvtepu8_epi16(_mm256_extracti128_si256::<1>(distance));
+    }
     let [low, high]: [__m256i; 2] = cast(*block);
-    let outside = |values| _mm256_cmpgt_epi8(_mm256_sub_epi8(values, bias), limit);
-    !top_bits(outside(low), outside(high))
+    let full = |values| u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(values, _mm256_set1_epi8(-1))) as u32);
+    Weighed { sums: cast(factor_sums(weights)), saturated: (full(low) | full(high) << 32) & bits != 0 }
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn words_within(block: &[u16; BLOCK], min: u16, max: u16) -> u64 {
-    let (bias, limit) = (_mm256_set1_epi16((min ^ 0x8000) as i16), _mm256_set1_epi16(((max - min) ^ 0x8000) as i16));
-    let [a, b, c, d]: [__m256i; 4] = cast(*block);
-    let outside = |values| _mm256_cmpgt_epi16(_mm256_sub_epi16(values, bias), limit);
-    let narrow = |low, high| _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi16(low, high));
-    !top_bits(narrow(outside(a), outside(b)), narrow(outside(c), outside(d)))
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn top_bits(low: __m256i, high: __m256i) -> u64 {
-    u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> [i64; 4] {
-    let [a, b, c, d]: [__m128i; 4] = cast(*block);
-    let values = [_mm256_cvtepu8_epi16(a), _mm256_cvtepu8_epi16(b), _mm256_cvtepu8_epi16(c), _mm256_cvtepu8_epi16(d)];
-    cast(power_sums(weights(values, bits, baseline.into())))
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16) -> [i64; 4] {
-    // The products of whole words would overflow, so their two bytes are summed apart.
-    let [a, b, c, d] = weights(cast(*block), bits, baseline);
-    let low = |words| _mm256_and_si256(words, _mm256_set1_epi16(255));
-    let high = |words| _mm256_srli_epi16::<8>(words);
-    let (low, high) = (power_sums([low(a), low(b), low(c), low(d)]), power_sums([high(a), high(b), high(c), high(d)]));
-    cast(_mm256_add_epi64(low, _mm256_slli_epi64::<8>(high)))
-}
-
-/// |value − baseline| in each 16-bit lane whose bit is set, else 0.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn weights(mut values: [__m256i; 4], bits: u64, baseline: u16) -> [__m256i; 4] {
-    let lane_bits: __m256i = cast(std::array::from_fn::<u16, 16, _>(|lane| 1 << lane));
-    let baseline = _mm256_set1_epi16(baseline as i16);
-    for (quarter, values) in values.iter_mut().enumerate() {
-        let bits = _mm256_and_si256(_mm256_set1_epi16((bits >> (16 * quarter)) as i16), lane_bits);
+fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
+    let (baseline, lane_bits) = (splat_words(baseline), cast(from_fn::<u16, 16, _>(|lane| 1 << lane)));
+    let (mut weights, mut full): ([__m256i; 4], _) = (cast(*block), _mm256_setzero_si256());
+    for (quarter, values) in weights.iter_mut().enumerate() {
+        let spread = _mm256_and_si256(splat_words((bits >> (16 * quarter)) as u16), lane_bits);
+        let chosen = _mm256_cmpeq_epi16(spread, lane_bits);
+        full = _mm256_max_epu16(full, _mm256_and_si256(*values, chosen));
         let distance = _mm256_or_si256(_mm256_subs_epu16(*values, baseline), _mm256_subs_epu16(baseline, *values));
-        *values = _mm256_and_si256(distance, _mm256_cmpeq_epi16(bits, lane_bits));
+        *values = _mm256_xor_si256(_mm256_and_si256(distance, chosen), splat_words(MIDDLE));
     }
-    values
+    Weighed {
+        sums: cast(_mm256_add_epi64(factor_sums(weights), cast(LOWERED))),
+        saturated: _mm256_movemask_epi8(_mm256_cmpeq_epi16(full, splat_words(full_scale))) != 0,
+    }
 }
 
-/// Σ w·(i − 32)ᵖ in four 64-bit lanes, for weights under 256 in 16-bit lanes.
+/// A block's signed 16-bit weights times each of [`FACTORS`], summed into four 64-bit lanes.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn power_sums(weights: [__m256i; 4]) -> __m256i {
+fn factor_sums(weights: [__m256i; 4]) -> __m256i {
     let sum = |p: usize| {
-        let powers: [__m256i; 4] = cast(POWERS[p]);
-        let product = |quarter: usize| _mm256_madd_epi16(weights[quarter], powers[quarter]);
+        let factors: [__m256i; 4] = cast(FACTORS[p]);
+        let product = |quarter: usize| _mm256_madd_epi16(weights[quarter], factors[quarter]);
         _mm256_add_epi32(_mm256_add_epi32(product(0), product(1)), _mm256_add_epi32(product(2), product(3)))
     };
-    let halves = _mm256_hadd_epi32(_mm256_hadd_epi32(sum(0), sum(1)), _mm256_hadd_epi32(sum(2), sum(3)));
-    _mm256_cvtepi32_epi64(_mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256::<1>(halves)))
+    let fold = |one, other| _mm256_add_epi32(_mm256_unpacklo_epi32(one, other), _mm256_unpackhi_epi32(one, other));
+    let (first, second) = (fold(sum(0), sum(1)), fold(sum(2), sum(3)));
+    // Half a block's sums fit in 32 bits.
+    let halves = _mm256_add_epi32(_mm256_unpacklo_epi64(first, second), _mm256_unpackhi_epi64(first, second));
+    let [low, high]: [__m128i; 2] = cast(halves);
+    _mm256_add_epi64(_mm256_cvtepi32_epi64(low), _mm256_cvtepi32_epi64(high))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn luma<const N: usize, const RED: usize>(row: &[u8], out: &mut [[u8; BLOCK]]) {
+    // Green's share is too large for a signed byte, so it is split between red's pair and blue's.
+    let [red, _, blue] = LUMA;
+    let shares = cast([[red, 128 - red, blue, 128 - blue]; 8]);
+    let pairs = cast(from_fn::<u8, 32, _>(|lane| (lane / 4 % 4 * N + [RED, 1, 2 - RED, 1][lane % 4]) as u8));
+    for (index, out) in out.as_flattened_mut().as_chunks_mut::<32>().0.iter_mut().enumerate() {
+        let pixels = &row[index * 32 * N..][..28 * N + 16];
+        prefetch_after(pixels);
+        let four = |first: usize| pod_read_unaligned::<__m128i>(&pixels[first * N..][..16]);
+        // Each half of a vector takes its own 16 pixels, so that they end up in order.
+        let products = |first: usize| {
+            _mm256_maddubs_epi16(_mm256_shuffle_epi8(_mm256_set_m128i(four(first + 16), four(first)), pairs), shares)
+        };
+        let values = |first: usize| {
+            let sums = _mm256_hadd_epi16(products(first), products(first + 4));
+            _mm256_srli_epi16::<8>(_mm256_add_epi16(sums, splat_words(128)))
+        };
+        *out = cast(_mm256_packus_epi16(values(0), values(8)));
+    }
 }

@@ -2,6 +2,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 
 use portable::Portable;
@@ -9,18 +11,50 @@ use std::fmt;
 
 /// Pixels in one mask word.
 pub const BLOCK: usize = 64;
+/// Mask words that are searched together.
+pub const GROUP: usize = 32;
+/// The share of red, green and blue in a pixel's value, out of 256.
+pub const LUMA: [u8; 3] = [77, 150, 29];
 
-/// `POWERS[p][i]` is (i − 32)ᵖ. Measuring from a block's middle makes the cubes fit.
-static POWERS: [[i16; BLOCK]; 4] = {
-    let mut powers = [[0; BLOCK]; 4];
+/// How far ahead of a scan to ask for memory, in bytes. The fetch then overlaps with labelling.
+const PREFETCH: usize = 3072;
+
+/// 1, i, i² and (i³ − i)/6 for each pixel of a block, where i runs from −32 to 31.
+/// The cubes themselves would overflow 32-bit lanes.
+const FACTORS: [[i16; BLOCK]; 4] = {
+    let mut factors = [[1; BLOCK]; 4];
+    let mut pixel = 0;
+    while pixel < BLOCK {
+        let i = pixel as i32 - BLOCK as i32 / 2;
+        factors[1][pixel] = i as i16;
+        factors[2][pixel] = (i * i) as i16;
+        factors[3][pixel] = ((i * i * i - i) / 6) as i16;
+        pixel += 1;
+    }
+    factors
+};
+
+/// Vector products are signed, so a 16-bit weight is first lowered by this.
+const MIDDLE: u16 = 0x8000;
+
+/// What that takes from a block's sums.
+const LOWERED: [i64; 4] = {
+    let mut sums = [0; 4];
     let mut entry = 0;
     while entry < 4 * BLOCK {
-        let (p, i) = (entry / BLOCK, entry % BLOCK);
-        powers[p][i] = (i as i16 - BLOCK as i16 / 2).pow(p as u32);
+        sums[entry / BLOCK] += MIDDLE as i64 * FACTORS[entry / BLOCK][entry % BLOCK] as i64;
         entry += 1;
     }
-    powers
+    sums
 };
+
+/// The chosen pixels of one block.
+pub struct Weighed {
+    /// Their weights times each of [`FACTORS`], summed.
+    pub sums: [i64; 4],
+    /// Whether one is at full scale.
+    pub saturated: bool,
+}
 
 /// A value of such a type proves that the processor has its instructions.
 pub trait Simd: Copy + Send + 'static {
@@ -31,23 +65,26 @@ pub trait Simd: Copy + Send + 'static {
         work()
     }
 
-    /// Sets bit `i` if `min <= block[i] <= max`. `min` is at most `max`.
-    fn bytes_within(self, block: &[u8; BLOCK], min: u8, max: u8) -> u64;
+    /// Sets bit `i` of `mask[k]` if `min <= blocks[k][i] <= max`. The range holds some values of the type, not all.
+    fn bytes_within(self, blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]);
 
-    fn words_within(self, block: &[u16; BLOCK], min: u16, max: u16) -> u64;
+    fn words_within(self, blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]);
 
-    /// Σ |`block[i]` − `baseline`|·(i − 32)ᵖ over the set `bits`, for p = 0 to 3.
-    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> [i64; 4];
+    /// Sets bit `k` if a bit of `words[k]` differs from the one before it. `before` is the word before the first.
+    fn edged_words(self, words: &[u64; GROUP], before: u64) -> u32;
 
-    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16) -> [i64; 4];
+    /// Gives the pixel of each set bit the weight |value − `baseline`|.
+    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed;
 
-    /// Fills `out`, which is whole blocks, with the rounded mean of each three bytes of `row`, weighted
-    /// by `shares` that add up to 256. `row` goes on for at least 16 bytes after those.
+    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed;
+
+    /// Fills `out` with the values of `N`-byte pixels that have red at byte `RED`, which is 0 or 2, and green at 1.
+    /// `row` goes on for at least 16 bytes after them.
     #[inline(always)]
-    fn mix(self, row: &[u8], shares: [u8; 3], out: &mut [u8]) {
-        for (out, pixel) in out.iter_mut().zip(row.as_chunks::<3>().0) {
-            let share = |channel: usize| u16::from(pixel[channel]) * u16::from(shares[channel]);
-            *out = ((share(0) + share(1) + share(2) + 128) >> 8) as u8;
+    fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]) {
+        for (out, pixel) in out.as_flattened_mut().iter_mut().zip(row.as_chunks::<N>().0) {
+            let share = |byte: usize, channel: usize| u16::from(pixel[byte]) * u16::from(LUMA[channel]);
+            *out = ((share(RED, 0) + share(1, 1) + share(2 - RED, 2) + 128) >> 8) as u8;
         }
     }
 }
@@ -68,6 +105,8 @@ enum Kind {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(neon::Neon),
 }
 
 impl InstructionSet {
@@ -77,6 +116,8 @@ impl InstructionSet {
             Some(Kind::Portable),
             #[cfg(target_arch = "x86_64")]
             avx2::Avx2::detect().map(Kind::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            neon::Neon::detect().map(Kind::Neon),
         ];
         kinds.into_iter().flatten().map(Self)
     }
@@ -90,6 +131,8 @@ impl InstructionSet {
             Kind::Portable => work.with(Portable),
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(simd) => work.with(simd),
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(simd) => work.with(simd),
         }
     }
 }
@@ -100,6 +143,8 @@ impl fmt::Display for InstructionSet {
             Kind::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
             Kind::Avx2(_) => "AVX2",
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon(_) => "NEON",
         })
     }
 }

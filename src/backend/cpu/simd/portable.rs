@@ -1,29 +1,43 @@
 //! Plain Rust, for any processor.
 
-use super::{BLOCK, POWERS, Simd};
+use super::{BLOCK, FACTORS, GROUP, Simd, Weighed};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
 
 impl Simd for Portable {
     #[inline(always)]
-    fn bytes_within(self, block: &[u8; BLOCK], min: u8, max: u8) -> u64 {
-        pack(block, |value| value.wrapping_sub(min) <= max - min)
+    fn bytes_within(self, blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
+        for (word, block) in mask.iter_mut().zip(blocks) {
+            *word = pack(block, |value| value.wrapping_sub(min) <= max - min);
+        }
     }
 
     #[inline(always)]
-    fn words_within(self, block: &[u16; BLOCK], min: u16, max: u16) -> u64 {
-        pack(block, |value| value.wrapping_sub(min) <= max - min)
+    fn words_within(self, blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
+        for (word, block) in mask.iter_mut().zip(blocks) {
+            *word = pack(block, |value| value.wrapping_sub(min) <= max - min);
+        }
     }
 
     #[inline(always)]
-    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> [i64; 4] {
-        weigh(bits, |i| block[i].abs_diff(baseline).into())
+    fn edged_words(self, words: &[u64; GROUP], mut before: u64) -> u32 {
+        let mut edged = 0;
+        for &word in words {
+            edged = edged >> 1 | u32::from(word.cast_signed() != before.cast_signed() >> 63) << (GROUP - 1);
+            before = word;
+        }
+        edged
     }
 
     #[inline(always)]
-    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16) -> [i64; 4] {
-        weigh(bits, |i| block[i].abs_diff(baseline).into())
+    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
+        weigh(block, bits, baseline.into(), u8::MAX.into())
+    }
+
+    #[inline(always)]
+    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
+        weigh(block, bits, baseline, full_scale)
     }
 }
 
@@ -40,14 +54,16 @@ fn pack<T: Copy>(block: &[T; BLOCK], matches: impl Fn(T) -> bool) -> u64 {
 }
 
 #[inline(always)]
-fn weigh(mut bits: u64, weight: impl Fn(usize) -> i64) -> [i64; 4] {
-    let mut sums = [0; 4];
+fn weigh<T: Copy + Into<u16>>(block: &[T; BLOCK], mut bits: u64, baseline: u16, full_scale: u16) -> Weighed {
+    let mut weighed = Weighed { sums: [0; 4], saturated: false };
     while bits != 0 {
-        let i = bits.trailing_zeros() as usize;
-        for (sum, powers) in sums.iter_mut().zip(&POWERS) {
-            *sum += weight(i) * i64::from(powers[i]);
+        let pixel = bits.trailing_zeros() as usize;
+        let value: u16 = block[pixel].into();
+        for (sum, factors) in weighed.sums.iter_mut().zip(&FACTORS) {
+            *sum += i64::from(value.abs_diff(baseline)) * i64::from(factors[pixel]);
         }
+        weighed.saturated |= value == full_scale;
         bits &= bits - 1;
     }
-    sums
+    weighed
 }

@@ -29,7 +29,7 @@ impl WithSimd for Masks<'_> {
             let values = reader.row(simd, self.pixels, y);
             let row = &mut masks[y as usize * width + roi.x as usize..][..roi.width as usize];
             for (class, segmenter) in segmenters.iter_mut().enumerate() {
-                for (block, word) in row.chunks_mut(BLOCK).zip(segmenter.row(simd, values).mask) {
+                for (block, word) in row.chunks_mut(BLOCK).zip(segmenter.row(simd, values).mask.words()) {
                     block.iter_mut().enumerate().for_each(|(x, bits)| *bits |= ((word >> x & 1) as u8) << class);
                 }
             }

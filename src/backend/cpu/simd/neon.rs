@@ -1,0 +1,196 @@
+//! aarch64 with NEON, using nothing newer than ARMv8.0.
+//!
+//! NEON cannot gather one bit from each lane. Loading four pixels apart instead puts each four
+//! neighbours in one lane of four vectors, where three selects make a nibble of their flags.
+#![allow(unsafe_code)]
+
+use super::{BLOCK, FACTORS, GROUP, LOWERED, MIDDLE, PREFETCH, Simd, Weighed};
+use bytemuck::cast;
+use std::arch::aarch64::*;
+use std::array::from_fn;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Neon(());
+
+impl Neon {
+    pub fn detect() -> Option<Self> {
+        std::arch::is_aarch64_feature_detected!("neon").then_some(Self(()))
+    }
+}
+
+impl Simd for Neon {
+    #[inline(always)]
+    fn bytes_within(self, blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
+        // SAFETY: `self` proves that the processor has NEON.
+        unsafe { bytes_within(blocks, min, max, mask) }
+    }
+
+    #[inline(always)]
+    fn words_within(self, blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
+        // SAFETY: `self` proves that the processor has NEON.
+        unsafe { words_within(blocks, min, max, mask) }
+    }
+
+    #[inline(always)]
+    fn edged_words(self, words: &[u64; GROUP], before: u64) -> u32 {
+        // SAFETY: `self` proves that the processor has NEON.
+        unsafe { edged_words(words, before) }
+    }
+
+    #[inline(always)]
+    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
+        // SAFETY: `self` proves that the processor has NEON.
+        unsafe { weigh_bytes(block, bits, baseline) }
+    }
+
+    #[inline(always)]
+    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
+        // SAFETY: `self` proves that the processor has NEON.
+        unsafe { weigh_words(block, bits, baseline, full_scale) }
+    }
+}
+
+/// Asks for what lies [`PREFETCH`] bytes after `data`.
+#[inline(always)]
+fn prefetch_after<T>(data: &T) {
+    // SAFETY: a prefetch changes nothing and cannot fault.
+    unsafe {
+        std::arch::asm!(
+            "prfm pldl1keep, [{}, #{}]",
+            in(reg) data,
+            const PREFETCH,
+            options(nostack, readonly, preserves_flags)
+        );
+    }
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn bytes_within(blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
+    let (low, range) = (vdupq_n_u8(min), vdupq_n_u8(max - min));
+    // The usual threshold has no upper bound, which saves a third of the work.
+    if max == u8::MAX {
+        test_bytes(blocks, mask, |values| vcgeq_u8(values, low));
+    } else {
+        test_bytes(blocks, mask, |values| vcleq_u8(vsubq_u8(values, low), range));
+    }
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn test_bytes(blocks: &[[u8; BLOCK]], mask: &mut [u64], test: impl Fn(uint8x16_t) -> uint8x16_t) {
+    for (word, block) in mask.iter_mut().zip(blocks) {
+        prefetch_after(block);
+        // SAFETY: the load reads the block's 64 bytes.
+        let uint8x16x4_t(a, b, c, d) = unsafe { vld4q_u8(block.as_ptr()) };
+        *word = join_nibbles(nibbles(test(a), test(b), test(c), test(d)));
+    }
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn words_within(blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
+    let (low, range) = (vdupq_n_u16(min), vdupq_n_u16(max - min));
+    let test = |values| vreinterpretq_u8_u16(vcleq_u16(vsubq_u16(values, low), range));
+    let half = |values: &[u16; BLOCK / 2]| {
+        prefetch_after(values);
+        // SAFETY: the load reads these 32 words.
+        let uint16x8x4_t(a, b, c, d) = unsafe { vld4q_u16(values.as_ptr()) };
+        nibbles(test(a), test(b), test(c), test(d))
+    };
+    for (word, block) in mask.iter_mut().zip(blocks) {
+        let halves = block.as_chunks().0;
+        *word = join_nibbles(vuzp1q_u8(half(&halves[0]), half(&halves[1])));
+    }
+}
+
+/// Four flags for each byte, as a nibble that fills both halves of the byte.
+#[inline]
+#[target_feature(enable = "neon")]
+fn nibbles(a: uint8x16_t, b: uint8x16_t, c: uint8x16_t, d: uint8x16_t) -> uint8x16_t {
+    let (odd, upper) = (opaque(vdupq_n_u8(0xaa)), opaque(vdupq_n_u8(0xcc)));
+    vbslq_u8(upper, vbslq_u8(odd, d, c), vbslq_u8(odd, b, a))
+}
+
+/// Hides a constant from the compiler, which would turn each select by it into three instructions.
+#[inline(always)]
+fn opaque(mut vector: uint8x16_t) -> uint8x16_t {
+    // SAFETY: the assembly is only a comment.
+    unsafe { std::arch::asm!("// {:v}", inout(vreg) vector, options(pure, nomem, nostack, preserves_flags)) };
+    vector
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn join_nibbles(nibbles: uint8x16_t) -> u64 {
+    cast(vshrn_n_u16::<4>(vreinterpretq_u16_u8(nibbles)))
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn edged_words(words: &[u64; GROUP], before: u64) -> u32 {
+    let pairs: [int64x2_t; GROUP / 2] = cast(*words);
+    let flat = |pair: usize| {
+        let earlier = if pair == 0 { vdupq_n_s64(before.cast_signed()) } else { pairs[pair - 1] };
+        vreinterpretq_u8_u64(vceqq_s64(pairs[pair], vshrq_n_s64::<63>(vextq_s64::<1>(earlier, pairs[pair]))))
+    };
+    let four = |pair: usize| vuzp1q_u8(flat(pair), flat(pair + 1));
+    let eight = |pair: usize| vuzp1q_u8(four(pair), four(pair + 2));
+    let sixteen = |pair: usize| vandq_u8(vuzp1q_u8(eight(pair), eight(pair + 4)), lane_bits());
+    let twos = vpaddq_u8(sixteen(0), sixteen(8));
+    let fours = vpaddq_u8(twos, twos);
+    !vgetq_lane_u32::<0>(vreinterpretq_u32_u8(vpaddq_u8(fours, fours)))
+}
+
+/// Each lane's bit within a byte of a mask.
+#[inline(always)]
+fn lane_bits() -> uint8x16_t {
+    cast(from_fn::<u8, 16, _>(|lane| 1 << (lane % 8)))
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
+    let (bits, baseline) = (vreinterpretq_u8_u64(vdupq_n_u64(bits)), vdupq_n_u8(baseline));
+    let (mut weights, mut highest) = ([vdupq_n_s16(0); 8], vdupq_n_u8(0));
+    for (quarter, values) in cast::<_, [uint8x16_t; 4]>(*block).into_iter().enumerate() {
+        let lane_bytes = cast(from_fn::<u8, 16, _>(|lane| (2 * quarter + lane / 8) as u8));
+        let chosen = vtstq_u8(vqtbl1q_u8(bits, lane_bytes), lane_bits());
+        highest = vmaxq_u8(highest, vandq_u8(values, chosen));
+        let distance = vandq_u8(vabdq_u8(values, baseline), chosen);
+        weights[2 * quarter] = vreinterpretq_s16_u16(vmovl_u8(vget_low_u8(distance)));
+        weights[2 * quarter + 1] = vreinterpretq_s16_u16(vmovl_high_u8(distance));
+    }
+    Weighed { sums: factor_sums(weights), saturated: vmaxvq_u8(highest) == u8::MAX }
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
+    let (mut weights, mut highest) = ([vdupq_n_s16(0); 8], vdupq_n_u16(0));
+    for (eighth, values) in cast::<_, [uint16x8_t; 8]>(*block).into_iter().enumerate() {
+        let lane_bits = cast(from_fn::<u16, 8, _>(|lane| 1 << (8 * (eighth % 2) + lane)));
+        let chosen = vtstq_u16(vdupq_n_u16((bits >> (eighth / 2 * 16)) as u16), lane_bits);
+        highest = vmaxq_u16(highest, vandq_u16(values, chosen));
+        let distance = vandq_u16(vabdq_u16(values, vdupq_n_u16(baseline)), chosen);
+        weights[eighth] = vreinterpretq_s16_u16(veorq_u16(distance, vdupq_n_u16(MIDDLE)));
+    }
+    let sums = factor_sums(weights);
+    Weighed { sums: from_fn(|p| sums[p] + LOWERED[p]), saturated: vmaxvq_u16(highest) == full_scale }
+}
+
+/// A block's weights times each of [`FACTORS`], summed.
+#[inline]
+#[target_feature(enable = "neon")]
+fn factor_sums(weights: [int16x8_t; 8]) -> [i64; 4] {
+    let mut sums = [vdupq_n_s32(0); 4];
+    for (eighth, weights) in weights.into_iter().enumerate() {
+        sums[0] = vpadalq_s16(sums[0], weights);
+        for p in 1..4 {
+            let factors = cast::<_, [int16x8_t; 8]>(FACTORS[p])[eighth];
+            sums[p] =
+                vmlal_high_s16(vmlal_s16(sums[p], vget_low_s16(weights), vget_low_s16(factors)), weights, factors);
+        }
+    }
+    sums.map(|lanes| vaddlvq_s32(lanes))
+}
