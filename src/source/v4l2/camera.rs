@@ -40,7 +40,7 @@ pub struct Camera {
     idle: (Idle, Arc<str>),
     /// What follows the loss that was just reported.
     pending: Option<Event>,
-    notices: Notices,
+    pub(super) notices: Notices,
 }
 
 impl Camera {

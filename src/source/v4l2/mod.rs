@@ -15,6 +15,8 @@ mod pixel;
 mod setup;
 mod stream;
 mod tegra;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod unpack;
 

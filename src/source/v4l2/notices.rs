@@ -19,6 +19,11 @@ impl Notices {
         }
     }
 
+    #[cfg(test)]
+    pub fn recent(&self) -> impl Iterator<Item = &str> {
+        self.recent.iter().map(|(_, message)| &**message)
+    }
+
     fn admit(&mut self, now_us: u64, message: &str) -> bool {
         self.recent.retain(|(logged_us, _)| now_us - logged_us < QUIET_US);
         let is_news = self.recent.len() < MOST && self.recent.iter().all(|(_, logged)| logged != message);

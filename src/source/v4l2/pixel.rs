@@ -161,6 +161,7 @@ impl Raw {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::v4l2::device::PlaneFormat;
 
     #[test]
     fn formats_are_known_by_their_usual_names() {
@@ -170,6 +171,23 @@ mod tests {
         assert!(OTHER_NAMES.iter().all(|(name, _)| Fourcc::parse(name).is_ok()));
         let refusal = Fourcc::parse("H264").unwrap_err().to_string();
         assert!(refusal.contains("GREY Y10") && refusal.ends_with("not \"H264\""), "{refusal}");
+    }
+
+    #[test]
+    fn chroma_planes_follow_padded_luma_or_have_buffers_of_their_own() {
+        let planes = |code: &[u8; 4], strides: &[usize], starts: &[usize]| {
+            let planes = strides.iter().map(|&stride| PlaneFormat { stride, bytes: 0 }).collect();
+            let image =
+                ImageFormat { fourcc: Fourcc(*code), width: 20, height: 10, planes, encoding: Default::default() };
+            let Some(Coding::Raw(raw)) = image.fourcc.coding() else { panic!("not a raw format") };
+            let layout = raw.layout(&image, starts).unwrap();
+            layout.planes().iter().map(|plane| (plane.offset, plane.stride)).collect::<Vec<_>>()
+        };
+        assert_eq!(planes(b"NV12", &[32], &[8]), [(8, 32), (328, 32)]);
+        assert_eq!(planes(b"YU12", &[32], &[0]), [(0, 32), (320, 16), (400, 16)]);
+        assert_eq!(planes(b"YV12", &[32], &[0]), [(0, 32), (400, 16), (320, 16)]);
+        assert_eq!(planes(b"422P", &[0], &[0]), [(0, 20), (200, 10), (300, 10)]);
+        assert_eq!(planes(b"YM21", &[32, 12, 14], &[0, 4096, 8192]), [(0, 32), (8192, 14), (4096, 12)]);
     }
 
     #[test]
