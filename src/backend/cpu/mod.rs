@@ -93,6 +93,7 @@ impl Backend for Cpu {
         let (frame, plan) = self.submitted.take().zip(self.plan.as_ref()).context("no frame was submitted")?;
         let frame = self.workers.scan(frame, &mut self.strips)?;
         detections.clear();
+        detections.blobs.reserve(plan.classes.len() * plan.max_objects as usize);
         for class in 0..plan.classes.len() {
             let borders = self.strips.iter().map(|strip| strip.borders(class));
             let stitched = self.stitcher.stitch(borders, plan.connectivity, plan.classes[class].split);

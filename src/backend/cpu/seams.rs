@@ -110,9 +110,13 @@ impl Stitcher {
         connectivity: Connectivity,
         split: bool,
     ) -> &[Component<u128>] {
+        // Room for the worst frame spares later ones an allocation, and is not resident until it is used.
+        let most = strips.clone().map(|strip| strip.parts.capacity()).sum();
         self.parts.clear();
-        strips.clone().for_each(|strip| self.parts.extend_from_slice(&strip.parts));
+        self.parts.reserve(most);
         self.parents.clear();
+        self.parents.reserve(most);
+        strips.clone().for_each(|strip| self.parts.extend_from_slice(&strip.parts));
         self.parents.extend((0..self.parts.len() as u32).map(|part| if split { part } else { 0 }));
         for (upper, lower) in strips.clone().zip(strips.skip(1)) {
             self.join_rows(&upper.bottom, &lower.top, reach(connectivity));

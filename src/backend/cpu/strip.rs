@@ -11,6 +11,9 @@ use crate::backend::Plan;
 use std::ops::Range;
 
 pub trait Strip: Send {
+    /// Its first row.
+    fn top(&self) -> u32;
+
     /// Replaces the findings with those in `pixels`, a whole frame and the slack after it.
     fn scan(&mut self, pixels: &[u8]);
 
@@ -61,6 +64,10 @@ impl<V: Simd, S: Sum> Scanner<V, S> {
 }
 
 impl<V: Simd, S: Sum> Strip for Scanner<V, S> {
+    fn top(&self) -> u32 {
+        self.rows.start
+    }
+
     fn scan(&mut self, pixels: &[u8]) {
         let simd = self.simd;
         self.reader.begin();

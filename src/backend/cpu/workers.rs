@@ -1,51 +1,68 @@
-//! Persistent threads that each scan one strip of a frame.
+//! Persistent threads that share the strips of a frame with the caller.
 
 use super::strip::Strip;
 use crate::ring::Frame;
-use anyhow::{Context, Result};
-use crossbeam_channel::{Receiver, Sender, bounded};
+use anyhow::{Context, Result, anyhow};
+use crossbeam_channel::{Receiver, RecvError, Sender, bounded};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::thread;
+use std::time::{Duration, Instant};
+
+/// How long a thread polls before it sleeps. Waking one can take as long as scanning a strip.
+const PATIENCE: Duration = Duration::from_micros(100);
 
 /// Lends the frame to the workers without the allocation that a new `Arc` would cost.
 type Lent = RwLock<Option<Frame>>;
 
-/// A thread that ends when this is dropped.
-struct Worker {
-    to_scan: Sender<Box<dyn Strip>>,
-    scanned: Receiver<Box<dyn Strip>>,
-}
-
+/// The threads end when this is dropped.
 pub struct Workers {
-    workers: Vec<Worker>,
+    threads: usize,
     frame: Arc<Lent>,
+    to_scan: Sender<Box<dyn Strip>>,
+    unclaimed: Receiver<Box<dyn Strip>>,
+    /// `None` for a strip whose scan panicked.
+    scanned: Receiver<Option<Box<dyn Strip>>>,
 }
 
 impl Workers {
     /// The caller counts as one of the `threads`.
     pub fn start(threads: usize) -> Result<Self> {
         let frame = Arc::new(Lent::default());
-        let workers = (1..threads).map(|index| Worker::start(index, Arc::clone(&frame))).collect::<Result<_>>()?;
-        Ok(Self { workers, frame })
+        let ((to_scan, unclaimed), (done, scanned)) = (bounded(threads), bounded(threads));
+        for index in 1..threads {
+            let (frame, unclaimed, done) = (Arc::clone(&frame), unclaimed.clone(), done.clone());
+            let work = move || {
+                while let Ok(strip) = receive(&unclaimed) {
+                    let _ = done.send(catch_unwind(AssertUnwindSafe(|| scan(&frame, strip))).ok());
+                }
+            };
+            thread::Builder::new()
+                .name(format!("strip-{index}"))
+                .spawn(work)
+                .context("cannot start compute.threads")?;
+        }
+        Ok(Self { threads, frame, to_scan, unclaimed, scanned })
     }
 
     pub fn threads(&self) -> usize {
-        self.workers.len() + 1
+        self.threads
     }
 
-    /// Scans the strips, of which there is at most one for each thread.
+    /// Scans the strips, of which there is at most one for each thread, and leaves them from the top down.
     pub fn scan(&mut self, frame: Frame, strips: &mut Vec<Box<dyn Strip>>) -> Result<Frame> {
-        const STOPPED: &str = "a thread of the CPU back end has stopped";
-        let busy = &self.workers[..strips.len() - 1];
+        let failed = || anyhow!("a thread of the CPU back end has failed");
+        let count = strips.len();
         self.lend(Some(frame));
-        for (worker, strip) in busy.iter().zip(strips.drain(1..)) {
-            worker.to_scan.send(strip).ok().context(STOPPED)?;
+        let own = strips.pop();
+        strips.drain(..).try_for_each(|strip| self.to_scan.send(strip)).map_err(|_| failed())?;
+        // On a busy machine, taking a strip back is faster than waiting for a worker to get a core.
+        strips.extend(own.into_iter().chain(self.unclaimed.try_iter()).map(|strip| scan(&self.frame, strip)));
+        while strips.len() < count {
+            strips.push(receive(&self.scanned).ok().flatten().ok_or_else(failed)?);
         }
-        scan(&self.frame, &mut *strips[0]);
-        for worker in busy {
-            strips.push(worker.scanned.recv().context(STOPPED)?);
-        }
-        self.lend(None).context(STOPPED)
+        strips.sort_unstable_by_key(|strip| strip.top());
+        self.lend(None).ok_or_else(failed)
     }
 
     /// Returns the frame that was lent before.
@@ -54,25 +71,17 @@ impl Workers {
     }
 }
 
-impl Worker {
-    fn start(index: usize, frame: Arc<Lent>) -> Result<Self> {
-        let (to_scan, strips) = bounded::<Box<dyn Strip>>(1);
-        let (done, scanned) = bounded(1);
-        let work = move || {
-            for mut strip in strips {
-                scan(&frame, &mut *strip);
-                if done.send(strip).is_err() {
-                    break;
-                }
-            }
-        };
-        thread::Builder::new().name(format!("strip-{index}")).spawn(work).context("cannot start compute.threads")?;
-        Ok(Self { to_scan, scanned })
-    }
-}
-
-fn scan(frame: &Lent, strip: &mut dyn Strip) {
+fn scan(frame: &Lent, mut strip: Box<dyn Strip>) -> Box<dyn Strip> {
     if let Some(frame) = &*frame.read().unwrap_or_else(PoisonError::into_inner) {
         strip.scan(&frame.slot);
     }
+    strip
+}
+
+fn receive<T>(channel: &Receiver<T>) -> Result<T, RecvError> {
+    let start = Instant::now();
+    while channel.is_empty() && start.elapsed() < PATIENCE {
+        std::hint::spin_loop();
+    }
+    channel.recv()
 }

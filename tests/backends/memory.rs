@@ -1,0 +1,52 @@
+//! What the CPU back end asks of the allocator. The counts cover the whole process, so this is a binary with one test.
+
+#[expect(dead_code, reason = "the suite uses the rest")]
+mod cases;
+
+use cases::{Case, Pattern};
+use centroidd::backend::{ClassSettings, ComputeSettings, Connectivity, DetectSettings, Weighting, cpu};
+use centroidd::frame::{Depth, Format, Layout, Stamp};
+use centroidd::objects::Objects;
+use centroidd::ring::{Frame, Slots};
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use std::alloc::System;
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+#[test]
+fn memory_is_bounded_and_only_the_first_frame_allocates() {
+    let layout = Layout::packed(1920, 1080, Format::Yuyv, Depth::EIGHT).unwrap();
+    let detect = DetectSettings { connectivity: Connectivity::Four, ..DetectSettings::default() };
+    let weighted = ClassSettings { weighting: Weighting::Intensity, ..ClassSettings::default() };
+    let plan = cases::plan(layout, &detect, &[ClassSettings::default(), weighted]);
+    let scene = |pattern| Case::new(layout, pattern, &detect, &[]).pixels;
+    let (empty, noise) = (scene(Pattern::Empty), scene(Pattern::Noise { grain: 3, percent: 50, seed: 1 }));
+    let flood = scene(Pattern::Checkerboard { cell: 1 });
+
+    for threads in [1, 3] {
+        let since_opening = Region::new(ALLOCATOR);
+        let mut backend = cpu::open(&ComputeSettings { threads, ..ComputeSettings::default() }).unwrap();
+        let (mut slots, mut objects) = (Slots::new(backend.allocator(), 0), Objects::default());
+        let mut process = |pixels: &[u8]| {
+            let mut slot = slots.take_for(pixels.len()).unwrap();
+            slot[..pixels.len()].copy_from_slice(pixels);
+            backend.submit(Frame { slot, layout, stamp: Stamp::default(), input: None }, &plan).unwrap();
+            objects.refill(plan.max_objects, |detections| backend.collect(detections)).unwrap();
+            objects.found()
+        };
+        assert_eq!(process(&empty), 0);
+
+        let mut allocations = || {
+            let region = Region::new(ALLOCATOR);
+            assert!(process(&noise) > 2048);
+            assert_eq!((process(&flood), process(&empty)), (1920 * 1080, 0));
+            region.change().allocations + region.change().reallocations
+        };
+        // A thread allocates when it starts and when it first sleeps, which the scheduler may put off.
+        let rounds = if threads == 1 { 1 } else { 20 };
+        assert!((0..rounds).any(|_| allocations() == 0), "{threads} threads allocate for each frame");
+        let requested = since_opening.change().bytes_allocated;
+        assert!(requested < 15 << 20, "{threads} threads asked for {requested} bytes");
+    }
+}
