@@ -10,7 +10,7 @@ mod plan;
 mod settings;
 
 pub use blob::{Blob, Detections};
-pub use plan::{ClassPlan, MAX_CLASSES, MAX_OBJECTS, Plan, PlanError};
+pub use plan::{ClassPlan, DEFAULT_CLASS, MAX_CLASSES, MAX_OBJECTS, Plan, PlanError};
 pub use settings::{
     BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, ModuleChoice,
     Transfer, Wait, Weighting,

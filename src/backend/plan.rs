@@ -5,6 +5,8 @@ use crate::frame::{Layout, Rect};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+/// The name of the one class that there is when none is configured.
+pub const DEFAULT_CLASS: &str = "bright";
 pub const MAX_CLASSES: usize = 8;
 /// The largest `detect.max_objects`.
 pub const MAX_OBJECTS: u32 = 65_536;
@@ -58,7 +60,7 @@ impl Plan {
             return Err(PlanError(format!("{} classes are configured, and the limit is {MAX_CLASSES}", classes.len())));
         }
         let classes = if classes.is_empty() {
-            vec![ClassPlan::new("bright", &ClassSettings::default(), &layout)?]
+            vec![ClassPlan::new(DEFAULT_CLASS, &ClassSettings::default(), &layout)?]
         } else {
             classes.iter().map(|(name, class)| ClassPlan::new(name, class, &layout)).collect::<Result<_, _>>()?
         };

@@ -5,15 +5,18 @@ mod bench;
 mod cameras;
 mod check;
 mod demo;
+mod record;
 mod run;
+mod set;
+mod snapshot;
 mod status;
 mod view;
 mod watch;
 
 use crate::backend::PlanError;
 use crate::calibration::Mismatch;
-use crate::config::{Config, ConfigError};
-use centroidd_client::{Client, DEFAULT_SOCKET};
+use crate::config::{Config, ConfigError, Live};
+use centroidd_client::{Client, DEFAULT_SOCKET, Error as ClientError, ErrorCode};
 use clap::{Args, Parser, Subcommand};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -34,6 +37,9 @@ enum Command {
     Analyze(analyze::Analyze),
     Watch(watch::Watch),
     Status(status::Status),
+    Set(set::Set),
+    Snapshot(snapshot::Snapshot),
+    Record(record::Record),
     Check(check::Check),
     Cameras(cameras::Cameras),
     Bench(bench::Bench),
@@ -60,7 +66,7 @@ impl Common {
 
     fn connect(&self) -> anyhow::Result<Client> {
         Client::connect(self.socket()).map_err(|error| match &error {
-            centroidd_client::Error::Connect { path, source } => {
+            ClientError::Connect { path, source } => {
                 let remedy = match source.kind() {
                     io::ErrorKind::PermissionDenied => "join the group that owns it, or use sudo",
                     _ => "start the daemon, or name its socket with --socket",
@@ -69,6 +75,10 @@ impl Common {
             }
             _ => error.into(),
         })
+    }
+
+    fn load_settings(&self) -> Result<Live, ConfigError> {
+        Live::load(self.config.as_deref(), &self.overrides)
     }
 
     fn load_config(&self) -> Result<Config, ConfigError> {
@@ -89,6 +99,9 @@ pub fn main() -> ExitCode {
         Command::Analyze(command) => command.execute(),
         Command::Watch(command) => command.execute(),
         Command::Status(command) => command.execute(),
+        Command::Set(command) => command.execute(),
+        Command::Snapshot(command) => command.execute(),
+        Command::Record(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Cameras(command) => command.execute(),
         Command::Bench(command) => command.execute(),
@@ -101,11 +114,15 @@ pub fn main() -> ExitCode {
         }
         Err(error) => {
             log::error!("{error:#}");
-            ExitCode::from(if error.is::<ConfigError>() || error.is::<PlanError>() || error.is::<Mismatch>() {
-                2
-            } else {
-                1
-            })
+            ExitCode::from(if is_wrong_call(&error) { 2 } else { 1 })
         }
+    }
+}
+
+/// Whether the call or the configuration is at fault, so that trying again cannot help.
+fn is_wrong_call(error: &anyhow::Error) -> bool {
+    match error.downcast_ref() {
+        Some(ClientError::Refused(failure)) => matches!(failure.code, ErrorCode::BadConfig | ErrorCode::BadRequest),
+        _ => error.is::<ConfigError>() || error.is::<PlanError>() || error.is::<Mismatch>(),
     }
 }

@@ -1,5 +1,5 @@
 use super::Common;
-use crate::config::Live;
+
 use crate::daemon::{self, Signals};
 use crate::publish::Listener;
 
@@ -12,7 +12,7 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> anyhow::Result<()> {
-        let settings = Live::load(self.common.config.as_deref(), &self.common.overrides)?;
+        let settings = self.common.load_settings()?;
         let signals = Signals::catch()?;
         let listener = daemon::passed_socket()?.map_or_else(|| Listener::bind(self.common.socket()), Ok)?;
         daemon::run(settings, listener, signals)

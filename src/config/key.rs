@@ -1,6 +1,7 @@
 //! A setting's dotted name.
 
 use std::fmt;
+use toml::{Table, Value};
 
 /// Deeper than any setting, and shallow enough to recurse over.
 const MAX_PARTS: usize = 8;
@@ -12,6 +13,17 @@ pub struct Key(pub Vec<String>);
 impl Key {
     pub fn new(parts: &[&str]) -> Self {
         Self(parts.iter().map(|&part| part.to_owned()).collect())
+    }
+
+    pub fn child(&self, name: &str) -> Self {
+        Self([&self.0[..], &[name.to_owned()]].concat())
+    }
+
+    /// A top table that holds nothing but `value` under this key.
+    pub fn nest(&self, value: Value) -> Table {
+        let Some((last, above)) = self.0.split_last() else { return Table::new() };
+        let innermost = Table::from_iter([(last.clone(), value)]);
+        above.iter().rfold(innermost, |inner, name| Table::from_iter([(name.clone(), inner.into())]))
     }
 
     /// As in TOML, except that only a part with a dot needs quotes.

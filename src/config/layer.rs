@@ -1,20 +1,19 @@
 //! One origin of settings: the file, or a `--set`.
 
 use super::key::Key;
-use super::{ConfigError, text};
-use crate::source::RESERVED_INPUTS;
+use super::{ConfigError, paths, text};
+
 use crate::spelling::{DECIMAL_COMMA, is_comma_in_number};
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
-/// The settings that name files, as a table and a key, with the values that are not file names.
-const PATH_SETTINGS: &[(&str, &str, &[&str])] = &[("source", "input", RESERVED_INPUTS), ("calibration", "file", &[])];
-
+#[derive(Clone)]
 pub struct Layer {
     table: Table,
     origin: Origin,
 }
 
+#[derive(Clone)]
 enum Origin {
     File { path: PathBuf, text: String },
     CommandLine,
@@ -23,24 +22,25 @@ enum Origin {
 impl Layer {
     pub fn from_file(path: &Path) -> Result<Self, ConfigError> {
         let text = text::read(path).map_err(|error| ConfigError(format!("cannot read {}: {error}", path.display())))?;
+        Self::from_text(path, text)
+    }
+
+    pub fn from_text(path: &Path, text: String) -> Result<Self, ConfigError> {
         let mut table = text.parse().map_err(|error| syntax_error(path, &text, &error))?;
-        anchor_paths(&mut table, path.parent().unwrap_or(path))?;
+        for (key, named) in paths::find(&mut table) {
+            paths::anchor(&key, named, path.parent().unwrap_or(path))?;
+        }
         Ok(Self { table, origin: Origin::File { path: path.to_owned(), text } })
     }
 
-    /// `KEY=VALUE`, where the value is TOML or else a bare string.
     pub fn from_assignment(assignment: &str) -> Result<Self, ConfigError> {
-        let wrong = || ConfigError(format!("--set needs KEY=VALUE, such as class.a.min=200, not {assignment:?}"));
-        let (key, value) = assignment.split_once('=').ok_or_else(wrong)?;
-        let Key(mut parts) = Key::parse(key).ok_or_else(wrong)?;
-        let value = match value.trim().parse() {
-            // No setting is a date, but a folder may be named after one.
-            Ok(Value::Datetime(_)) | Err(_) => Value::from(value.trim()),
-            Ok(value) => value,
-        };
-        let innermost = Table::from_iter(parts.pop().map(|name| (name, value)));
-        let table = parts.into_iter().rfold(innermost, |inner, name| Table::from_iter([(name, inner.into())]));
-        Ok(Self { table, origin: Origin::CommandLine })
+        let (key, value) = parse_assignment(assignment)?;
+        Ok(Self { table: key.nest(value), origin: Origin::CommandLine })
+    }
+
+    /// Whether it has anything under the top-level `name`.
+    pub fn sets(&self, name: &str) -> bool {
+        self.table.contains_key(name)
     }
 
     /// Lays this over `below`.
@@ -61,28 +61,25 @@ impl Layer {
     }
 }
 
-fn merge(below: &mut Table, above: &Table) {
+/// `KEY=VALUE`, where the value is TOML or else a bare string.
+pub fn parse_assignment(assignment: &str) -> Result<(Key, Value), ConfigError> {
+    let wrong = || ConfigError(format!("a setting needs KEY=VALUE, such as class.a.min=200, not {assignment:?}"));
+    let (key, value) = assignment.split_once('=').ok_or_else(wrong)?;
+    let value = match value.trim().parse() {
+        // No setting is a date, but a folder may be named after one.
+        Ok(Value::Datetime(_)) | Err(_) => Value::from(value.trim()),
+        Ok(value) => value,
+    };
+    Ok((Key::parse(key).ok_or_else(wrong)?, value))
+}
+
+pub fn merge(below: &mut Table, above: &Table) {
     for (name, value) in above {
         match (below.get_mut(name), value) {
             (Some(Value::Table(below)), Value::Table(above)) => merge(below, above),
             _ => drop(below.insert(name.clone(), value.clone())),
         }
     }
-}
-
-/// Makes the paths in a file's table relative to its `folder`.
-fn anchor_paths(table: &mut Table, folder: &Path) -> Result<(), ConfigError> {
-    for &(section, name, reserved) in PATH_SETTINGS {
-        if let Some(Value::String(path)) = table.get_mut(section).and_then(|section| section.get_mut(name))
-            && !path.is_empty()
-            && !reserved.contains(&path.as_str())
-        {
-            *path = folder.join(&path).into_os_string().into_string().map_err(|joined| {
-                ConfigError(format!("{section}.{name} leads to {}, which is not valid UTF-8", joined.display()))
-            })?;
-        }
-    }
-    Ok(())
 }
 
 fn syntax_error(path: &Path, text: &str, error: &toml::de::Error) -> ConfigError {

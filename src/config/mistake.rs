@@ -5,6 +5,8 @@ use crate::spelling::{DECIMAL_COMMA, is_comma_in_number, suggestion};
 use serde::de::{self, Expected, Unexpected};
 use std::fmt;
 
+const UNKNOWN_KEY: &str = "is not a setting";
+
 #[derive(Debug, thiserror::Error)]
 #[error("{key} {complaint}")]
 pub struct Mistake {
@@ -16,6 +18,10 @@ pub struct Mistake {
 impl Mistake {
     pub fn new(key: &[&str], complaint: impl Into<String>) -> Self {
         Self { key: Key::new(key), complaint: complaint.into() }
+    }
+
+    pub fn is_unknown_key(&self) -> bool {
+        self.complaint.starts_with(UNKNOWN_KEY)
     }
 
     /// The same mistake, as seen from the table above.
@@ -50,7 +56,7 @@ impl de::Error for Mistake {
     }
 
     fn unknown_field(found: &str, choices: &'static [&'static str]) -> Self {
-        Self::new(&[found], format!("is not a setting; {}", suggestion(found, choices)))
+        Self::new(&[found], format!("{UNKNOWN_KEY}; {}", suggestion(found, choices)))
     }
 }
 

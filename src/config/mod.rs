@@ -3,14 +3,18 @@
 //! The file and each `--set` are layers of TOML tables. They are merged, read into a [`Config`] and
 //! validated; a [`Mistake`] found at either step is traced back to the layer that holds its key.
 
+mod edit;
 mod key;
 mod layer;
 mod live;
 mod mistake;
+mod paths;
+mod save;
 mod text;
 mod typed;
 mod validate;
 
+pub use edit::Edit;
 pub use live::Live;
 
 use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
@@ -18,7 +22,7 @@ use crate::calibration::{CalibrationSettings, Lens};
 use crate::source::SourceSettings;
 use crate::tracker::TrackSettings;
 use centroidd_client::Field;
-use layer::Layer;
+
 use mistake::Mistake;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -34,6 +38,14 @@ pub struct Config {
     pub track: TrackSettings,
     pub calibration: CalibrationSettings,
     pub output: OutputSettings,
+    pub socket: SocketSettings,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SocketSettings {
+    /// Besides root and the daemon's own user, its members may change settings and see pixels.
+    pub control_group: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -57,21 +69,10 @@ pub struct ConfigError(pub String);
 impl Config {
     /// Reads `file`, then applies each `KEY=VALUE` of `overrides` in turn.
     pub fn load(file: Option<&Path>, overrides: &[String]) -> Result<Self, ConfigError> {
-        let overrides = overrides.iter().map(|assignment| Layer::from_assignment(assignment));
-        let layers: Vec<_> = file.map(Layer::from_file).into_iter().chain(overrides).collect::<Result<_, _>>()?;
-        Self::from_layers(&layers).map_err(|mistake| {
-            ConfigError(match layers.iter().rev().find_map(|layer| layer.place_of(&mistake.key)) {
-                Some(place) => format!("{place}: {mistake}"),
-                None => mistake.to_string(),
-            })
-        })
+        Live::load(file, overrides).map(|live| live.config().clone())
     }
 
-    fn from_layers(layers: &[Layer]) -> Result<Self, Mistake> {
-        let mut table = toml::Table::new();
-        for layer in layers {
-            layer.apply(&mut table);
-        }
+    fn from_table(table: toml::Table) -> Result<Self, Mistake> {
         let mut config: Self = typed::read(table)?;
         validate::check(&config)?;
         config.calibration.lens = config.calibration.file.as_deref().map(read_lens).transpose()?;

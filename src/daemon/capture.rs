@@ -1,18 +1,19 @@
 //! The capture thread: numbers a source's frames and puts them in the ring.
 
 use super::TICK;
-use super::pacer::Pacer;
+use super::feed::Feed;
 use super::processing::Order;
 use super::worker::Pulse;
 use crate::frame::{Layout, Stamp, monotonic_us};
 use crate::publish::Publisher;
+use crate::recording::Recorded;
 use crate::ring::{Frame, Producer};
-use crate::source::{self, Clock, Event, Idle, Loss, Picture, STDIN, Source, SourceSettings};
+use crate::source::v4l2::Controls;
+use crate::source::{self, Clock, Event, Idle, Loss, Picture, SourceSettings};
 use anyhow::{Result, anyhow, bail};
 use centroidd_client::{SourceEvent, SourceState};
-use crossbeam_channel::{Receiver, Sender, bounded};
-use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
+use crossbeam_channel::{Receiver, Sender, bounded, select};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How long a new source may take to give a frame in place of one that was streaming.
@@ -23,6 +24,8 @@ const DESCRIBE_EVERY_US: u64 = 1_000_000;
 /// A request to try another source.
 pub struct Switch {
     pub feed: Feed,
+    /// What to reopen if a camera has to come back.
+    pub previous: SourceSettings,
     /// Must have no buffer, so that a trial that nobody takes is dropped.
     pub outcome: Sender<Result<Trial>>,
 }
@@ -40,88 +43,94 @@ impl Trial {
     }
 }
 
-/// An open source, and how far it has been played.
-pub struct Feed {
-    source: Box<dyn Source>,
-    settings: SourceSettings,
-    pacer: Option<Pacer>,
-    /// A frame that waits for the time beside it.
-    waiting: Option<(Picture, u64)>,
-    ended: bool,
+/// The frame numbered `seq` was recorded with other settings than the one before. It waits until `done` is dropped.
+pub struct Replay {
+    pub recorded: Option<Arc<Recorded>>,
+    pub layout: Layout,
+    pub seq: u64,
+    pub done: Sender<()>,
 }
 
-impl Feed {
-    pub fn new(source: Box<dyn Source>, settings: &SourceSettings) -> Self {
-        // A pipe's writer sets the pace; slowing a camera behind it would only build up delay.
-        let piped = settings.input.as_ref().is_some_and(|input| input == STDIN || is_fifo(input));
-        let paced = !source.is_live() && (!piped || settings.fps.is_some());
-        let pacer = paced.then(|| Pacer::new(settings.fps));
-        Self { source, settings: settings.clone(), pacer, waiting: None, ended: false }
-    }
-
-    fn hold(&mut self, picture: Picture) {
-        let due_us = self.pacer.as_mut().map_or(0, |pacer| pacer.due_us(picture.t_us, monotonic_us()));
-        self.waiting = Some((picture, due_us));
-    }
-}
-
-fn is_fifo(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.file_type().is_fifo())
+/// How capture reaches the other threads.
+pub struct Links {
+    pub orders: Sender<Order>,
+    pub replays: Sender<Replay>,
+    pub camera: Arc<Mutex<Option<Arc<Controls>>>>,
+    pub publisher: Publisher,
 }
 
 pub struct Capture {
     feed: Feed,
     producer: Producer,
-    orders: Sender<Order>,
-    publisher: Publisher,
+    links: Links,
     next_seq: u64,
     /// What was last said about the lack of frames; `None` while they flow.
     pause: Option<SourceEvent>,
     described_us: u64,
+    recorded: Option<Arc<Recorded>>,
+    /// Closes once the settings of the last [`Replay`] are in force.
+    replaying: Option<Receiver<()>>,
 }
 
 impl Capture {
-    pub fn new(feed: Feed, producer: Producer, orders: Sender<Order>, publisher: Publisher) -> Self {
-        Self { feed, producer, orders, publisher, next_seq: 0, pause: Some(SourceEvent::default()), described_us: 0 }
+    pub fn new(feed: Feed, producer: Producer, links: Links) -> Self {
+        let pause = Some(SourceEvent::default());
+        Self { feed, producer, links, next_seq: 0, pause, described_us: 0, recorded: None, replaying: None }
     }
 
     pub fn run(mut self, switches: &Receiver<Switch>, pulse: &Pulse) -> Result<()> {
         self.describe();
         while pulse.beat() {
-            let patience = match &self.feed.waiting {
-                Some((_, due_us)) => Duration::from_micros(due_us.saturating_sub(monotonic_us())).min(TICK),
-                None if self.feed.ended => TICK,
-                None => Duration::ZERO,
-            };
-            let switch =
-                if patience.is_zero() { switches.try_recv().ok() } else { switches.recv_timeout(patience).ok() };
-            match switch {
+            match self.wait(switches) {
                 Some(switch) => self.try_switch(switch, pulse)?,
-                None => self.step(pulse)?,
+                None if self.replaying.is_none() => self.step(pulse)?,
+                None => {}
             }
         }
         Ok(())
     }
 
+    /// Sleeps while there is nothing to do, unless a switch comes.
+    fn wait(&mut self, switches: &Receiver<Switch>) -> Option<Switch> {
+        if let Some(replaying) = self.replaying.clone() {
+            select! {
+                recv(switches) -> switch => return switch.ok(),
+                recv(replaying) -> _ => self.replaying = None,
+                default(TICK) => {}
+            }
+            return None;
+        }
+        match self.feed.wait_us() {
+            Some(wait_us @ 1..) => switches.recv_timeout(Duration::from_micros(wait_us).min(TICK)).ok(),
+            None if self.feed.ended => switches.recv_timeout(TICK).ok(),
+            _ => switches.try_recv().ok(),
+        }
+    }
+
     fn step(&mut self, pulse: &Pulse) -> Result<()> {
-        if self.feed.waiting.is_none() && !self.feed.ended {
+        if self.feed.held().is_none() && !self.feed.ended {
             match self.read(pulse) {
                 Ok(Event::Frame(picture)) => self.feed.hold(picture),
                 Ok(other) => self.note(other),
                 Err(error) => {
                     // It goes by way of processing, so that the frames before it are published.
                     self.feed.ended = true;
-                    let _ = self.orders.send(Order::Fail(error));
+                    let _ = self.links.orders.send(Order::Fail(error));
                 }
             }
         }
         if self.feed.ended {
             self.pause(SourceState::Ended, None);
         }
-        match self.feed.waiting.take_if(|(_, due_us)| *due_us <= monotonic_us()) {
-            Some((picture, _)) => self.deliver(picture),
-            None => Ok(()),
+        if let Some(&Picture { layout, .. }) = self.feed.held()
+            && self.feed.source.recorded() != self.recorded
+        {
+            let (done, replaying) = bounded(0);
+            (self.recorded, self.replaying) = (self.feed.source.recorded(), Some(replaying));
+            drop(self.links.replays.send(Replay { recorded: self.recorded.clone(), layout, seq: self.next_seq, done }));
+            return Ok(());
         }
+        self.feed.take_due().map_or(Ok(()), |picture| self.deliver(picture))
     }
 
     fn read(&mut self, pulse: &Pulse) -> Result<Event> {
@@ -141,7 +150,7 @@ impl Capture {
             return Ok(self.producer.send_when_free(frame)?);
         }
         if let displaced @ 1.. = self.producer.send(frame)? {
-            self.publisher.intake().dropped.overload += displaced;
+            self.links.publisher.intake().dropped.overload += displaced;
         }
         Ok(())
     }
@@ -151,7 +160,7 @@ impl Capture {
         match event {
             Event::Lost { frames, cause } => {
                 self.count(frames);
-                let dropped = &mut self.publisher.intake().dropped;
+                let dropped = &mut self.links.publisher.intake().dropped;
                 match cause {
                     Loss::Driver => dropped.driver += frames,
                     Loss::Corrupt => dropped.corrupt += frames,
@@ -169,7 +178,7 @@ impl Capture {
     /// Uses up `frames` sequence numbers, and returns the first.
     fn count(&mut self, frames: u64) -> u64 {
         self.next_seq += frames;
-        self.publisher.intake().captured = self.next_seq;
+        self.links.publisher.intake().captured = self.next_seq;
         self.next_seq - frames
     }
 
@@ -177,15 +186,16 @@ impl Capture {
         if self.pause.as_ref().is_none_or(|told| (told.state, told.reason.as_deref()) != (state, reason)) {
             let event = SourceEvent { state, reason: reason.map(str::to_owned), clock: None };
             self.describe();
-            let _ = self.orders.send(Order::Pause { event: event.clone(), after_seq: self.next_seq });
+            let _ = self.links.orders.send(Order::Pause { event: event.clone(), after_seq: self.next_seq });
             self.pause = Some(event);
         }
     }
 
     fn describe(&mut self) {
         self.described_us = monotonic_us();
+        *self.links.camera.lock().unwrap_or_else(PoisonError::into_inner) = self.feed.source.controls();
         let description = self.feed.source.describe();
-        let mut intake = self.publisher.intake();
+        let mut intake = self.links.publisher.intake();
         (intake.name, intake.fps) = (description.name, description.fps);
         intake.is_live = self.feed.source.is_live();
         intake.clock = match description.clock {
@@ -196,22 +206,24 @@ impl Capture {
         };
     }
 
-    fn try_switch(&mut self, Switch { feed, outcome }: Switch, pulse: &Pulse) -> Result<()> {
+    fn try_switch(&mut self, Switch { feed, previous, outcome }: Switch, pulse: &Pulse) -> Result<()> {
         let was_streaming = self.pause.is_none();
         self.pause(SourceState::Waiting, Some("the source's settings are changing"));
         let old = std::mem::replace(&mut self.feed, feed);
         // A camera has one user at a time, so it is closed. A file keeps its place.
-        let settings = old.settings.clone();
+
         let old = Some(old).filter(|old| !old.source.is_live());
         let (verdict, verdicts) = bounded(1);
         let trial = self.first_frame(was_streaming, pulse).map(|layout| Trial { layout, verdict });
+        self.describe();
         drop(outcome.send(trial));
         if pulse.excuse(|| verdicts.recv()).is_err() {
             self.feed = match old {
                 Some(old) => old,
-                None => Feed::new(source::open(&settings)?, &settings),
+                None => Feed::new(source::open(&previous)?, &previous),
             };
         }
+        self.describe();
         Ok(())
     }
 

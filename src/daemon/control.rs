@@ -1,58 +1,58 @@
-//! The control thread: changes settings, and answers the requests that take time.
+//! The control thread: changes the running settings, all at once or not at all.
 
-use super::capture::{Feed, Switch, Trial};
+use super::backgrounds::Backgrounds;
+use super::capture::{Replay, Switch, Trial};
+use super::feed::Feed;
 use super::processing::Order;
 use super::worker::{self, Pulse};
-use super::{TICK, systemd};
+use super::{TICK, revision, systemd};
 use crate::config::Live;
 use crate::pipeline::Change;
-use crate::publish::{Job, Publisher, Reply, Revision};
+use crate::publish::{Job, Publisher, Revision};
+use crate::source::v4l2::Controls;
 use crate::source::{self, STDIN, SourceSettings};
 use anyhow::{Context, Result, ensure};
-use centroidd_client::{ErrorCode, Failure, Request};
+use centroidd_client::{ErrorCode, Failure};
 use crossbeam_channel::{Receiver, Sender, bounded, select};
-use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How long a source may take to open, and capture to let go of the one it has.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Control {
-    settings: Live,
-    revision: Arc<Revision>,
-    orders: Sender<Order>,
-    switches: Sender<Switch>,
-    publisher: Publisher,
+    pub settings: Live,
+    pub revision: Arc<Revision>,
+    /// Capture keeps this current, as it may have to reopen a camera.
+    pub camera: Arc<Mutex<Option<Arc<Controls>>>>,
+    pub backgrounds: Backgrounds,
+    pub orders: Sender<Order>,
+    pub switches: Sender<Switch>,
+}
+
+/// What the control thread waits for.
+pub struct Calls {
+    pub jobs: Receiver<Job>,
+    pub reloads: Receiver<()>,
+    pub replays: Receiver<Replay>,
 }
 
 impl Control {
-    pub fn new(
-        settings: Live,
-        _socket: &Path,
-        orders: Sender<Order>,
-        switches: Sender<Switch>,
-        publisher: Publisher,
-    ) -> Self {
-        Self { revision: Arc::new(revision(0, &settings)), settings, orders, switches, publisher }
-    }
-
-    pub fn revision(&self) -> Arc<Revision> {
-        Arc::clone(&self.revision)
-    }
-
-    pub fn run(mut self, jobs: &Receiver<Job>, reloads: &Receiver<()>, pulse: &Pulse) -> Result<()> {
+    pub fn run(mut self, calls: &Calls, publisher: &Publisher, pulse: &Pulse) -> Result<()> {
         while pulse.beat() {
             select! {
-                recv(jobs) -> job => {
+                recv(calls.jobs) -> job => {
                     let Ok(job) = job else { break };
-                    let outcome = pulse.excuse(|| self.answer(&job));
-                    self.publisher.answer(&job, outcome);
+                    publisher.answer(&job, pulse.excuse(|| self.answer(&job)));
                 }
-                recv(reloads) -> _ => {
+                recv(calls.reloads) -> _ => {
                     if let Err(failure) = pulse.excuse(|| systemd::reloading(|| self.reload())) {
                         log::error!("keeping the old configuration: {failure}");
                     }
+                }
+                recv(calls.replays) -> replay => {
+                    let Ok(replay) = replay else { break };
+                    pulse.excuse(|| self.replay(replay))?;
                 }
                 default(TICK) => {}
             }
@@ -60,34 +60,71 @@ impl Control {
         Ok(())
     }
 
-    fn answer(&mut self, job: &Job) -> Result<Reply, Failure> {
-        match &job.request {
-            Request::Get => Ok(Reply::default().with("config", self.settings.config())),
-            _ => Err(ErrorCode::BadRequest.because("this daemon cannot do that")),
-        }
+    pub(super) fn reload(&mut self) -> Result<Vec<String>, Failure> {
+        let settings = self.settings.reloaded().map_err(bad_config)?;
+        let late = self.needs_restart(&settings).map(|what| format!("the change to {what} waits for a restart"));
+        let mut warnings = self.adopt(settings, || Ok(()))?;
+        log::info!("reloaded the configuration");
+        warnings.extend(late.inspect(|warning| log::warn!("{warning}")));
+        Ok(warnings)
     }
 
-    fn reload(&mut self) -> Result<(), Failure> {
-        let settings = self.settings.reloaded().map_err(bad_config)?;
-        self.adopt(settings, || Ok(()))?;
-        log::info!("reloaded the configuration");
-        Ok(())
+    /// The controls of the source, if it is a camera.
+    pub(super) fn camera(&self) -> Option<Arc<Controls>> {
+        self.camera.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// What differs in `settings` that the back end and the ring were made from.
+    pub(super) fn needs_restart(&self, settings: &Live) -> Option<&'static str> {
+        let (old, new) = (self.settings.config(), settings.config());
+        (old.compute != new.compute)
+            .then_some("[compute]")
+            .or((old.source.queue != new.source.queue).then_some("source.queue"))
     }
 
     /// Runs with `settings` from the next frame on, or changes nothing. `last_step` is the last that may fail.
-    fn adopt(&mut self, settings: Live, last_step: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
-        let config = settings.config();
-        let reopen = config.source != self.settings.config().source;
-        let trial = reopen.then(|| self.try_source(&config.source)).transpose().map_err(bad_config)?;
+    /// Returns what the camera clamped or refused.
+    pub(super) fn adopt(
+        &mut self,
+        settings: Live,
+        last_step: impl FnOnce() -> Result<(), Failure>,
+    ) -> Result<Vec<String>, Failure> {
+        let (old, new) = (&self.settings.config().source, &settings.config().source);
+        let reopen = *old != SourceSettings { controls: old.controls.clone(), queue: old.queue, ..new.clone() };
+        let trial = reopen.then(|| self.try_source(new)).transpose().map_err(bad_config)?;
         let layout = match &trial {
             Some(trial) => trial.layout,
             None => self.ask(Order::Layout)?,
         };
-        let change = Box::new(Change::prepare(config, layout).map_err(bad_config)?);
-        let revision = Arc::new(revision(self.revision.number + 1, &settings));
-        last_step()?;
-        self.ask(|done| Order::Revise { change, revision: Arc::clone(&revision), done })?;
-        trial.map(Trial::commit);
+        let change = Change::prepare(settings.config(), layout).map_err(bad_config)?;
+        // Controls alone change while frames flow.
+        let camera = self.camera();
+        let camera = camera.as_ref().filter(|_| !reopen && old.controls != new.controls);
+        let warnings = camera.map_or(Ok(Vec::new()), |camera| camera.set(&new.controls)).map_err(bad_config)?;
+        last_step().inspect_err(|_| drop(camera.map(|camera| camera.set(&old.controls))))?;
+        self.commit(settings, change, 0)?;
+        if let Some(trial) = trial {
+            trial.commit();
+        }
+        warnings.iter().for_each(|warning| log::warn!("{warning}"));
+        Ok(warnings)
+    }
+
+    /// Takes on the settings that a recording has for its next frame.
+    fn replay(&mut self, Replay { recorded, layout, seq, done }: Replay) -> Result<()> {
+        if self.settings.follows_recordings() {
+            let settings = self.settings.replaying(recorded)?;
+            let change = Change::prepare(settings.config(), Some(layout))?;
+            self.commit(settings, change, seq)?;
+        }
+        drop(done);
+        Ok(())
+    }
+
+    /// Frames numbered below `from_seq` keep the old settings, even if they have not been started.
+    fn commit(&mut self, settings: Live, change: Change, from_seq: u64) -> Result<(), Failure> {
+        let revision = revision::describe(self.revision.number + 1, &settings);
+        self.ask(|done| Order::Revise { change: Box::new(change), revision: Arc::clone(&revision), from_seq, done })?;
         (self.settings, self.revision) = (settings, revision);
         Ok(())
     }
@@ -98,8 +135,8 @@ impl Control {
         let (wanted, deadline) = (settings.clone(), Instant::now() + PATIENCE);
         let source = worker::unless(|| Instant::now() > deadline, move || source::open(&wanted))?;
         let feed = Feed::new(source.context("the new source does not open")??, settings);
-        let (outcome, outcomes) = bounded(0);
-        let taken = self.switches.send_timeout(Switch { feed, outcome }, PATIENCE);
+        let ((outcome, outcomes), previous) = (bounded(0), self.settings.config().source.clone());
+        let taken = self.switches.send_timeout(Switch { feed, previous, outcome }, PATIENCE);
         ensure!(taken.is_ok(), "the present source is stuck waiting for its input");
         outcomes.recv_timeout(PATIENCE).context("the new source gives no frames")?.context("cannot use the new source")
     }
@@ -112,13 +149,6 @@ impl Control {
     }
 }
 
-fn revision(number: u64, settings: &Live) -> Revision {
-    let config = settings.config();
-    let classes =
-        if config.class.is_empty() { vec!["bright".to_owned()] } else { config.class.keys().cloned().collect() };
-    Revision { number, fields: config.output.fields.iter().copied().collect(), classes, announcement: Reply::default() }
-}
-
-fn bad_config(error: impl std::fmt::Display) -> Failure {
+pub(super) fn bad_config(error: impl std::fmt::Display) -> Failure {
     ErrorCode::BadConfig.because(error)
 }

@@ -3,10 +3,15 @@
 //! Capture fills the ring, processing empties it, and the poll loop serves clients, signals and
 //! systemd. Control does whatever is slow, such as reading and saving files, so the others never wait.
 
+mod access;
+mod backgrounds;
 mod capture;
 mod control;
+mod feed;
 mod pacer;
 mod processing;
+mod requests;
+mod revision;
 mod systemd;
 mod worker;
 
@@ -19,13 +24,15 @@ use crate::publish::{Identity, Listener, Server};
 use crate::ring::Overload;
 use crate::source::{self, Source};
 use anyhow::Result;
-use capture::{Capture, Feed};
-use control::Control;
+use backgrounds::Backgrounds;
+use capture::{Capture, Links};
+use control::{Calls, Control};
 use crossbeam_channel::{Sender, bounded, unbounded};
+use feed::Feed;
 use processing::Processing;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use systemd::Supervisor;
 use worker::Workers;
@@ -84,19 +91,23 @@ impl Daemon {
         let identity = Identity { backend: pipeline.backend().name(), device: pipeline.backend().description() };
         let (producer, frames) = pipeline.ring(config.source.queue, Overload::DropOldest);
         log::info!("listening on {}", listener.path().display());
-        let socket = listener.path().to_owned();
+        let backgrounds = Backgrounds::new(&settings, listener.path());
         let (server, publisher, jobs) = Server::new(listener, identity)?;
-        let ((order_sender, orders), (switch_sender, switches)) = (unbounded(), bounded(0));
-        let (reloads, reload_requests) = bounded(1);
+
+        let ((orders, order_queue), (switches, switch_queue)) = (unbounded(), bounded(0));
+        let ((replays, replay_queue), (reloads, reload_queue)) = (unbounded(), bounded(1));
+        let (camera, revision) = (Arc::new(Mutex::new(source.controls())), revision::describe(0, &settings));
+        let links =
+            Links { orders: orders.clone(), replays, camera: Arc::clone(&camera), publisher: publisher.clone() };
+        let capture = Capture::new(Feed::new(source, &config.source), producer, links);
+        let processing = Processing::new(pipeline, frames, Arc::clone(&revision), publisher.clone());
+        let control = Control { settings, revision, camera, backgrounds, orders, switches };
+        let calls = Calls { jobs, reloads: reload_queue, replays: replay_queue };
 
         let mut workers = Workers::new(publisher.clone(), signals.clone());
-        let capture =
-            Capture::new(Feed::new(source, &config.source), producer, order_sender.clone(), publisher.clone());
-        let control = Control::new(settings, &socket, order_sender, switch_sender, publisher.clone());
-        let processing = Processing::new(pipeline, frames, control.revision(), publisher.clone());
-        workers.spawn("capture", move |pulse| capture.run(&switches, pulse))?;
-        workers.spawn("processing", move |pulse| processing.run(&orders, pulse))?;
-        workers.spawn("control", move |pulse| control.run(&jobs, &reload_requests, pulse))?;
+        workers.spawn("capture", move |pulse| capture.run(&switch_queue, pulse))?;
+        workers.spawn("processing", move |pulse| processing.run(&order_queue, pulse))?;
+        workers.spawn("control", move |pulse| control.run(&calls, &publisher, pulse))?;
         Ok(Self { server, workers, reloads, signals })
     }
 

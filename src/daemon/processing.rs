@@ -25,8 +25,8 @@ pub enum Order {
     Fail(Error),
     /// Asks for the layout of the newest frame.
     Layout(Sender<Option<Layout>>),
-    /// Changes the settings between two frames, and then says so.
-    Revise { change: Box<Change>, revision: Arc<Revision>, done: Sender<()> },
+    /// Changes the settings between two frames, no earlier than `from_seq`, and then says so.
+    Revise { change: Box<Change>, revision: Arc<Revision>, from_seq: u64, done: Sender<()> },
     /// Asks for the next frame with its pixels.
     Sample(Sender<Report>),
 }
@@ -91,7 +91,8 @@ impl Processing {
                 return Err(error);
             }
             Order::Layout(answer) => drop(answer.send(self.newest.map(|newest| newest.layout))),
-            Order::Revise { change, revision, done } => {
+            Order::Revise { change, revision, from_seq, done } => {
+                self.advance_to(from_seq)?;
                 while let Some(processed) = self.pipeline.finish(&mut self.objects)? {
                     self.publish(processed);
                 }

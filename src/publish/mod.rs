@@ -6,7 +6,6 @@
 mod connection;
 pub mod encode;
 mod hub;
-mod image;
 mod inbox;
 mod listener;
 mod outbox;

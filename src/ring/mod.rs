@@ -56,6 +56,13 @@ pub fn ring(
 }
 
 impl Producer {
+    /// Ends the stream after the waiting frames, and starts another that waits when it is full.
+    pub fn restart(&mut self) -> Receiver<Frame> {
+        let (queue, frames) = bounded(self.queue.capacity().unwrap_or(1));
+        (self.queue, self.oldest) = (queue, None);
+        frames
+    }
+
     /// Queues a frame once there is room, whatever the ring's [`Overload`].
     pub fn send_when_free(&mut self, frame: Frame) -> Result<(), Closed> {
         self.queue.send(frame).map_err(|_| Closed)

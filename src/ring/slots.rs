@@ -1,6 +1,6 @@
 //! A fixed set of frame buffers, each with one owner at a time.
 
-use super::memory::{Allocator, Memory, PAGE};
+use super::memory::{Allocator, Heap, Memory, PAGE};
 use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use std::ops::{Deref, DerefMut};
@@ -16,6 +16,13 @@ pub struct Slot {
 }
 
 impl Slot {
+    /// A slot of ordinary memory, outside any ring, that starts with `bytes`.
+    pub fn holding(bytes: &[u8]) -> Result<Self> {
+        let mut slot = Slots::new(Arc::new(Heap), 0).take_for(bytes.len())?;
+        slot[..bytes.len()].copy_from_slice(bytes);
+        Ok(slot)
+    }
+
     pub fn device_address(&self) -> Option<u64> {
         self.memory.as_ref()?.device_address()
     }

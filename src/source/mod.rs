@@ -10,6 +10,7 @@ pub use file::Image;
 pub use settings::{ControlValue, IoMethod, SourceSettings};
 
 use crate::frame::Layout;
+use crate::recording::Recorded;
 use crate::ring::{Slot, Slots};
 use anyhow::Result;
 use std::os::unix::fs::FileTypeExt;
@@ -37,6 +38,11 @@ pub trait Source: Send {
 
     /// A camera's controls, which can be changed from another thread without losing frames.
     fn controls(&self) -> Option<Arc<v4l2::Controls>> {
+        None
+    }
+
+    /// If the last frame came from a recording, the settings that it was recorded with.
+    fn recorded(&self) -> Option<Arc<Recorded>> {
         None
     }
 

@@ -2,7 +2,8 @@
 
 use crate::packet::Assembler;
 use crate::{
-    CameraControl, Failure, Frame, Hello, PROTOCOL, Packet, Request, Settings, Snapshot, Status, Subscription,
+    CameraControl, Changed, Extras, Failure, Frame, Hello, PROTOCOL, Packet, Request, Settings, Snapshot, Status,
+    Subscription,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -142,32 +143,33 @@ impl Client {
         self.request(&Request::Get)?.parse()
     }
 
-    /// Changes all of the dotted keys or none, and returns the new revision.
+    /// Changes all of the dotted keys or none. `null` unsets a key or a whole class.
     pub fn set<K: Into<String>>(
         &mut self,
         values: impl IntoIterator<Item = (K, Value)>,
         save: bool,
-    ) -> Result<u64, Error> {
+    ) -> Result<Changed, Error> {
         let values: Map<_, _> = values.into_iter().map(|(key, value)| (key.into(), value)).collect();
-        self.ask(&Request::Set { values, save }, "rev")
+        self.request(&Request::Set { values, save })?.parse()
     }
 
-    /// Goes back to the configuration file, and returns the new revision.
-    pub fn reload(&mut self) -> Result<u64, Error> {
-        self.ask(&Request::Reload, "rev")
+    /// Goes back to the configuration file.
+    pub fn reload(&mut self) -> Result<Changed, Error> {
+        self.request(&Request::Reload)?.parse()
     }
 
-    /// The next frame with its pixels, and with `masks` the classes that each pixel matches.
-    pub fn image(&mut self, masks: bool) -> Result<Snapshot, Error> {
-        let reply = self.request(&Request::Image { masks })?;
+    /// The next frame with its pixels.
+    pub fn image(&mut self, extras: Extras) -> Result<Snapshot, Error> {
+        let reply = self.request(&Request::Image(extras))?;
         let mut snapshot: Snapshot = reply.parse()?;
+        let area = snapshot.image.width as usize * snapshot.image.height as usize;
+        let (masks, overlay) = (area * usize::from(extras.masks), 3 * area * usize::from(extras.overlay));
         snapshot.pixels = reply.attached;
-        if snapshot.pixels.len() < snapshot.image.bytes {
-            return Err(Error::protocol("the image is cut short"));
+        if snapshot.pixels.len() != snapshot.image.bytes + masks + overlay {
+            return Err(Error::protocol("the image has the wrong length"));
         }
-        if let Some(masks) = &mut snapshot.masks {
-            masks.bits = snapshot.pixels.split_off(snapshot.image.bytes);
-        }
+        snapshot.overlay = snapshot.pixels.split_off(snapshot.image.bytes + masks);
+        snapshot.masks = snapshot.pixels.split_off(snapshot.image.bytes);
         Ok(snapshot)
     }
 

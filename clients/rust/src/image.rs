@@ -36,16 +36,22 @@ pub struct Snapshot {
     pub image: ImageLayout,
     /// The region of interest: x, y, width and height.
     pub roi: [u32; 4],
+    /// In the order of the bits in `masks`.
+    pub classes: Vec<String>,
     #[serde(skip)]
     pub pixels: Vec<u8>,
-    pub masks: Option<Masks>,
+    /// If asked for, a byte for each pixel in raster order. Bit `i` says that it matches `classes[i]`.
+    #[serde(skip)]
+    pub masks: Vec<u8>,
+    /// If asked for, red, green and blue for each pixel in raster order, with the objects drawn in.
+    #[serde(skip)]
+    pub overlay: Vec<u8>,
 }
 
-/// Which classes each pixel matches.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Masks {
-    pub classes: Vec<String>,
-    /// A byte for each pixel of the full frame, in raster order. Bit `i` stands for `classes[i]`.
-    #[serde(skip)]
-    pub bits: Vec<u8>,
+/// What to send with a frame's pixels. See [`Snapshot`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Extras {
+    pub masks: bool,
+    pub overlay: bool,
 }

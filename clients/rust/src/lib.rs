@@ -24,11 +24,11 @@ mod status;
 
 pub use client::{Client, Error};
 pub use frame::{CentralMoments, Frame, NormalizedMoments, Object, RawMoments};
-pub use image::{ImageLayout, ImagePlane, Masks, Snapshot};
+pub use image::{Extras, ImageLayout, ImagePlane, Snapshot};
 pub use message::{ErrorCode, Failure, Hello, Message, SourceEvent, SourceState};
 pub use packet::Packet;
 pub use request::{Field, Mode, Request, Subscription};
-pub use settings::{CameraControl, ConfigEvent, ConfigFile, MenuEntry, Settings};
+pub use settings::{CameraControl, Changed, ConfigEvent, ConfigFile, MenuEntry, Settings};
 pub use status::{Drops, Latency, Percentiles, SourceStatus, Status};
 
 /// The version of the protocol that this crate speaks.

@@ -1,5 +1,6 @@
 //! What a client sends.
 
+use crate::Extras;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -28,11 +29,7 @@ pub enum Request {
     /// Rereads the configuration file and discards unsaved changes.
     Reload,
     /// The next frame with its pixels.
-    Image {
-        /// Also says which classes each pixel matches.
-        #[serde(default)]
-        masks: bool,
-    },
+    Image(Extras),
     /// Saves the next frame in a file of the daemon's choosing, to be a class's `reference`.
     Background,
     /// The camera's controls.

@@ -15,6 +15,15 @@ pub struct Settings {
     pub unsaved: Vec<String>,
 }
 
+/// The reply to `set` and `reload`.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Changed {
+    /// The revision of every frame from now on.
+    pub rev: u64,
+    /// What was taken but not as given, such as a value that the camera clamped.
+    pub warnings: Vec<String>,
+}
+
 /// The configuration behind the frames that follow, for a subscriber that asked for images.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct ConfigEvent {

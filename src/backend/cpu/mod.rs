@@ -4,6 +4,7 @@
 
 mod component;
 mod contacts;
+mod grey;
 mod label;
 mod mask;
 mod measure;
@@ -19,6 +20,7 @@ mod values;
 mod weights;
 mod workers;
 
+pub use grey::pixel_values;
 pub use picture::class_masks;
 pub use simd::InstructionSet;
 

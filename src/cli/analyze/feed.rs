@@ -1,9 +1,11 @@
 //! Decodes on a thread of its own, so that reading overlaps processing, and shows how far it is.
 
 use crate::frame::Stamp;
-use crate::ring::{Frame, Producer};
+use crate::recording::Recorded;
+use crate::ring::{Closed, Frame, Producer};
 use crate::source::{Event, Picture, Source};
 use anyhow::Result;
+use crossbeam_channel::{Receiver, bounded};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, OnceLock};
@@ -13,7 +15,14 @@ use std::time::Duration;
 /// Shorter runs show no progress.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// Frames in a row that were recorded with the same settings, or were not recorded at all.
+pub struct Stretch {
+    pub recorded: Option<Arc<Recorded>>,
+    pub frames: Receiver<Frame>,
+}
+
 pub struct Feed {
+    pub stretches: Receiver<Stretch>,
     thread: JoinHandle<Result<()>>,
     fps: Arc<OnceLock<Option<f64>>>,
     _progress: Progress,
@@ -26,14 +35,19 @@ impl Feed {
         let bar = Progress(progress.0.clone());
         let fps = Arc::new(OnceLock::new());
         let first_fps = Arc::clone(&fps);
+        let (stretch_sender, stretches) = bounded(0);
         let thread = thread::Builder::new().name("decode".into()).spawn(move || {
             // Results that scroll by on the same terminal are progress enough.
             let mut is_due = io::stderr().is_terminal() && !io::stdout().is_terminal();
-            let mut seq = 0;
+            let (mut seq, mut current) = (0, None);
             while limit.is_none_or(|limit| seq < limit) {
                 match source.next(&mut ring.slots)? {
                     Event::Frame(Picture { slot, layout, t_us, input }) => {
                         first_fps.get_or_init(|| source.describe().fps);
+                        let recorded = source.recorded();
+                        if current.replace(recorded.clone()).as_ref() != Some(&recorded) {
+                            stretch_sender.send(Stretch { recorded, frames: ring.restart() }).map_err(|_| Closed)?;
+                        }
                         ring.send(Frame { slot, layout, stamp: Stamp { seq, t_us }, input })?;
                         seq += 1;
                     }
@@ -50,7 +64,7 @@ impl Feed {
             }
             Ok(())
         })?;
-        Ok(Self { thread, fps, _progress: progress })
+        Ok(Self { stretches, thread, fps, _progress: progress })
     }
 
     /// The rate of the first file, once it has given a frame.

@@ -6,12 +6,12 @@ use super::Common;
 use crate::backend;
 use crate::config::{Config, ConfigError};
 use crate::objects::Objects;
-use crate::pipeline::{Pipeline, Processed};
+use crate::pipeline::{Change, Pipeline, Processed};
 use crate::publish::encode::{self, Fields};
 use crate::ring::Overload;
 use crate::source::{self, SourceSettings};
 use anyhow::{Context, Result, bail};
-use feed::Feed;
+use feed::{Feed, Stretch};
 use film::Film;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -20,7 +20,7 @@ use table::Table;
 /// Find the objects in images or video, and print every frame
 #[derive(clap::Args)]
 pub struct Analyze {
-    /// Images, folders of images, videos, "-" for Y4M on standard input, or "demo" [default: source.input]
+    /// Images, folders of images, videos, recordings, "-" for Y4M on standard input, or "demo" [default: source.input]
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// What to print
@@ -47,33 +47,40 @@ enum OutputFormat {
 
 impl Analyze {
     pub fn execute(self) -> Result<()> {
-        let config = self.common.load_config()?;
-        let inputs = self.inputs(&config)?;
+        let settings = self.common.load_settings()?;
+        let (config, inputs) = (settings.config(), self.inputs(settings.config())?);
         let source = source::open_files(inputs, &SourceSettings { repeat: false, ..config.source.clone() })?;
         let mut film = self.overlay.as_deref().map(|path| Film::new(path, inputs)).transpose()?;
-        let mut pipeline = Pipeline::new(backend::open(&config.compute)?, &config);
-        let (producer, frames) = pipeline.ring(config.source.queue, Overload::Wait);
+        let mut pipeline = Pipeline::new(backend::open(&config.compute)?, config);
+        let (producer, _) = pipeline.ring(config.source.queue, Overload::Wait);
         let feed = Feed::start(source, producer, self.frames)?;
 
-        let fields: Fields = config.output.fields.iter().copied().collect();
-        let mut table = (self.format == OutputFormat::Csv).then(|| Table::new(&config));
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let (mut objects, mut text) = (Objects::default(), Vec::new());
-        while let Some(processed) = pipeline.next(&frames, &mut objects)? {
-            if let Some(film) = &mut film {
-                film.add(&processed, &objects, feed.fps())?;
+        let (mut objects, mut text, mut table) = (Objects::default(), Vec::new(), None);
+        for Stretch { recorded, frames } in &feed.stretches {
+            let replayed = settings.follows_recordings().then(|| settings.replaying(recorded)).transpose()?;
+            let config = replayed.as_ref().map_or(config, |replayed| replayed.config());
+            if replayed.is_some() {
+                pipeline.apply(Change::prepare(config, None)?);
             }
-            let Processed { frame, plan, .. } = processed;
-            text.clear();
-            match &mut table {
-                Some(table) => table.rows(&mut text, &objects, &plan, &frame),
-                None => encode::frame_line(&mut text, &objects, &plan, frame.stamp, frame.input.as_deref(), fields),
-            }
-            drop(frame);
-            out.write_all(&text).context(CANNOT_WRITE)?;
-            // Whoever reads a live pipe gets each frame at once.
-            if frames.is_empty() {
-                out.flush().context(CANNOT_WRITE)?;
+            let fields: Fields = config.output.fields.iter().copied().collect();
+            table = table.or_else(|| (self.format == OutputFormat::Csv).then(|| Table::new(config)));
+            while let Some(processed) = pipeline.next(&frames, &mut objects)? {
+                if let Some(film) = &mut film {
+                    film.add(&processed, &objects, feed.fps())?;
+                }
+                let Processed { frame, plan, .. } = processed;
+                text.clear();
+                match &mut table {
+                    Some(table) => table.rows(&mut text, &objects, &plan, &frame),
+                    None => encode::frame_line(&mut text, &objects, &plan, frame.stamp, frame.input.as_deref(), fields),
+                }
+                drop(frame);
+                out.write_all(&text).context(CANNOT_WRITE)?;
+                // Whoever reads a live pipe gets each frame at once.
+                if frames.is_empty() {
+                    out.flush().context(CANNOT_WRITE)?;
+                }
             }
         }
         out.flush().context(CANNOT_WRITE)?;

@@ -3,6 +3,7 @@
 mod ffmpeg;
 mod ffprobe;
 mod folder;
+mod replay;
 mod still;
 mod tiff;
 mod tiff_palette;
@@ -10,6 +11,7 @@ mod y4m;
 
 use super::{Clock, Description, Event, Picture, STDIN, Source, SourceSettings};
 use crate::frame::Layout;
+use crate::recording::{self, Recorded};
 use crate::ring::{Heap, Slot, Slots};
 use anyhow::{Context, Result, bail, ensure};
 use image::ImageFormat;
@@ -30,6 +32,10 @@ trait Clip: Send {
         None
     }
 
+    fn recorded(&self) -> Option<Arc<Recorded>> {
+        None
+    }
+
     /// An estimate, for showing progress.
     fn frame_count(&self) -> Option<u64> {
         None
@@ -39,7 +45,7 @@ trait Clip: Send {
 struct Decoded {
     slot: Slot,
     layout: Layout,
-    /// Microseconds since the file's first frame, if the file keeps time.
+    /// In microseconds, if the file keeps time.
     t_us: Option<u64>,
 }
 
@@ -74,6 +80,7 @@ pub struct Files {
     frames: u64,
     /// Where the files' own time starts. Each round moves it, so that a loop's time runs on.
     origin_us: u64,
+    first_us: u64,
     latest_us: u64,
     fps: f64,
 }
@@ -102,6 +109,7 @@ impl Files {
             fallback_fps: fps,
             frames: 0,
             origin_us: 0,
+            first_us: 0,
             latest_us: 0,
             fps,
         })
@@ -122,6 +130,10 @@ impl Files {
             return Ok(None);
         };
         self.fps = playing.clip.fps().unwrap_or(self.fallback_fps);
+        if self.index == 0 && playing.frames == 0 {
+            // A recording's own time does not start at 0.
+            self.first_us = t_us.unwrap_or(0);
+        }
         self.latest_us = t_us.map_or(time_us(self.frames, self.fps), |own| own.saturating_add(self.origin_us));
         self.frames += 1;
         playing.frames += 1;
@@ -139,10 +151,14 @@ impl Source for Files {
             self.index += 1;
             if self.repeat && self.index == self.paths.len() {
                 self.index = 0;
-                self.origin_us = self.latest_us.saturating_add(time_us(1, self.fps));
+                self.origin_us = self.latest_us.saturating_add(time_us(1, self.fps)).saturating_sub(self.first_us);
             }
         }
         Ok(Event::Ended)
+    }
+
+    fn recorded(&self) -> Option<Arc<Recorded>> {
+        self.playing.as_ref()?.clip.recorded()
     }
 
     fn describe(&self) -> Description {
@@ -184,6 +200,9 @@ fn open_clip(path: &Path) -> Result<Box<dyn Clip>> {
     let metadata = file.get_ref().metadata()?;
     let start = file.fill_buf()?;
     ensure!(!start.is_empty(), "it is empty");
+    if start.starts_with(recording::MAGIC) {
+        return Ok(Box::new(replay::Replay::new(file)));
+    }
     if !metadata.is_file() || start.starts_with(y4m::MAGIC.as_bytes()) {
         return Ok(Box::new(y4m::Reader::new(file, metadata.is_file().then_some(metadata.len()))?));
     }

@@ -1,0 +1,91 @@
+//! One live change to one setting.
+
+use super::key::Key;
+use super::{Config, ConfigError, paths, typed};
+use serde_json::{Map, Value as Json};
+use toml::{Table, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub(super) key: Key,
+    /// `None` unsets the key. A table is always empty, and only makes sure that there is one.
+    pub(super) value: Option<Value>,
+}
+
+impl Edit {
+    /// Reads dotted keys and their values. An object stands for each of its members.
+    /// Relative paths are taken from the working directory, as with `--set`.
+    pub fn list(values: &Map<String, Json>) -> Result<Vec<Self>, ConfigError> {
+        let mut edits = Vec::new();
+        for (name, value) in values {
+            let key = Key::parse(name).ok_or_else(|| ConfigError(format!("{name:?} is not the name of a setting")))?;
+            flatten(key, value, &mut edits)?;
+        }
+        // So that unsetting a class and setting one of its keys replaces it, whichever came first.
+        edits.sort_by_key(|edit| edit.value.is_some());
+        Ok(edits)
+    }
+
+    /// Reads `KEY=VALUE` into the form that [`Self::list`] takes. `null`, or no value, unsets the key.
+    pub fn parse(assignment: &str) -> Result<(String, Json), ConfigError> {
+        let (key, mut value) = super::layer::parse_assignment(assignment)?;
+        if let Value::String(text) = &mut value {
+            if matches!(assignment.split_once('=').map(|(_, bare)| bare.trim()), Some("" | "null")) {
+                return Ok((key.to_string(), Json::Null));
+            }
+            anchor_here(&key, text)?;
+        }
+        // JSON would turn these into null, which unsets.
+        if value.as_float().is_some_and(|number| !number.is_finite()) {
+            return Err(ConfigError(format!("{key} cannot be {value}")));
+        }
+        Ok((key.to_string(), serde_json::to_value(value).map_err(|error| ConfigError(format!("{key}: {error}")))?))
+    }
+
+    /// Returns whether there was anything to do.
+    pub(super) fn apply(&self, table: &mut Table) -> bool {
+        let Some((name, parents)) = self.key.0.split_last() else { return false };
+        let Some(value) = &self.value else {
+            let parent = parents.iter().try_fold(table, |table, name| table.get_mut(name)?.as_table_mut());
+            return parent.and_then(|parent| parent.remove(name)).is_some();
+        };
+        super::layer::merge(table, &self.key.nest(value.clone()));
+        true
+    }
+
+    /// Whether `earlier` has no effect once this has been applied.
+    pub(super) fn supersedes(&self, earlier: &Self) -> bool {
+        match &self.value {
+            Some(_) => self.key == earlier.key && earlier.value.is_some(),
+            None => self.key == earlier.key && earlier.value.is_none(),
+        }
+    }
+}
+
+fn flatten(key: Key, value: &Json, edits: &mut Vec<Edit>) -> Result<(), ConfigError> {
+    let value = match value {
+        Json::Object(members) if !members.is_empty() => {
+            return members.iter().try_for_each(|(name, member)| flatten(key.child(name), member, edits));
+        }
+        Json::Null => {
+            // Nothing is left to be read afterwards, so a misspelling would go unnoticed.
+            match typed::read::<Config>(key.nest(Table::new().into())) {
+                Err(mistake) if mistake.is_unknown_key() => return Err(ConfigError(mistake.to_string())),
+                _ => None,
+            }
+        }
+        other => {
+            let mut value = Value::try_from(other).map_err(|_| ConfigError(format!("{key} cannot be {other}")))?;
+            if let Value::String(text) = &mut value {
+                anchor_here(&key, text)?;
+            }
+            Some(value)
+        }
+    };
+    edits.push(Edit { key, value });
+    Ok(())
+}
+
+fn anchor_here(key: &Key, text: &mut String) -> Result<(), ConfigError> {
+    paths::anchor(key, text, &std::env::current_dir().unwrap_or_default())
+}

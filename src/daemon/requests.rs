@@ -1,0 +1,125 @@
+//! Answers the requests that the poll loop passes on.
+
+use super::access;
+use super::control::{Control, bad_config};
+use super::processing::Order;
+use crate::backend::cpu::class_masks;
+use crate::config::Edit;
+use crate::overlay::{Overlay, to_rgb, visible_white};
+use crate::publish::{Bytes, Job, Reply, Report};
+use crate::ring::Slot;
+use crate::source::v4l2::{ControlKind, ControlState};
+use centroidd_client::{CameraControl, Changed, ErrorCode, Extras, Failure, ImageLayout, MenuEntry, Request, Settings};
+use crossbeam_channel::bounded;
+use serde_json::{Map, Value, json};
+use std::sync::Arc;
+use std::time::Duration;
+
+const FRAME_TIMEOUT: Duration = Duration::from_secs(5);
+
+impl Control {
+    pub(super) fn answer(&mut self, job: &Job) -> Result<Reply, Failure> {
+        if !matches!(job.request, Request::Get | Request::Controls) {
+            access::check(job.peer, self.settings.config().socket.control_group.as_deref())?;
+        }
+        match &job.request {
+            Request::Get => Ok(Reply::of(&self.get())),
+            Request::Controls => {
+                let states = self.camera().map(|camera| camera.list()).unwrap_or_default();
+                Ok(Reply::default().with("controls", &states.into_iter().filter_map(control).collect::<Vec<_>>()))
+            }
+            Request::Set { values, save } => self.set(values, *save).map(|warnings| self.changed(warnings)),
+            Request::Reload => self.reload().map(|warnings| self.changed(warnings)),
+            Request::Image(extras) => self.image(*extras),
+            Request::Background => {
+                let (report, pixels) = self.sample()?;
+                let path = self.backgrounds.save(report.plan.layout, &pixels, &self.settings).map_err(failed)?;
+                Ok(Reply::default().with("path", &path.to_string_lossy()))
+            }
+            // Only the permission was in question.
+            Request::Subscribe(_) => Ok(Reply::default()),
+            _ => Err(ErrorCode::BadRequest.because("this daemon cannot do that")),
+        }
+    }
+
+    fn get(&self) -> Settings {
+        Settings {
+            config: serde_json::to_value(self.settings.config()).unwrap_or_default(),
+            rev: self.revision.number,
+            file: self.settings.file().map(|path| path.display().to_string()),
+            unsaved: self.settings.unsaved_keys(),
+        }
+    }
+
+    fn set(&mut self, values: &Map<String, Value>, save: bool) -> Result<Vec<String>, Failure> {
+        let edits = Edit::list(values).map_err(bad_config)?;
+        let settings = self.settings.edited(&edits, save).map_err(bad_config)?;
+        if let Some(what) = self.needs_restart(&settings) {
+            return Err(bad_config(format!(
+                "{what} cannot change while the daemon runs; edit the file and restart it"
+            )));
+        }
+        let draft = save.then(|| self.settings.draft(&edits)).transpose().map_err(bad_config)?;
+        let warnings = self.adopt(settings, || draft.map_or(Ok(()), |draft| draft.write()).map_err(failed))?;
+        // A slider sends many changes a second.
+        log::log!(if save { log::Level::Info } else { log::Level::Debug }, "set {}", json!(values));
+        Ok(warnings)
+    }
+
+    fn changed(&self, warnings: Vec<String>) -> Reply {
+        Reply::of(&Changed { rev: self.revision.number, warnings })
+    }
+
+    fn image(&self, extras: Extras) -> Result<Reply, Failure> {
+        let (report, pixels) = self.sample()?;
+        let (plan, roi) = (&report.plan, report.plan.roi);
+        let slot = (extras.masks || extras.overlay).then(|| Slot::holding(&pixels)).transpose().map_err(failed)?;
+        let masks = slot.map(|slot| class_masks(plan, &slot));
+        let overlay = masks.as_ref().filter(|_| extras.overlay).map(|masks| {
+            let mut picture = to_rgb(&plan.layout, &pixels, visible_white(&plan.layout, &pixels));
+            Overlay::default().draw(&mut picture, plan, masks, &report.objects);
+            picture.into_raw()
+        });
+        let reply = Reply::default()
+            .with_json("frame", &report.to_json())
+            .with("image", &ImageLayout::from(&plan.layout))
+            .with("roi", &[roi.x, roi.y, roi.width, roi.height])
+            .with("classes", &plan.classes.iter().map(|class| &class.name).collect::<Vec<_>>())
+            .attach(pixels);
+        Ok(masks.filter(|_| extras.masks).into_iter().chain(overlay).map(Arc::new).fold(reply, Reply::attach))
+    }
+
+    fn sample(&self) -> Result<(Report, Bytes), Failure> {
+        let (answer, answers) = bounded(1);
+        drop(self.orders.send(Order::Sample(answer)));
+        let mut report = answers.recv_timeout(FRAME_TIMEOUT).ok();
+        let pixels = report.as_mut().and_then(|report| report.pixels.take());
+        report.zip(pixels).ok_or_else(|| ErrorCode::NoFrame.because("no frames are flowing"))
+    }
+}
+
+/// `None` for one that a setting cannot hold.
+fn control(ControlState { control, value }: ControlState) -> Option<CameraControl> {
+    let kind = match control.kind {
+        _ if control.read_only => return None,
+        ControlKind::Button => return None,
+        ControlKind::Int | ControlKind::Int64 | ControlKind::Bitmask => "integer",
+        ControlKind::Bool => "boolean",
+        ControlKind::Menu => "menu",
+    };
+    Some(CameraControl {
+        name: control.name,
+        kind: kind.to_owned(),
+        min: control.min,
+        max: control.max,
+        step: control.step,
+        default: control.default,
+        value,
+        active: !control.inactive,
+        menu: control.menu.into_iter().map(|(value, name)| MenuEntry { value, name }).collect(),
+    })
+}
+
+fn failed(error: impl std::fmt::Display) -> Failure {
+    ErrorCode::Failed.because(error)
+}

@@ -1,0 +1,167 @@
+//! Reads a recording from start to end, without its index.
+
+use super::{CONFIG_TOPIC, FORMAT_VERSION, FRAME_TOPIC, IMAGE_TOPIC, METADATA, VERSION_KEY};
+use crate::frame::Layout;
+use crate::ring::{Slot, Slots};
+use anyhow::{Context, Result, bail, ensure};
+use centroidd_client::{ConfigEvent, ImageLayout};
+use mcap::McapError;
+use mcap::records::{Record, op};
+use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use std::collections::HashMap;
+use std::io::{Read, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+use tempfile::TempPath;
+
+/// Memory grows only as bytes really come, whatever length a damaged record claims.
+const MAX_READ_BYTES: usize = 1 << 20;
+/// Room for the largest frame.
+const MAX_RECORD_BYTES: usize = 1 << 30;
+
+/// The settings with which some frames were recorded.
+pub struct Recorded {
+    pub config: Map<String, Value>,
+    /// By key: the file's name and contents.
+    files: HashMap<String, (String, Arc<[u8]>)>,
+    unpacked: Mutex<HashMap<String, TempPath>>,
+}
+
+/// Settings are the same only if they came from the same record.
+impl PartialEq for Recorded {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Recorded {
+    /// The path of a temporary copy of the file that `key` named. It lasts as long as `self`.
+    pub fn unpack(&self, key: &str) -> Result<String> {
+        let mut unpacked = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
+        if !unpacked.contains_key(key) {
+            let (name, bytes) = self.files.get(key).context("the file was not recorded")?;
+            let suffix = format!("-{}", Path::new(name).file_name().unwrap_or_default().display());
+            let mut file = tempfile::Builder::new().prefix("centroidd-").suffix(&suffix).tempfile()?;
+            file.write_all(bytes)?;
+            unpacked.insert(key.to_owned(), file.into_temp_path());
+        }
+        Ok(unpacked[key].to_str().context("the temporary folder's name is not valid UTF-8")?.to_owned())
+    }
+}
+
+pub struct RecordedFrame {
+    pub slot: Slot,
+    pub layout: Layout,
+    /// The capture time that live clients were given.
+    pub t_us: u64,
+}
+
+pub struct Reader<R> {
+    input: R,
+    records: LinearReader,
+    contents: Contents,
+}
+
+/// What the records so far have said.
+#[derive(Default)]
+struct Contents {
+    is_ours: bool,
+    topics: HashMap<u16, String>,
+    attachments: HashMap<String, Arc<[u8]>>,
+    settings: Option<Arc<Recorded>>,
+    announced: Option<Announced>,
+    frames: u64,
+}
+
+/// The part of a `frame` line that its image needs.
+#[derive(Deserialize)]
+struct Announced {
+    t_us: u64,
+    image: ImageLayout,
+}
+
+impl<R: Read> Reader<R> {
+    pub fn new(input: R) -> Self {
+        let options = LinearReaderOptions::default().with_record_length_limit(MAX_RECORD_BYTES);
+        Self { input, records: LinearReader::new_with_options(options), contents: Contents::default() }
+    }
+
+    /// Those of the frame that was read last.
+    pub fn settings(&self) -> Option<Arc<Recorded>> {
+        self.contents.settings.clone()
+    }
+
+    /// `None` after the last frame of a whole recording. A cut one ends in an error.
+    pub fn read(&mut self, slots: &mut Slots) -> Result<Option<RecordedFrame>> {
+        while let Some(event) = self.records.next_event() {
+            match event {
+                Ok(LinearReadEvent::ReadRequest(wanted)) => {
+                    let read = self.input.read(self.records.insert(wanted.min(MAX_READ_BYTES)))?;
+                    self.records.notify_read(read);
+                }
+                Ok(LinearReadEvent::Record { opcode, data }) => {
+                    if let Some(frame) = self.contents.take(opcode, data, slots)? {
+                        return Ok(Some(frame));
+                    }
+                }
+                Err(McapError::UnexpectedEof) => bail!("it is cut short after {} whole frames", self.contents.frames),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Contents {
+    fn take(&mut self, opcode: u8, data: &[u8], slots: &mut Slots) -> Result<Option<RecordedFrame>> {
+        if ![op::METADATA, op::CHANNEL, op::ATTACHMENT, op::MESSAGE].contains(&opcode) {
+            return Ok(None);
+        }
+        match mcap::parse_record(opcode, data).context("a record is damaged")? {
+            Record::Metadata(record) if record.name == METADATA => {
+                let version = record.metadata.get(VERSION_KEY).map_or("unknown", String::as_str);
+                let known = version == FORMAT_VERSION.to_string();
+                ensure!(known, "its format version is {version}, and this centroidd reads {FORMAT_VERSION}");
+                self.is_ours = true;
+            }
+            Record::Channel(channel) => drop(self.topics.insert(channel.id, channel.topic)),
+            Record::Attachment { header, data, .. } => drop(self.attachments.insert(header.name, data.into())),
+            Record::Message { header, data } => {
+                ensure!(self.is_ours, "it is an MCAP file, but not one made by `centroidd record`");
+                match self.topics.get(&header.channel_id).map(String::as_str) {
+                    Some(CONFIG_TOPIC) => self.revise(&data).context("its settings are damaged")?,
+                    Some(FRAME_TOPIC) => {
+                        self.announced = Some(serde_json::from_slice(&data).context("a frame is damaged")?)
+                    }
+                    Some(IMAGE_TOPIC) => return self.image(&data, slots).map(Some),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn revise(&mut self, line: &[u8]) -> Result<()> {
+        let ConfigEvent { config, files, .. } = serde_json::from_slice(line)?;
+        let files = files.into_iter().filter_map(|file| {
+            let bytes = Arc::clone(self.attachments.get(&file.key)?);
+            Some((file.key, (file.name, bytes)))
+        });
+        let (config, files) = (serde_json::from_value(config)?, files.collect());
+        self.settings = Some(Arc::new(Recorded { config, files, unpacked: Mutex::default() }));
+        Ok(())
+    }
+
+    fn image(&mut self, bytes: &[u8], slots: &mut Slots) -> Result<RecordedFrame> {
+        let Announced { t_us, image } = self.announced.take().context("an image has no frame before it")?;
+        let layout = Layout::try_from(&image)?;
+        ensure!(bytes.len() == image.bytes, "an image has {} bytes, not {}", bytes.len(), image.bytes);
+        let mut slot = slots.take_for(bytes.len())?;
+        slot[..bytes.len()].copy_from_slice(bytes);
+        self.frames += 1;
+        Ok(RecordedFrame { slot, layout, t_us })
+    }
+}

@@ -1,0 +1,86 @@
+//! Saves what an image subscriber receives.
+
+use super::{CONFIG_TOPIC, FORMAT_VERSION, FRAME_TOPIC, IMAGE_TOPIC, METADATA, VERSION_KEY};
+use anyhow::{Context, Result};
+use centroidd_client::{ConfigEvent, Hello, Packet};
+use mcap::records::{MessageHeader, Metadata};
+use mcap::{Attachment, WriteOptions};
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::BufWriter;
+
+pub struct Writer {
+    mcap: mcap::Writer<BufWriter<File>>,
+    config_channel: u16,
+    frame_channel: u16,
+    image_channel: u16,
+    epoch_us: i64,
+    /// It is written with the next frame, whose time it takes.
+    config: Option<Packet>,
+    /// What was last attached for each key.
+    attached: HashMap<String, Vec<u8>>,
+}
+
+impl Writer {
+    pub fn new(file: File, hello: &Hello) -> Result<Self> {
+        let options = WriteOptions::new().use_chunks(false).disable_seeking(true).calculate_data_section_crc(false);
+        let mut mcap = options.library(format!("centroidd {}", hello.version)).create(BufWriter::new(file))?;
+        let metadata = [
+            (VERSION_KEY, FORMAT_VERSION.to_string()),
+            ("backend", hello.backend.clone()),
+            ("epoch_us", hello.epoch_us.to_string()),
+        ];
+        let metadata = metadata.map(|(key, value)| (key.to_owned(), value)).into();
+        mcap.write_metadata(&Metadata { name: METADATA.to_owned(), metadata })?;
+        let mut json_channel = |topic, name| {
+            let schema = mcap.add_schema(name, "jsonschema", br#"{"type":"object"}"#)?;
+            mcap.add_channel(schema, topic, "json", &BTreeMap::new())
+        };
+        let config_channel = json_channel(CONFIG_TOPIC, "centroidd.Config")?;
+        let frame_channel = json_channel(FRAME_TOPIC, "centroidd.Frame")?;
+        let image_channel = mcap.add_channel(0, IMAGE_TOPIC, "application/octet-stream", &BTreeMap::new())?;
+        mcap.flush()?;
+        let (config, attached) = (None, HashMap::new());
+        Ok(Self { mcap, config_channel, frame_channel, image_channel, epoch_us: hello.epoch_us, config, attached })
+    }
+
+    /// Takes the `config` event for the frames that follow.
+    pub fn config(&mut self, packet: Packet) {
+        self.config = Some(packet);
+    }
+
+    /// Once this returns, the frame survives a kill.
+    pub fn frame(&mut self, packet: &Packet, seq: u64, t_us: u64) -> Result<()> {
+        let log_time = t_us.saturating_add_signed(self.epoch_us).saturating_mul(1000);
+        let header = |channel_id| MessageHeader { channel_id, sequence: seq as u32, log_time, publish_time: log_time };
+        if let Some(config) = self.config.take() {
+            self.attach_files(&config, log_time)?;
+            self.mcap.write_to_known_channel(&header(self.config_channel), config.line.as_bytes())?;
+        }
+        self.mcap.write_to_known_channel(&header(self.frame_channel), packet.line.as_bytes())?;
+        self.mcap.write_to_known_channel(&header(self.image_channel), &packet.attached)?;
+        Ok(self.mcap.flush()?)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.mcap.finish()?;
+        let file = self.mcap.into_inner().into_inner().map_err(|error| error.into_error())?;
+        // A pipe cannot be synced.
+        Ok(if file.metadata()?.is_file() {
+            file.sync_all()?
+        })
+    }
+
+    fn attach_files(&mut self, config: &Packet, log_time: u64) -> Result<()> {
+        let mut rest = &config.attached[..];
+        for file in config.parse::<ConfigEvent>()?.files {
+            let data = rest.split_off(..file.bytes).context("the daemon sent less of a file than it announced")?;
+            if self.attached.get(&file.key).is_none_or(|last| last != data) {
+                let (name, media_type) = (file.key.clone(), "application/octet-stream".to_owned());
+                self.mcap.attach(&Attachment { log_time, create_time: 0, name, media_type, data: data.into() })?;
+                self.attached.insert(file.key, data.to_vec());
+            }
+        }
+        Ok(())
+    }
+}
