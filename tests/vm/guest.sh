@@ -111,7 +111,7 @@ boot_guest() {
         -nodefaults -nic none -display none -serial stdio -no-reboot "${disk[@]}" \
         -fsdev "local,id=share,path=$share,security_model=none" -device virtio-9p-device,fsdev=share,mount_tag=share \
         -kernel "$kernel" -initrd "$initramfs" \
-        -append "console=ttyAMA0 quiet panic=-1 cryptomgr.notests ${2:+root=/dev/vda}" </dev/null || true
+        -append "console=ttyAMA0 quiet loglevel=3 panic=-1 cryptomgr.notests ${2:+root=/dev/vda}" </dev/null || true
     [ -s "$share/status" ] || die "the guest stopped before its tests ended"
     return "$(cat "$share/status")"
 }
