@@ -12,6 +12,7 @@ pub mod daemon;
 pub mod frame;
 mod image_layout;
 pub mod moments;
+mod notices;
 pub mod objects;
 pub mod overlay;
 pub mod pipeline;

@@ -5,6 +5,7 @@
 use super::TICK;
 use super::worker::Pulse;
 use crate::frame::{Layout, monotonic_us};
+use crate::notices::Notices;
 use crate::objects::Objects;
 use crate::pipeline::{Change, Pipeline, Processed};
 use crate::publish::{Publisher, Report, Revision};
@@ -12,6 +13,7 @@ use crate::ring::Frame;
 use anyhow::{Error, Result};
 use centroidd_client::{SourceEvent, SourceState};
 use crossbeam_channel::{Receiver, Sender, select_biased};
+use log::Level;
 use std::sync::Arc;
 
 /// A pipe counts as stalled after this long, or after [`STALL_PERIODS`] frames' time if that is longer.
@@ -41,6 +43,7 @@ pub struct Processing {
     processed: u64,
     newest: Option<Newest>,
     sampler: Option<Sender<Report>>,
+    notices: Notices,
 }
 
 #[derive(Clone, Copy)]
@@ -53,8 +56,19 @@ struct Newest {
 impl Processing {
     pub fn new(pipeline: Pipeline, frames: Receiver<Frame>, revision: Arc<Revision>, publisher: Publisher) -> Self {
         publisher.revised(Arc::clone(&revision));
-        let (objects, state) = (Objects::default(), SourceState::Waiting);
-        Self { pipeline, frames, publisher, revision, objects, state, processed: 0, newest: None, sampler: None }
+        let (objects, state, notices) = (Objects::default(), SourceState::Waiting, Notices::default());
+        Self {
+            pipeline,
+            frames,
+            publisher,
+            revision,
+            objects,
+            state,
+            processed: 0,
+            newest: None,
+            sampler: None,
+            notices,
+        }
     }
 
     pub fn run(mut self, orders: &Receiver<Order>, pulse: &Pulse) -> Result<()> {
@@ -129,7 +143,7 @@ impl Processing {
         self.newest = Some(Newest { seq: stamp.seq, layout: frame.layout, finished_us });
         if self.state != SourceState::Streaming {
             let intake = self.publisher.intake().clone();
-            log::info!("streaming {} from {}", frame.layout, intake.name);
+            self.notices.log(finished_us, Level::Info, &format!("streaming {} from {}", frame.layout, intake.name));
             let clock = Some(intake.clock.to_owned());
             self.announce(SourceEvent { state: SourceState::Streaming, reason: None, clock });
         }
@@ -147,10 +161,11 @@ impl Processing {
     }
 
     fn announce(&mut self, event: SourceEvent) {
+        let mut log = |level| self.notices.log(monotonic_us(), level, &format!("the source is {event}"));
         match event.state {
             SourceState::Streaming => {}
-            SourceState::Stalled | SourceState::Lost => log::warn!("the source is {event}"),
-            SourceState::Waiting => log::info!("the source is {event}"),
+            SourceState::Stalled | SourceState::Lost => log(Level::Warn),
+            SourceState::Waiting => log(Level::Info),
             SourceState::Ended => log::info!("the source has ended"),
         }
         self.state = event.state;

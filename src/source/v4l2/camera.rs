@@ -5,12 +5,12 @@ use super::device::System;
 use super::fault::Fault;
 use super::find::{Finder, Found};
 use super::mode::Wish;
-use super::notices::Notices;
 use super::patience::Patience;
 use super::pixel::Fourcc;
 use super::setup::set_up;
 use super::stream::{Delivery, Stream};
 use super::unpack::Reject;
+use crate::notices::Notices;
 use crate::ring::Slots;
 use crate::source::{Clock, Description, Event, Idle, IoMethod, Loss, Source, SourceSettings};
 use anyhow::{Result, anyhow};
@@ -139,7 +139,7 @@ impl Camera {
     }
 
     fn notify(&mut self, level: Level, message: impl std::fmt::Display) {
-        self.notices.log(self.system.now_us(), level, format!("{}: {message}", self.name));
+        self.notices.log(self.system.now_us(), level, &format!("{}: {message}", self.name));
     }
 
     fn step(&mut self, slots: &mut Slots) -> Result<Option<Event>, Fault> {

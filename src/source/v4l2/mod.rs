@@ -9,7 +9,6 @@ mod find;
 mod linux;
 mod list;
 mod mode;
-mod notices;
 mod patience;
 mod pixel;
 mod setup;

@@ -5,6 +5,8 @@ const SECOND_US: u64 = 1_000_000;
 const MISSED_FRAMES: u64 = 4;
 /// The shortest wait for a stream's first frame. With the pause before a restart, it stays under two seconds.
 const START_US: u64 = 1_200_000;
+/// The first wait for a camera that has not shown how long it takes.
+const FIRST_START_US: u64 = 3 * SECOND_US;
 const LONGEST_START_US: u64 = 20 * SECOND_US;
 /// A camera may have become slower than it was, so one in this many failing starts gets the longest wait.
 const LONG_WAIT_EVERY: u32 = 16;
@@ -57,7 +59,7 @@ impl Patience {
 
     fn start_us(&self) -> u64 {
         let wait_us = match self.first_start_us {
-            None => START_US.saturating_mul(2u64.saturating_pow(self.failed_starts)),
+            None => FIRST_START_US.saturating_mul(2u64.saturating_pow(self.failed_starts)),
             Some(_) if self.failed_starts % LONG_WAIT_EVERY == LONG_WAIT_EVERY - 1 => LONGEST_START_US,
             Some(first_us) => 2 * first_us,
         };

@@ -2,6 +2,7 @@
 
 use crate::source::ControlValue;
 use crate::source::v4l2::device::{Control, ControlKind};
+use crate::spelling;
 use v4l::v4l_sys::*;
 
 /// The USB driver renamed these around Linux 5.15. Either name works on any kernel.
@@ -51,10 +52,9 @@ fn find<'a>(controls: &'a [Control], name: &str) -> Result<&'a Control, String> 
         None => RENAMED.iter().find(|(_, names)| names.contains(&&*name)).map(|&(id, _)| id),
     };
     controls.iter().find(|control| control.name == name || Some(control.id) == id).ok_or_else(|| {
-        let likeness = |control: &&Control| strsim::jaro_winkler(&control.name, &name);
-        let nearest = controls.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        match nearest.filter(|control| likeness(control) > 0.8) {
-            Some(control) => format!("the camera has no control {name}; did you mean {}?", control.name),
+        let names: Vec<_> = controls.iter().map(|control| &*control.name).collect();
+        match spelling::nearest(&name, &names, 0.8) {
+            Some(nearest) => format!("the camera has no control {name}; did you mean {nearest}?"),
             None => format!("the camera has no control {name}; `centroidd cameras` lists those it has"),
         }
     })

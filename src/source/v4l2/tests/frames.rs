@@ -44,7 +44,7 @@ fn frames_go_straight_into_the_ring_where_that_is_safe_and_works() {
         let mut bench = Bench::on(Machine::default(), allocator.clone(), toml);
         let camera = bench.machine.plug(0, Script { frame: frame.clone(), ..script });
         // Later stages hold on to a few frames.
-        let mut held = [bench.frame(), bench.frame()];
+        let mut held = [bench.frame_within(4), bench.frame()];
         let counts = || (allocator.allocations.load(Ordering::Relaxed), camera.script().memory);
         let before = (counts().0, Some(memory));
         for turn in 0..100 {
@@ -76,7 +76,7 @@ fn flagged_and_short_frames_are_counted_and_not_delivered() {
         camera.script().mishaps.extend([Mishap::Flagged, short(64 * 48 * 2 - 1), short(0), Mishap::Flagged]);
         assert_eq!(bench.frame().slot[0], 7);
         assert_eq!(bench.losses, [(1, Loss::Corrupt); 4]);
-        assert_eq!(bench.log().matches("dropped a frame").count(), 2, "one line for each cause");
+        assert_eq!(bench.log().matches("dropped a frame").count(), 2, "each cause is named");
     }
 }
 
