@@ -55,11 +55,14 @@ pub struct Detections {
     pub blobs: Vec<Blob>,
     /// How many objects of each class passed the filters.
     pub found: [u32; MAX_CLASSES],
+    /// Each channel's samples summed over the ROI if the plan asks for that, else 0.
+    pub sums: [u64; 4],
 }
 
 impl Detections {
     pub fn clear(&mut self) {
         self.blobs.clear();
         self.found = [0; MAX_CLASSES];
+        self.sums = [0; 4];
     }
 }

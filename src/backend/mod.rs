@@ -6,14 +6,22 @@
 mod blob;
 pub mod cpu;
 pub mod cuda;
+mod filter;
+mod images;
+mod otsu;
 mod plan;
+mod segmenter;
 mod settings;
 
 pub use blob::{Blob, Detections};
+pub use filter::Filter;
+pub use images::{Images, Mask, Reference};
+pub use otsu::{Histogram, otsu_values};
 pub use plan::{ClassPlan, DEFAULT_CLASS, MAX_CLASSES, MAX_OBJECTS, Plan, PlanError};
+pub use segmenter::{ColorRange, Difference, Segmenter};
 pub use settings::{
     BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, ModuleChoice,
-    Transfer, Wait, Weighting,
+    Polarity, Threshold, Transfer, Wait, Weighting,
 };
 
 use crate::ring::{Allocator, Frame};

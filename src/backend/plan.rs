@@ -1,9 +1,12 @@
 //! The detection settings, resolved against one frame layout.
 
+use super::filter::Filter;
+use super::images::{Images, Mask};
+use super::segmenter::{Segmenter, reachable, same_size};
 use super::settings::{ClassSettings, Connectivity, DetectSettings, Level, Weighting};
-use crate::frame::{Layout, Rect};
+use crate::frame::{Channel, Layout, Rect, YuvToRgb};
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 /// The name of the one class that there is when none is configured.
 pub const DEFAULT_CLASS: &str = "bright";
@@ -14,10 +17,10 @@ pub const MAX_OBJECTS: u32 = 65_536;
 /// Settings that are valid in themselves but do not suit the frames.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct PlanError(String);
+pub struct PlanError(pub(super) String);
 
 /// Everything a back end needs to know about a frame besides its pixels.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
     pub layout: Layout,
     /// Inside the frame, and not empty.
@@ -26,26 +29,44 @@ pub struct Plan {
     pub max_objects: u32,
     /// One to [`MAX_CLASSES`], in order of name.
     pub classes: Vec<ClassPlan>,
+    /// Of the frame's size. It applies before `open` and again after `close`.
+    pub mask: Option<Arc<Mask>>,
+    /// Whether to fill in [`Detections::sums`](super::Detections::sums).
+    pub sums_channels: bool,
+    /// Set if the layout holds Y, U and V.
+    pub yuv: Option<YuvToRgb>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClassPlan {
     pub name: String,
-    /// The pixel values that match: not empty, and within full scale.
-    pub values: RangeInclusive<u16>,
+    pub segmenter: Segmenter,
+    /// Radii. Both work on the ROI alone, and what lies outside it changes nothing.
+    pub open: u32,
+    pub close: u32,
     /// With a baseline, which is within full scale, a pixel weighs |value − baseline|; else 1.
+    /// It is 0 where differences stand in for values.
     pub baseline: Option<u16>,
     pub split: bool,
-    /// The areas that are kept. It starts at 1 or more.
-    pub areas: RangeInclusive<u32>,
+    pub filter: Filter,
 }
 
 impl Plan {
-    /// With no classes there is one, named `bright`, with the default settings.
+    /// Without a mask or references.
     pub fn new(
         layout: Layout,
         detect: &DetectSettings,
         classes: &BTreeMap<String, ClassSettings>,
+    ) -> Result<Self, PlanError> {
+        Self::with_images(layout, detect, classes, &Images::default())
+    }
+
+    /// With no classes there is one, named `bright`, with the default settings.
+    pub fn with_images(
+        layout: Layout,
+        detect: &DetectSettings,
+        classes: &BTreeMap<String, ClassSettings>,
+        images: &Images,
     ) -> Result<Self, PlanError> {
         let roi = detect.roi.map_or(layout.bounds(), |[x, y, width, height]| Rect { x, y, width, height });
         let Rect { x, y, width, height } = roi;
@@ -59,19 +80,48 @@ impl Plan {
         if classes.len() > MAX_CLASSES {
             return Err(PlanError(format!("{} classes are configured, and the limit is {MAX_CLASSES}", classes.len())));
         }
-        let classes = if classes.is_empty() {
-            vec![ClassPlan::new(DEFAULT_CLASS, &ClassSettings::default(), &layout)?]
-        } else {
-            classes.iter().map(|(name, class)| ClassPlan::new(name, class, &layout)).collect::<Result<_, _>>()?
+        images.mask.iter().try_for_each(|mask| same_size("detect.mask", mask.size(), &layout))?;
+        let plan = |name: &str, class| {
+            ClassPlan::new(name, class, &layout, images).map_err(|error| PlanError(format!("class.{name}.{error}")))
         };
-        Ok(Self { layout, roi, connectivity: detect.connectivity, max_objects: detect.max_objects, classes })
+        let classes = if classes.is_empty() {
+            vec![plan(DEFAULT_CLASS, &ClassSettings::default())?]
+        } else {
+            classes.iter().map(|(name, class)| plan(name, class)).collect::<Result<_, _>>()?
+        };
+        Ok(Self {
+            layout,
+            roi,
+            connectivity: detect.connectivity,
+            max_objects: detect.max_objects,
+            classes,
+            mask: images.mask.clone(),
+            sums_channels: false,
+            yuv: YuvToRgb::of(&layout),
+        })
+    }
+
+    /// Each channel, with the rectangle of its samples that are summed.
+    pub fn summed_samples(&self) -> Vec<(Channel, Rect)> {
+        self.layout.channels().into_iter().map(|channel| (channel, channel.samples_in(self.roi))).collect()
+    }
+
+    /// Whether it needs nothing but fixed brightness ranges and areas.
+    pub fn is_plain(&self) -> bool {
+        let is_plain = |class: &ClassPlan| {
+            matches!(class.segmenter, Segmenter::Brightness(_))
+                && class.open + class.close == 0
+                && !class.filter.judges_boxes()
+        };
+        self.mask.is_none() && !self.sums_channels && self.classes.iter().all(is_plain)
     }
 
     /// Whether a moment of this class can reach 2⁶⁴ somewhere in the ROI.
     pub fn needs_wide_sums(&self, class: &ClassPlan) -> bool {
-        let heaviest = class
-            .baseline
-            .map_or(1, |baseline| baseline.abs_diff(*class.values.start()).max(baseline.abs_diff(*class.values.end())));
+        let full_scale = self.layout.depth().full_scale();
+        // Closing adds pixels that did not match.
+        let [least, most] = if class.close > 0 { [0, full_scale] } else { class.segmenter.matched(full_scale) };
+        let heaviest = class.baseline.map_or(1, |baseline| baseline.abs_diff(least).max(baseline.abs_diff(most)));
         // No mixed moment exceeds the larger of m30 and m03, and Σx³ below n is (n(n − 1)/2)².
         let cubes = |end: u32| (u128::from(end) * u128::from(end - 1) / 2).pow(2);
         let m30 = cubes(self.roi.right()) * u128::from(self.roi.height);
@@ -81,30 +131,17 @@ impl Plan {
 }
 
 impl ClassPlan {
-    fn new(name: &str, class: &ClassSettings, layout: &Layout) -> Result<Self, PlanError> {
-        let (bits, full_scale) = (layout.depth().bits, layout.depth().full_scale());
-        let reachable = |key: &str, level: Level| match level.at(full_scale) {
-            sample if sample <= full_scale => Ok(sample),
-            _ => Err(PlanError(format!(
-                "class.{name}.{key} = {level} is above {full_scale}, the full scale of {bits}-bit frames"
-            ))),
-        };
-        let unset_min = if class.max.is_some() { Level::Sample(0) } else { Level::Percent(50.0) };
-        let min = reachable("min", class.min.unwrap_or(unset_min))?;
-        let max = class.max.map_or(full_scale, |max| max.at(full_scale).min(full_scale));
-        if min > max {
-            return Err(PlanError(format!("class.{name}.min ({min}) is above its max ({max}) for {bits}-bit frames")));
-        }
-        let baseline = match class.weighting {
-            Weighting::None => None,
-            Weighting::Intensity => Some(reachable("baseline", class.baseline)?),
-        };
+    /// An error reads on from the class's key.
+    fn new(name: &str, class: &ClassSettings, layout: &Layout, images: &Images) -> Result<Self, PlanError> {
+        let baseline = || reachable("baseline", class.baseline.unwrap_or(Level::Sample(0)), layout.depth());
         Ok(Self {
             name: name.to_owned(),
-            values: min..=max,
-            baseline,
+            segmenter: Segmenter::new(class, layout, images.references.get(name))?,
+            open: class.open,
+            close: class.close,
+            baseline: (class.weighting == Weighting::Intensity).then(baseline).transpose()?,
             split: class.split,
-            areas: class.min_area.max(1)..=class.max_area.unwrap_or(u32::MAX),
+            filter: Filter::new(class),
         })
     }
 }
@@ -119,20 +156,24 @@ mod tests {
         Plan::new(layout, &DetectSettings::default(), &BTreeMap::from([("a".into(), class)]))
     }
 
-    fn values(bits: u8, min: Option<Level>, max: Option<Level>) -> Result<RangeInclusive<u16>, PlanError> {
-        Ok(plan((4, 4, bits), ClassSettings { min, max, ..Default::default() })?.classes[0].values.clone())
+    fn values(bits: u8, min: Option<Level>, max: Option<Level>) -> Result<Segmenter, PlanError> {
+        let class = ClassSettings { min: min.map(Into::into), max, ..Default::default() };
+        Ok(plan((4, 4, bits), class)?.classes.remove(0).segmenter)
     }
 
     #[test]
     fn an_unset_bound_is_open_and_no_bounds_mean_the_upper_half() {
-        assert_eq!(values(8, None, None).unwrap(), 128..=255);
-        assert_eq!(values(10, None, Some(Level::Sample(9))).unwrap(), 0..=9);
-        assert_eq!(values(12, Some(Level::Sample(9)), None).unwrap(), 9..=4095);
+        assert_eq!(values(8, None, None).unwrap(), Segmenter::Brightness(128..=255));
+        assert_eq!(values(10, None, Some(Level::Sample(9))).unwrap(), Segmenter::Brightness(0..=9));
+        assert_eq!(values(12, Some(Level::Sample(9)), None).unwrap(), Segmenter::Brightness(9..=4095));
     }
 
     #[test]
     fn shares_round_up_unless_exact() {
-        assert_eq!(values(8, Some(Level::Percent(20.0)), Some(Level::Percent(80.1))).unwrap(), 51..=205);
+        assert_eq!(
+            values(8, Some(Level::Percent(20.0)), Some(Level::Percent(80.1))).unwrap(),
+            Segmenter::Brightness(51..=205)
+        );
     }
 
     #[test]

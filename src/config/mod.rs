@@ -13,6 +13,7 @@ mod save;
 mod text;
 mod typed;
 mod validate;
+mod validate_class;
 
 pub use edit::Edit;
 pub use live::Live;

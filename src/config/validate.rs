@@ -1,8 +1,8 @@
 //! The ranges of settings, and the rules between them. What depends on the frames is left to the plan.
 
-use super::Config;
 use super::mistake::Mistake;
-use crate::backend::{ClassSettings, DetectSettings, Level, MAX_CLASSES, MAX_OBJECTS};
+use super::{Config, validate_class};
+use crate::backend::{DetectSettings, MAX_CLASSES, MAX_OBJECTS};
 use crate::calibration;
 use crate::frame::MAX_SIDE;
 use crate::source::SourceSettings;
@@ -14,7 +14,6 @@ const FPS: RangeInclusive<f64> = 0.001..=1_000_000.0;
 const GATE_PIXELS: RangeInclusive<f64> = 0.001..=1_000_000.0;
 const MAX_QUEUE: usize = 64;
 const MAX_THREADS: usize = 64;
-const MAX_NAME_CHARS: usize = 64;
 
 pub fn check(config: &Config) -> Result<(), Mistake> {
     source(&config.source).map_err(|mistake| mistake.within("source"))?;
@@ -25,7 +24,7 @@ pub fn check(config: &Config) -> Result<(), Mistake> {
         return Err(Mistake::new(&["class"], complaint));
     }
     for (name, settings) in &config.class {
-        class(name, settings).map_err(|mistake| mistake.within(name).within("class"))?;
+        validate_class::check(name, settings).map_err(|mistake| mistake.within(name).within("class"))?;
     }
     in_range("max_distance", config.track.max_distance, GATE_PIXELS).map_err(|mistake| mistake.within("track"))?;
     if config.calibration.homography.is_some_and(|matrix| !calibration::is_invertible(&matrix)) {
@@ -62,34 +61,7 @@ fn detect(detect: &DetectSettings) -> Result<(), Mistake> {
     in_range("max_objects", detect.max_objects, 1..=MAX_OBJECTS)
 }
 
-fn class(name: &str, class: &ClassSettings) -> Result<(), Mistake> {
-    if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
-        return Err(Mistake::new(&[], format!("needs a name of 1 to {MAX_NAME_CHARS} printable characters")));
-    }
-    if let (Some(min), Some(max)) = (class.min, class.max)
-        && is_above(min, max)
-    {
-        return Err(Mistake::new(&["min"], format!("({min}) is above max ({max})")));
-    }
-    if let Some(max_area) = class.max_area {
-        in_range("max_area", max_area, 1..=u32::MAX)?;
-        if class.min_area > max_area {
-            return Err(Mistake::new(&["min_area"], format!("({}) is above max_area ({max_area})", class.min_area)));
-        }
-    }
-    Ok(())
-}
-
-/// Levels in different units cannot be compared until the frames' depth is known.
-fn is_above(a: Level, b: Level) -> bool {
-    match (a, b) {
-        (Level::Sample(a), Level::Sample(b)) => a > b,
-        (Level::Percent(a), Level::Percent(b)) => a > b,
-        _ => false,
-    }
-}
-
-fn in_range<T: PartialOrd + Debug>(name: &str, value: T, range: RangeInclusive<T>) -> Result<(), Mistake> {
+pub(super) fn in_range<T: PartialOrd + Debug>(name: &str, value: T, range: RangeInclusive<T>) -> Result<(), Mistake> {
     if range.contains(&value) {
         return Ok(());
     }

@@ -74,7 +74,7 @@ pub enum Pattern {
 }
 
 impl Pattern {
-    fn random(rng: &mut Rng) -> Self {
+    pub fn random(rng: &mut Rng) -> Self {
         match rng.u8(..20) {
             0 => Self::Empty,
             1 => Self::Solid,
@@ -95,7 +95,7 @@ impl Pattern {
         }
     }
 
-    fn is_bright(self, x: usize, y: usize, width: usize, height: usize) -> bool {
+    pub fn is_bright(self, x: usize, y: usize, width: usize, height: usize) -> bool {
         let inset = x.min(y).min(width - 1 - x).min(height - 1 - y);
         match self {
             Self::Empty => false,
@@ -132,13 +132,7 @@ impl Case {
     pub fn random(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let layout = random_layout(rng);
-        let (width, height) = (layout.width(), layout.height());
-        let (x, y) = (rng.u32(..width), rng.u32(..height));
-        let detect = DetectSettings {
-            connectivity: pick(rng, &[Connectivity::Four, Connectivity::Eight]),
-            roi: (rng.u8(..3) == 0).then(|| [x, y, rng.u32(1..=width - x), rng.u32(1..=height - y)]),
-            max_objects: pick(rng, &[1, 2, 7, 100, 1024, 1024, MAX_OBJECTS]),
-        };
+        let detect = random_detect(rng, &layout);
         let class_count = pick(rng, &[1, 1, 1, 1, 1, 2, 3, MAX_CLASSES]);
         let classes: Vec<_> = (0..class_count).map(|_| random_class(rng, layout.depth().full_scale())).collect();
         Self::painted(plan(layout, &detect, &classes), Pattern::random(rng), rng)
@@ -150,7 +144,7 @@ impl Case {
         Self::painted(Arc::clone(&self.plan), Pattern::random(rng), rng)
     }
 
-    fn painted(plan: Arc<Plan>, pattern: Pattern, rng: &mut Rng) -> Self {
+    pub fn painted(plan: Arc<Plan>, pattern: Pattern, rng: &mut Rng) -> Self {
         let layout = plan.layout;
         let (width, height, depth) = (layout.width() as usize, layout.height() as usize, layout.depth());
         let (full_scale, samples) = (depth.full_scale(), layout.format().samples_per_pixel());
@@ -182,11 +176,22 @@ pub fn plan(layout: Layout, detect: &DetectSettings, classes: &[ClassSettings]) 
     Arc::new(Plan::new(layout, detect, &named.collect()).unwrap())
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
-fn random_layout(rng: &mut Rng) -> Layout {
+pub fn random_detect(rng: &mut Rng, layout: &Layout) -> DetectSettings {
+    let (width, height) = (layout.width(), layout.height());
+    let (x, y) = (rng.u32(..width), rng.u32(..height));
+    DetectSettings {
+        connectivity: pick(rng, &[Connectivity::Four, Connectivity::Eight]),
+        roi: (rng.u8(..3) == 0).then(|| [x, y, rng.u32(1..=width - x), rng.u32(1..=height - y)]),
+        max_objects: pick(rng, &[1, 2, 7, 100, 1024, 1024, MAX_OBJECTS]),
+        mask: None,
+    }
+}
+
+pub fn random_layout(rng: &mut Rng) -> Layout {
     let format = if rng.u8(..4) == 0 { Format::Gray } else { pick(rng, &FORMATS) };
     loop {
         // Sizes near a power of two find the edges of vectors, words and tiles.
@@ -220,7 +225,7 @@ fn padded(packed: Layout, rng: &mut Rng) -> Layout {
     Layout::with_planes(packed.width(), packed.height(), format, depth, &planes.collect::<Vec<_>>()).unwrap()
 }
 
-fn random_class(rng: &mut Rng, full_scale: u16) -> ClassSettings {
+pub fn random_class(rng: &mut Rng, full_scale: u16) -> ClassSettings {
     let (one, other) = (rng.u16(..=full_scale), rng.u16(..=full_scale));
     let (min, max) = match rng.u8(..10) {
         0 | 1 => (one.min(other), one.max(other)),
@@ -230,10 +235,10 @@ fn random_class(rng: &mut Rng, full_scale: u16) -> ClassSettings {
     };
     let min_area = pick(rng, &[1, 1, 1, 1, 2, 5, 40]);
     ClassSettings {
-        min: Some(Level::Sample(min)),
+        min: Some(Level::Sample(min).into()),
         max: Some(Level::Sample(max)),
         weighting: pick(rng, &[Weighting::None, Weighting::Intensity]),
-        baseline: Level::Sample(pick(rng, &[0, 0, min, one, full_scale])),
+        baseline: Some(Level::Sample(pick(rng, &[0, 0, min, one, full_scale]))),
         split: rng.u8(..6) > 0,
         min_area,
         max_area: (rng.u8(..5) == 0).then(|| min_area + rng.u32(..200)),

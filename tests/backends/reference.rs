@@ -1,7 +1,9 @@
 //! Finds objects one pixel at a time, as plainly as it can be done.
 
-use centroidd::backend::{Blob, Connectivity, Plan};
-use centroidd::frame::{Format, Layout};
+use super::matching::{Backgrounds, Matches};
+use super::samples::channel_sums;
+use centroidd::backend::{Blob, Connectivity, Filter, Plan};
+use centroidd::frame::Rect;
 use centroidd::moments::ORDERS;
 
 /// What a frame must give.
@@ -10,13 +12,16 @@ pub struct Expected {
     pub blobs: Vec<Blob>,
     /// For each class, before the cap.
     pub found: Vec<u32>,
+    pub sums: [u64; 4],
 }
 
-pub fn detect(pixels: &[u8], plan: &Plan) -> Expected {
-    let mut expected = Expected { blobs: Vec::new(), found: Vec::new() };
-    for (index, class) in plan.classes.iter().enumerate() {
-        let mut blobs = objects(pixels, plan, index);
-        blobs.retain(|blob| class.areas.contains(&blob.area));
+/// `backgrounds` carries what adapting classes learn from one frame to the next.
+pub fn detect(pixels: &[u8], plan: &Plan, backgrounds: &mut Backgrounds) -> Expected {
+    let sums = if plan.sums_channels { channel_sums(pixels, &plan.layout, plan.roi) } else { [0; 4] };
+    let mut expected = Expected { blobs: Vec::new(), found: Vec::new(), sums };
+    for (index, matches) in Matches::of_each_class(pixels, plan, backgrounds).iter().enumerate() {
+        let mut blobs = objects(matches, plan, index);
+        blobs.retain(|blob| passes(blob, &plan.classes[index].filter, plan.roi));
         expected.found.push(blobs.len() as u32);
         blobs.sort_by_key(rank);
         expected.blobs.extend(blobs.into_iter().take(plan.max_objects as usize));
@@ -29,43 +34,23 @@ fn rank(blob: &Blob) -> impl Ord + use<> {
     (std::cmp::Reverse(blob.area), blob.class, blob.top, blob.first_x)
 }
 
-/// The brightness of the pixel at (x, y).
-pub fn value(pixels: &[u8], layout: &Layout, x: usize, y: usize) -> u16 {
-    let depth = layout.depth();
-    let sample = |index: usize, y: usize| {
-        let row = &pixels[layout.row(0, y)];
-        match depth.bytes() {
-            1 => u32::from(row[index]),
-            _ => {
-                u32::from(u16::from_le_bytes([row[2 * index], row[2 * index + 1]]) >> depth.shift & depth.full_scale())
-            }
-        }
-    };
-    let channel = |channel: usize| sample(x * layout.format().samples_per_pixel() + channel, y);
-    let luma = |red: u32, green: u32, blue: u32| (77 * red + 150 * green + 29 * blue + 128) >> 8;
-    let value = match layout.format() {
-        Format::Gray | Format::Nv12 | Format::Planar { .. } | Format::Yuyv | Format::Yuv => channel(0),
-        Format::Uyvy => channel(1),
-        Format::Rgb | Format::Rgba => luma(channel(0), channel(1), channel(2)),
-        Format::Bgr => luma(channel(2), channel(1), channel(0)),
-        Format::Bayer(order) => {
-            let (red_x, red_y) = order.red();
-            let cell = |right: usize, down: usize| sample(x / 2 * 2 + (red_x ^ right), y / 2 * 2 + (red_y ^ down));
-            luma(cell(0, 0), (cell(1, 0) + cell(0, 1)).div_ceil(2), cell(1, 1))
-        }
-    };
-    value as u16
+fn passes(blob: &Blob, filter: &Filter, roi: Rect) -> bool {
+    let [left, top, right, bottom] = [blob.left, blob.top, blob.right + 1, blob.bottom + 1].map(u32::from);
+    let (width, height, area) = (u64::from(right - left), u64::from(bottom - top), u64::from(blob.area));
+    let is_inside = left > roi.x && top > roi.y && right < roi.right() && bottom < roi.bottom();
+    filter.areas.contains(&blob.area)
+        && 1000 * width >= u64::from(*filter.aspects.start()) * height
+        && 1000 * width <= u64::from(*filter.aspects.end()) * height
+        && 1000 * area >= u64::from(*filter.fills.start()) * width * height
+        && 1000 * area <= u64::from(*filter.fills.end()) * width * height
+        && (filter.allows_edge || is_inside)
 }
 
 /// Every object of one class, by flood fill.
-fn objects(pixels: &[u8], plan: &Plan, index: usize) -> Vec<Blob> {
+fn objects(matches: &Matches, plan: &Plan, index: usize) -> Vec<Blob> {
     let (class, roi, width) = (&plan.classes[index], plan.roi, plan.layout.width() as usize);
-    let value_at = |x: u32, y: u32| value(pixels, &plan.layout, x as usize, y as usize);
     let raster = || (roi.y..roi.bottom()).flat_map(|y| (roi.x..roi.right()).map(move |x| (x, y)));
-    let mut unclaimed = vec![false; width * plan.layout.height() as usize];
-    for (x, y) in raster() {
-        unclaimed[y as usize * width + x as usize] = class.values.contains(&value_at(x, y));
-    }
+    let mut unclaimed = matches.mask.clone();
     let mut claim = |(x, y): (u32, u32)| {
         x < roi.right() && y < roi.bottom() && std::mem::take(&mut unclaimed[y as usize * width + x as usize])
     };
@@ -88,27 +73,26 @@ fn objects(pixels: &[u8], plan: &Plan, index: usize) -> Vec<Blob> {
         } else {
             members.extend(raster().filter(|&pixel| claim(pixel)));
         }
-        blobs.push(measure(&members, plan, index, value_at));
+        blobs.push(measure(&members, plan, index, matches));
     }
     blobs
 }
 
 /// `members` starts with the first pixel in raster order.
-fn measure(members: &[(u32, u32)], plan: &Plan, class: usize, value_at: impl Fn(u32, u32) -> u16) -> Blob {
-    let baseline = plan.classes[class].baseline;
+fn measure(members: &[(u32, u32)], plan: &Plan, class: usize, matches: &Matches) -> Blob {
     let (first_x, top) = (members[0].0 as u16, members[0].1 as u16);
     let mut blob = Blob { area: members.len() as u32, left: first_x, top, first_x, ..Blob::default() };
     let mut sums = [0; 10];
     for &(x, y) in members {
-        let value = value_at(x, y);
-        let weight = baseline.map_or(1, |baseline| value.abs_diff(baseline));
+        let at = (y * plan.layout.width() + x) as usize;
+        let weight = matches.weights[at];
         for (sum, (p, q)) in sums.iter_mut().zip(ORDERS) {
             *sum += u128::from(u64::from(weight) * u64::from(x).pow(p) * u64::from(y).pow(q));
         }
         blob.left = blob.left.min(x as u16);
         blob.right = blob.right.max(x as u16);
         blob.bottom = blob.bottom.max(y as u16);
-        blob.saturated |= u32::from(baseline.is_some() && value == plan.layout.depth().full_scale());
+        blob.saturated |= u32::from(matches.saturated[at]);
     }
     Blob { moments: sums.into(), class: class as u16, ..blob }
 }

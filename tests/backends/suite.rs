@@ -2,8 +2,17 @@
 
 #[path = "cases.rs"]
 pub mod cases;
+#[path = "matching.rs"]
+pub mod matching;
 #[path = "reference.rs"]
 pub mod reference;
+#[path = "samples.rs"]
+mod samples;
+#[path = "stage_cases.rs"]
+pub mod stage_cases;
+#[allow(dead_code)]
+#[path = "stages.rs"]
+pub mod stages;
 
 use cases::{Case, Pattern};
 use centroidd::backend::{Backend, Blob, ClassSettings, Connectivity, DetectSettings, MAX_OBJECTS, Weighting};
@@ -11,6 +20,7 @@ use centroidd::frame::{Depth, Format, Layout, MAX_PIXELS, MAX_SIDE, Stamp};
 use centroidd::moments::ORDERS;
 use centroidd::objects::Objects;
 use centroidd::ring::{Frame, Slots};
+use matching::Backgrounds;
 use reference::Expected;
 
 /// Opens each of the back ends to test. They share the cost of the reference.
@@ -34,14 +44,7 @@ pub fn random_frames(open: Factory, count: u64) {
 /// As many frames in flight as the back end takes, each with a plan and a layout of its own.
 pub fn plans_change_in_flight(open: Factory) {
     let cases: Vec<_> = (0..24).map(|seed| Case::random(u64::MAX - seed)).collect();
-    for mut rig in Bench::new(open).rigs {
-        let ahead = rig.backend.capacity() - 1;
-        cases[..ahead].iter().for_each(|case| rig.submit(case));
-        for (index, case) in cases.iter().enumerate() {
-            cases.get(index + ahead).into_iter().for_each(|later| rig.submit(later));
-            rig.expect(case, &reference::detect(&case.pixels, &case.plan), &format!("frame {index}"));
-        }
-    }
+    Bench::new(open).check_in_flight(&cases, "changing plans");
 }
 
 /// Shapes whose parts join late, at a size that spans many tiles and strips.
@@ -113,7 +116,11 @@ pub fn largest_frames(open: Factory) {
             saturated: u32::from(weight > 1),
             ..Blob::default()
         };
-        let expected = Expected { blobs: vec![whole(0, layout.depth().full_scale()), whole(1, 1)], found: vec![1, 1] };
+        let expected = Expected {
+            blobs: vec![whole(0, layout.depth().full_scale()), whole(1, 1)],
+            found: vec![1, 1],
+            sums: [0; 4],
+        };
         bench.expect(
             &Case { plan, pixels: vec![255; layout.byte_len()], pattern: Pattern::Solid },
             &expected,
@@ -133,19 +140,34 @@ fn weighted(split: bool) -> ClassSettings {
 /// The back ends under test.
 struct Bench {
     rigs: Vec<Rig>,
+    backgrounds: Backgrounds,
 }
 
 impl Bench {
     fn new(open: Factory) -> Self {
         let rigs: Vec<_> = open().into_iter().map(Rig::new).collect();
         assert!(!rigs.is_empty(), "there is no back end to test");
-        Self { rigs }
+        Self { rigs, backgrounds: Backgrounds::default() }
     }
 
     fn check(&mut self, case: &Case, name: &str) -> Expected {
-        let expected = reference::detect(&case.pixels, &case.plan);
+        let expected = reference::detect(&case.pixels, &case.plan, &mut self.backgrounds);
         self.expect(case, &expected, name);
         expected
+    }
+
+    /// Keeps as many of `cases` in flight as each back end takes.
+    fn check_in_flight(&mut self, cases: &[Case], name: &str) {
+        let detect = |case: &Case| reference::detect(&case.pixels, &case.plan, &mut self.backgrounds);
+        let expected: Vec<_> = cases.iter().map(detect).collect();
+        for rig in &mut self.rigs {
+            let ahead = rig.backend.capacity() - 1;
+            cases[..ahead].iter().for_each(|case| rig.submit(case));
+            for (index, case) in cases.iter().enumerate() {
+                cases.get(index + ahead).into_iter().for_each(|later| rig.submit(later));
+                rig.expect(case, &expected[index], &format!("{name}, frame {index}"));
+            }
+        }
     }
 
     fn expect(&mut self, case: &Case, expected: &Expected, name: &str) {
@@ -180,6 +202,7 @@ impl Rig {
         let context = format!("{name} on {}: {:?}, {:?}", self.backend.description(), case.pattern, case.plan);
         let found = self.objects.refill(case.plan.max_objects, |detections| {
             assert_eq!(self.backend.collect(detections).expect(&context).layout, case.plan.layout, "{context}");
+            assert_eq!(detections.sums, expected.sums, "the sums of {context}");
             detections.found
         });
         let (used, unused) = found.split_at(expected.found.len());

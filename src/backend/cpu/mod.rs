@@ -79,6 +79,7 @@ impl Backend for Cpu {
 
     fn submit(&mut self, frame: Frame, plan: &Arc<Plan>) -> Result<()> {
         ensure!(self.submitted.is_none(), "the CPU back end already holds a frame");
+        ensure!(plan.is_plain(), "the CPU back end runs only fixed brightness ranges and area filters");
         ensure!(frame.layout == plan.layout, "a {} frame does not suit a plan for {}", frame.layout, plan.layout);
         ensure!(frame.slot.len() >= frame.layout.byte_len() + SLACK, "the slot is too short for {}", frame.layout);
         if self.plan.as_ref() != Some(plan) {

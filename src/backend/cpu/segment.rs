@@ -17,9 +17,10 @@ pub struct Segmenter {
 impl Segmenter {
     pub fn new(plan: &Plan, class: usize) -> Self {
         let class = &plan.classes[class];
+        let [min, max] = class.segmenter.matched(plan.layout.depth().full_scale());
         Self {
-            min: *class.values.start(),
-            max: *class.values.end(),
+            min,
+            max,
             baseline: class.baseline,
             full_scale: plan.layout.depth().full_scale(),
             mask: Mask::new(plan.roi.width as usize),

@@ -19,7 +19,7 @@ impl Survivors {
         let max_objects = plan.max_objects as usize;
         Self {
             class: class as u16,
-            areas: plan.classes[class].areas.clone(),
+            areas: plan.classes[class].filter.areas.clone(),
             max_objects,
             found: 0,
             // The spare room spreads the cost of each trim over many objects.

@@ -1,6 +1,6 @@
 //! The argument of every kernel. `kernels/job.cuh` has the same layout, and explains each field.
 
-use crate::backend::{MAX_CLASSES, Plan};
+use crate::backend::{MAX_CLASSES, Plan, Segmenter};
 use crate::frame::{Depth, Format, Layout};
 
 pub const TILE: u32 = 32;
@@ -162,7 +162,8 @@ impl Job {
             ..Self::default()
         };
         for (to, class) in job.classes.iter_mut().zip(&plan.classes) {
-            let (min, max) = class.values.clone().into_inner();
+            let Segmenter::Brightness(values) = &class.segmenter else { continue };
+            let (min, max) = values.clone().into_inner();
             *to = Class {
                 from: Bound::at_least(min, depth),
                 beyond: Bound::at_least(max.saturating_add(1).min(depth.full_scale()), depth),
@@ -171,8 +172,8 @@ impl Job {
                 baseline: repeat(class.baseline.unwrap_or(0), depth),
                 split: class.split.into(),
                 needs_wide_sums: plan.needs_wide_sums(class).into(),
-                min_area: *class.areas.start(),
-                max_area: *class.areas.end(),
+                min_area: *class.filter.areas.start(),
+                max_area: *class.filter.areas.end(),
                 // Every other pixel around a tile may start a piece.
                 open_capacity: job.tile_count * if class.split { 2 * (TILE - 1) } else { 1 },
                 ..Class::default()

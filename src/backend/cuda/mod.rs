@@ -134,6 +134,7 @@ impl Backend for Cuda {
 
     fn submit(&mut self, frame: Frame, plan: &Arc<Plan>) -> Result<()> {
         ensure!(self.in_flight.len() < LANES, "the GPU already holds {LANES} frames");
+        ensure!(plan.is_plain(), "the CUDA back end runs only fixed brightness ranges and area filters");
         let mapped = frame.slot.device_address().context("the frame is not in pinned memory")?;
         ensure!(frame.slot.len() >= plan.layout.byte_len() + crate::ring::SLACK, "the frame overruns its slot");
         self.gpu.enter()?;

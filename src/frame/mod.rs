@@ -1,5 +1,11 @@
 //! How a frame's pixels lie in memory, and when it was taken.
 
+mod channels;
+mod yuv;
+
+pub use channels::Channel;
+pub use yuv::YuvToRgb;
+
 use std::fmt;
 
 /// The longest side of a frame, in pixels.

@@ -1,0 +1,116 @@
+//! The full-frame images that detection consults: the mask, and each background class's reference.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, Default)]
+pub struct Images {
+    pub mask: Option<Arc<Mask>>,
+    /// By class name. A background class without one matches nothing.
+    pub references: BTreeMap<String, Arc<Reference>>,
+}
+
+/// A bit for each pixel, set where objects may be.
+#[derive(PartialEq, Eq)]
+pub struct Mask {
+    size: [u32; 2],
+    words: Vec<u64>,
+}
+
+impl Mask {
+    pub fn from_fn([width, height]: [u32; 2], mut is_allowed: impl FnMut(u32, u32) -> bool) -> Self {
+        let starts = (0..height).flat_map(|y| (0..width).step_by(64).map(move |left| (left, y)));
+        let word =
+            |(left, y)| (left..width.min(left + 64)).map(|x| u64::from(is_allowed(x, y)) << (x % 64)).sum::<u64>();
+        Self { size: [width, height], words: starts.map(word).collect() }
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    pub fn words_per_row(&self) -> usize {
+        self.size[0].div_ceil(64) as usize
+    }
+
+    /// Row after row. The leftmost pixel of a word is its lowest bit, and bits past the frame are 0.
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub fn row(&self, y: u32) -> &[u64] {
+        &self.words[y as usize * self.words_per_row()..][..self.words_per_row()]
+    }
+}
+
+impl fmt::Debug for Mask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Mask{:?}", self.size)
+    }
+}
+
+/// The value of each pixel of an empty scene.
+///
+/// It equals only itself: an adapting background starts again exactly when its reference is another.
+pub struct Reference {
+    size: [u32; 2],
+    bits: u8,
+    /// Words, so that deep values are aligned. 8-bit values lie two to a word.
+    storage: Vec<u16>,
+}
+
+impl Reference {
+    /// How many bytes follow the last value, so that whole vectors can be read.
+    const SLACK: usize = 256;
+
+    /// `value` must be within the full scale of `bits`.
+    pub fn from_fn([width, height]: [u32; 2], bits: u8, mut value: impl FnMut(u32, u32) -> u16) -> Self {
+        let bytes = usize::from(bits.div_ceil(8));
+        let mut storage = vec![0; (width as usize * height as usize * bytes + Self::SLACK).div_ceil(2)];
+        let values = (0..height).flat_map(|y| (0..width).map(move |x| (x, y))).map(|(x, y)| value(x, y));
+        match bytes {
+            1 => {
+                bytemuck::cast_slice_mut::<_, u8>(&mut storage).iter_mut().zip(values).for_each(|(to, v)| *to = v as u8)
+            }
+            _ => storage.iter_mut().zip(values).for_each(|(to, value)| *to = value),
+        }
+        Self { size: [width, height], bits, storage }
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    pub fn bits(&self) -> u8 {
+        self.bits
+    }
+
+    /// Rows without padding, of a byte for each value at 8 bits and else a word. Some zeros follow.
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.storage)
+    }
+
+    pub fn value(&self, x: u32, y: u32) -> u16 {
+        let index = y as usize * self.size[0] as usize + x as usize;
+        if self.bits == 8 { self.bytes()[index].into() } else { self.storage[index] }
+    }
+
+    pub fn has_same_values(&self, other: &Self) -> bool {
+        (self.size, self.bits) == (other.size, other.bits) && self.storage == other.storage
+    }
+}
+
+impl PartialEq for Reference {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Reference {}
+
+impl fmt::Debug for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Reference{:?} of {} bits", self.size, self.bits)
+    }
+}

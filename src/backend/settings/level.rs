@@ -1,0 +1,148 @@
+//! Pixel values as people write them.
+
+use serde::de::{self, Deserializer, Unexpected, Visitor};
+use serde::{Deserialize, Serialize, Serializer};
+use std::fmt;
+
+/// A pixel value, in sample units (`200`) or as a share of full scale (`"80%"`).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Level {
+    Sample(u16),
+    /// From 0 to 100.
+    Percent(f64),
+}
+
+impl Level {
+    /// In sample units, a share rounded up.
+    pub fn at(self, full_scale: u16) -> u16 {
+        match self {
+            Self::Sample(sample) => sample,
+            Self::Percent(percent) => {
+                // In integers, so that a share that lands on a sample is not pushed past it.
+                let billionths = (percent * 1e7).round() as u64;
+                (billionths * u64::from(full_scale)).div_ceil(1_000_000_000) as u16
+            }
+        }
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sample(sample) => write!(f, "{sample}"),
+            Self::Percent(percent) => write!(f, "{percent}%"),
+        }
+    }
+}
+
+impl Serialize for Level {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Sample(sample) => serializer.serialize_u16(sample),
+            Self::Percent(_) => serializer.collect_str(self),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Level {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let visitor = ThresholdVisitor { expects_otsu: false };
+        let threshold = deserializer.deserialize_any(visitor)?;
+        threshold.level().ok_or_else(|| de::Error::invalid_value(Unexpected::Str(OTSU), &visitor))
+    }
+}
+
+const OTSU: &str = "otsu";
+
+/// A lower bound: fixed, or found anew in each frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Threshold {
+    Fixed(Level),
+    Otsu,
+}
+
+impl Threshold {
+    pub fn level(self) -> Option<Level> {
+        match self {
+            Self::Fixed(level) => Some(level),
+            Self::Otsu => None,
+        }
+    }
+}
+
+impl From<Level> for Threshold {
+    fn from(level: Level) -> Self {
+        Self::Fixed(level)
+    }
+}
+
+impl Serialize for Threshold {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Fixed(level) => level.serialize(serializer),
+            Self::Otsu => serializer.serialize_str(OTSU),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Threshold {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ThresholdVisitor { expects_otsu: true })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ThresholdVisitor {
+    /// Whether an error offers it as a choice.
+    expects_otsu: bool,
+}
+
+impl Visitor<'_> for ThresholdVisitor {
+    type Value = Threshold;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.expects_otsu {
+            write!(f, "{OTSU:?}, ")?;
+        }
+        f.write_str("a whole number from 0 to 65535, or a share from \"0%\" to \"100%\"")
+    }
+
+    fn visit_i64<E: de::Error>(self, sample: i64) -> Result<Threshold, E> {
+        let sample = sample.try_into().map_err(|_| E::invalid_value(Unexpected::Signed(sample), &self))?;
+        Ok(Level::Sample(sample).into())
+    }
+
+    fn visit_u64<E: de::Error>(self, sample: u64) -> Result<Threshold, E> {
+        let sample = sample.try_into().map_err(|_| E::invalid_value(Unexpected::Unsigned(sample), &self))?;
+        Ok(Level::Sample(sample).into())
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Threshold, E> {
+        let level = match text.trim().strip_suffix('%') {
+            Some(share) => share.trim().parse().ok().filter(|share| (0.0..=100.0).contains(share)).map(Level::Percent),
+            None if text.trim().eq_ignore_ascii_case(OTSU) => return Ok(Threshold::Otsu),
+            None => text.trim().parse().ok().map(Level::Sample),
+        };
+        level.map(Threshold::Fixed).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_level_is_written_as_it_was_read() {
+        for (json, level) in [("200", Level::Sample(200)), (r#""80%""#, Level::Percent(80.0))] {
+            assert_eq!(serde_json::from_str::<Level>(json).unwrap(), level);
+            assert_eq!(serde_json::to_string(&level).unwrap(), json);
+        }
+    }
+
+    #[test]
+    fn impossible_levels_are_refused() {
+        for json in ["-1", "65536", "0.8", r#""100.1%""#, r#""-1%""#, r#""nan%""#, r#""%""#, r#""high""#, r#""otsu""#] {
+            assert!(serde_json::from_str::<Level>(json).is_err(), "{json}");
+        }
+    }
+}

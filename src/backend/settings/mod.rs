@@ -1,0 +1,117 @@
+//! The `[compute]`, `[detect]` and `[class.*]` tables of the configuration.
+
+mod class;
+mod level;
+
+pub use class::{ClassKind, ClassSettings, Polarity, Weighting};
+pub use level::{Level, Threshold};
+
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ComputeSettings {
+    pub backend: BackendChoice,
+    pub module: ModuleChoice,
+    pub wait: Wait,
+    pub transfer: Transfer,
+    /// How many threads the CPU back end splits a frame across.
+    pub threads: usize,
+}
+
+impl Default for ComputeSettings {
+    fn default() -> Self {
+        Self {
+            backend: BackendChoice::Auto,
+            module: ModuleChoice::Auto,
+            wait: Wait::Block,
+            transfer: Transfer::Auto,
+            threads: 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BackendChoice {
+    Auto,
+    Cuda,
+    Cpu,
+}
+
+/// Which of the embedded PTX modules the driver compiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub enum ModuleChoice {
+    #[serde(rename = "auto")]
+    Auto,
+    #[serde(rename = "sm_53")]
+    Sm53,
+    #[serde(rename = "sm_62")]
+    Sm62,
+    #[serde(rename = "sm_72")]
+    Sm72,
+}
+
+/// How the host waits for the GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wait {
+    Block,
+    Spin,
+}
+
+/// How a frame reaches the kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Transfer {
+    /// `Mapped` where the GPU shares the host's memory, else `Copied`.
+    Auto,
+    /// The kernels read the ring slot itself.
+    Mapped,
+    /// The slot is first copied to GPU memory.
+    Copied,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DetectSettings {
+    pub connectivity: Connectivity,
+    /// x, y, width, height. Unset: the whole frame.
+    pub roi: Option<[u32; 4]>,
+    /// An image of the frame's size. Pixels that are 0 in it are ignored.
+    pub mask: Option<PathBuf>,
+    /// For each class.
+    pub max_objects: u32,
+}
+
+impl Default for DetectSettings {
+    fn default() -> Self {
+        Self { connectivity: Connectivity::Eight, roi: None, mask: None, max_objects: 1024 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "i64", into = "i64")]
+pub enum Connectivity {
+    Four = 4,
+    Eight = 8,
+}
+
+impl TryFrom<i64> for Connectivity {
+    type Error = String;
+
+    fn try_from(neighbours: i64) -> Result<Self, String> {
+        match neighbours {
+            4 => Ok(Self::Four),
+            8 => Ok(Self::Eight),
+            _ => Err(format!("must be 4 or 8, not {neighbours}")),
+        }
+    }
+}
+
+impl From<Connectivity> for i64 {
+    fn from(connectivity: Connectivity) -> Self {
+        connectivity as Self
+    }
+}

@@ -1,0 +1,84 @@
+//! What every back end must get right beyond fixed brightness ranges.
+
+use super::cases::{Case, Pattern, pick, random_detect};
+use super::stage_cases::{Setup, Stage, paint, random_mask, random_reference};
+use super::{Bench, Factory, gray, weighted};
+use centroidd::backend::{ClassKind, ClassSettings, DetectSettings, Level, Polarity};
+use centroidd::frame::{BayerOrder, Depth, Format, Layout, MAX_SIDE};
+use fastrand::Rng;
+
+/// Two frames for each of `count` plans that use `stage`.
+pub fn random_frames(open: Factory, stage: Stage, count: u64) {
+    let (mut bench, mut frames_with_objects) = (Bench::new(open), 0);
+    for seed in 0..count {
+        let rng = &mut Rng::with_seed(seed << 8 | stage as u64);
+        let plan = Setup::random(stage, rng).plan();
+        for frame in 0..2 {
+            let expected = bench.check(&paint(&plan, rng), &format!("{stage:?}, seed {seed}, frame {frame}"));
+            frames_with_objects += u64::from(!expected.blobs.is_empty());
+        }
+    }
+    assert!(frames_with_objects >= count / 2, "too few of the frames hold objects to test {stage:?}");
+}
+
+/// Runs of frames in flight, between which the settings change around backgrounds that adapt.
+pub fn backgrounds_adapt_across_plans(open: Factory, count: u64) {
+    let mut bench = Bench::new(open);
+    for seed in 0..count {
+        let rng = &mut Rng::with_seed(!seed);
+        let mut setup = Setup::random(Stage::Adapting, rng);
+        let mut cases = Vec::new();
+        for _ in 0..6 {
+            let plan = setup.plan();
+            cases.extend((0..rng.u8(1..3)).map(|_| paint(&plan, rng)));
+            let index = rng.usize(..setup.classes.len());
+            match rng.u8(..8) {
+                0 | 1 => setup.detect = random_detect(rng, &setup.layout),
+                2 => setup.images.mask = Some(random_mask(rng, &setup.layout)),
+                3 => {
+                    drop(setup.images.references.insert(format!("class{index}"), random_reference(rng, &setup.layout)))
+                }
+                4 if index > 0 => drop(setup.classes.pop_first()),
+                _ => setup.draw_class(index, pick(rng, &[Stage::Adapting, Stage::Adapting, Stage::Mixed]), rng),
+            }
+        }
+        bench.check_in_flight(&cases, &format!("adapting, seed {seed}"));
+    }
+}
+
+/// Every stage at once, on frames that span many tiles and strips.
+pub fn large_mixed_frames(open: Factory) {
+    let mut bench = Bench::new(open);
+    let bayer = Format::Bayer(BayerOrder::Grbg);
+    for (seed, (format, bits)) in (0..).zip([(Format::Yuyv, 8), (Format::Rgb, 8), (Format::Nv12, 8), (bayer, 10)]) {
+        let rng = &mut Rng::with_seed(seed);
+        let mut setup =
+            Setup::for_layout(Layout::packed(1030, 518, format, Depth::bits(bits)).unwrap(), Stage::Mixed, rng);
+        for (index, stage) in [Stage::Color, Stage::Adapting, Stage::Local, Stage::Morphology].into_iter().enumerate() {
+            setup.draw_class(index, stage, rng);
+        }
+        let plan = setup.plan();
+        bench.check_in_flight(&[paint(&plan, rng), paint(&plan, rng)], "large");
+    }
+}
+
+/// Window sums past 32 bits, and moments past 64 bits that only closing brings about.
+pub fn wide_stage_sums(open: Factory) {
+    let mut bench = Bench::new(open);
+    let detect = DetectSettings::default();
+    let local = |polarity, window| ClassSettings {
+        kind: ClassKind::Local,
+        polarity: Some(polarity),
+        window: Some(window),
+        min: Some(Level::Sample(1).into()),
+        ..weighted(true)
+    };
+    let noise = Pattern::Noise { grain: 3, percent: 97, seed: 5 };
+    let classes =
+        [local(Polarity::Lighter, 181), local(Polarity::Darker, 257), local(Polarity::Both, ClassSettings::MAX_WINDOW)];
+    bench.check(&Case::new(gray(700, 400, 16), noise, &detect, &classes), "wide windows");
+    let closed = ClassSettings { max: Some(Level::Sample(1)), close: 9, ..weighted(true) };
+    let mut case = Case::new(gray(MAX_SIDE, 12, 16), Pattern::Solid, &detect, &[closed]);
+    case.pixels.chunks_mut(14).for_each(|seven_pixels| seven_pixels[..2].fill(0));
+    assert!(bench.check(&case, "closed").blobs[0].moments.exact()[6] > u64::MAX.into());
+}
