@@ -148,7 +148,7 @@ mod tests {
         let (ours, mut theirs) = UnixStream::pair().unwrap();
         let mut outbox = Outbox::new(ours);
         let body: Bytes = Arc::new((0..100_003u32).map(|index| (index % 251) as u8).collect());
-        let (mut expected, mut received) = (Vec::new(), Vec::new());
+        let (mut expected, mut received) = (Vec::<u8>::new(), Vec::<u8>::new());
         for head in 0..40 {
             outbox.send([Piece::Own(&[head; 7]), Piece::Shared(&body), Piece::Own(b"")]);
             expected.extend([head; 7].iter().chain(body.iter()));
