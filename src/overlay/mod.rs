@@ -16,6 +16,8 @@ use std::collections::{HashMap, VecDeque};
 
 /// How many frames a trail reaches back.
 const TRAIL_FRAMES: u64 = 60;
+/// With more objects than this, ids are written small.
+const CROWD: usize = 50;
 
 /// By id when tracking, else by class. Each stands out on black, grey and white.
 const COLORS: [[u8; 3]; 8] = [
@@ -59,10 +61,11 @@ impl Overlay {
             outliner.trace(blob, |x, y| pen.dot(x, y));
             draw_axes(&mut pen, blob);
         }
+        let stroke = width + i64::from(objects.identities.len() <= CROWD);
         for (blob, identity) in objects.iter().zip(&objects.identities) {
             pen.color = color(identity.id);
             let text = format!("{}{}", identity.id, if identity.is_merged { "+" } else { "" });
-            pen.label(&text, i64::from(blob.right) + 2, i64::from(blob.top) - 1);
+            pen.label(&text, i64::from(blob.right) + 2, i64::from(blob.top) - 1, stroke);
         }
     }
 

@@ -27,8 +27,8 @@ impl Pen<'_> {
     }
 
     /// Writes digits and plus signs on black, above and to the right of (x, y) where there is room.
-    pub fn label(&mut self, text: &str, x: i64, y: i64) {
-        let unit = self.width + 1;
+    /// Their strokes are `unit` pixels wide.
+    pub fn label(&mut self, text: &str, x: i64, y: i64, unit: i64) {
         let size = [4 * unit * text.len() as i64 + 2 - unit, 5 * unit + 2];
         let corner = [x.min(i64::from(self.picture.width()) - size[0]).max(0), (y - size[1]).max(0)];
         self.fill(corner, size, [0; 3]);

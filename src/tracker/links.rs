@@ -23,21 +23,28 @@ pub struct Links<'a> {
 
 impl Links<'_> {
     fn nearest(&mut self, row: usize, count: usize) -> impl Iterator<Item = Edge> {
-        let track = &self.tracks[row];
-        self.nearby.find(track.expected, self.gate, count, self.found);
-        self.found.iter().map(|&Neighbor { index, distance_squared }| {
-            let sizes = unlikeness(track.alone.area, self.sightings[index as usize].area);
-            let cost = distance_squared / (self.gate * self.gate) + sizes;
-            Edge { column: index, cost: (cost * (UNPAIRED / 2) as f64) as i64 }
+        let (track, sightings, gate) = (&self.tracks[row], self.sightings, self.gate);
+        // A merged track may be anywhere in its host, so whatever comes out of that is a candidate.
+        let reach = if track.is_merged { gate + 2.0 * track.host.extent() } else { gate };
+        self.nearby.find(track.expected, reach, count, self.found);
+        self.found.iter().filter_map(move |&Neighbor { index, distance_squared }| {
+            let (sighting, share) = (&sightings[index as usize], distance_squared / (gate * gate));
+            let apart = if track.is_merged { share / (1.0 + share) } else { share };
+            let cost = apart + unlikeness(track.alone.area, sighting.area);
+            let is_candidate = share <= 1.0 || track.host.distance_outside(sighting.position) <= track.alone.extent();
+            is_candidate.then_some(Edge { column: index, cost: (cost * (UNPAIRED / 2) as f64) as i64 })
         })
     }
 }
 
 impl Graph for Links<'_> {
     fn cheapest(&mut self, row: usize) -> Option<Edge> {
-        let nearest = self.nearest(row, 1).next()?;
-        if unlikeness(self.tracks[row].alone.area, self.sightings[nearest.column as usize].area) == 0.0 {
-            return Some(nearest);
+        let track = &self.tracks[row];
+        if !track.is_merged {
+            let nearest = self.nearest(row, 1).next()?;
+            if unlikeness(track.alone.area, self.sightings[nearest.column as usize].area) == 0.0 {
+                return Some(nearest);
+            }
         }
         self.nearest(row, CANDIDATES).min_by_key(|edge| edge.cost)
     }

@@ -7,16 +7,12 @@ use std::cmp::Reverse;
 /// Whether `track`, which got no object of its own, has gone into `object`. `holder` is the track
 /// that did get it, and `is_in_gate` says whether `track` could have.
 pub fn has_joined(track: &Track, object: &Sighting, holder: Option<&Track>, is_in_gate: bool) -> bool {
-    let outside = |axis: usize| (object.low[axis] - track.expected[axis]).max(track.expected[axis] - object.high[axis]);
-    let outside = outside(0).max(outside(1));
-    if outside <= 0.5 {
-        return true;
-    }
-    let Some((host_id, host_area)) = holder.filter(|_| is_in_gate).map(|holder| holder.host) else { return false };
-    let Sighting { low, high, area, .. } = track.alone;
-    let is_adjacent = outside <= (high[0] - low[0]).max(high[1] - low[1]) + 1.0;
-    let has_grown_by_it = object.area >= host_area + area - area / 4;
-    host_id == track.host.0 || (is_adjacent && has_grown_by_it)
+    let outside = object.distance_outside(track.expected);
+    outside <= 0.5
+        || holder.is_some_and(|holder| {
+            let has_grown_by_it = object.area >= holder.host.area + track.alone.area - track.alone.area / 4;
+            holder.host_id == track.host_id || (is_in_gate && outside <= track.alone.extent() && has_grown_by_it)
+        })
 }
 
 /// A track may hide in an object that is no larger for it, but only for as long as it has been
@@ -38,11 +34,15 @@ pub fn follow(
     for axis in 0..2 {
         place(tracks, members.clone(), object, axis);
     }
+    // Where one makes up most of the object, the centroid is a better guide than a box that changes as it turns.
+    if 4 * u64::from(largest) >= 3 * members.clone().map(|index| u64::from(tracks[index].alone.area)).sum::<u64>() {
+        tracks[leader].expected = object.position;
+    }
     for index in members {
         let track = &mut tracks[index];
         let is_proven = object.area >= largest + (track.alone.area / 4).max(largest / 10).max(1);
         track.unproven = if is_proven || index == leader { 0 } else { track.unproven + 1 };
-        (track.host, track.is_merged) = ((id, object.area), true);
+        (track.host, track.host_id, track.is_merged) = (*object, id, true);
         track.move_to(track.expected, now);
     }
     Some(leader)

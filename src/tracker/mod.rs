@@ -138,7 +138,7 @@ impl Tracker {
 
 fn forget_stalest(tracks: &mut Vec<Track>, keep: usize) {
     if tracks.len() > keep {
-        tracks.select_nth_unstable_by_key(keep, |track| (Reverse(track.seen.seq), track.host.0 != track.id, track.id));
+        tracks.select_nth_unstable_by_key(keep, |track| (Reverse(track.seen.seq), track.host_id != track.id, track.id));
         tracks.truncate(keep);
         tracks.sort_unstable_by_key(|track| track.id);
     }

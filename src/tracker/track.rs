@@ -20,6 +20,19 @@ pub struct Sighting {
     pub area: u32,
 }
 
+impl Sighting {
+    /// The longer side of its box.
+    pub fn extent(&self) -> f64 {
+        (self.high[0] - self.low[0]).max(self.high[1] - self.low[1]) + 1.0
+    }
+
+    /// How far `point` is outside its box; less than 0 inside.
+    pub fn distance_outside(&self, point: [f64; 2]) -> f64 {
+        let along = |axis: usize| (self.low[axis] - point[axis]).max(point[axis] - self.high[axis]);
+        along(0).max(along(1))
+    }
+}
+
 impl From<&Blob> for Sighting {
     fn from(blob: &Blob) -> Self {
         let (low, high) = ([blob.left, blob.top].map(f64::from), [blob.right, blob.bottom].map(f64::from));
@@ -43,8 +56,9 @@ pub struct Track {
     /// Its latest sighting as an object of its own, and the number of those.
     pub alone: Sighting,
     pub times_alone: u64,
-    /// The id and area of the object that it was last part of.
-    pub host: (u64, u32),
+    /// The object that it was last part of, and that object's id.
+    pub host: Sighting,
+    pub host_id: u64,
     pub is_merged: bool,
     /// For how many frames in a row it has been merged into an object too small to show that.
     pub unproven: u64,
@@ -62,7 +76,8 @@ impl Track {
             expected: sighting.position,
             alone: *sighting,
             times_alone: 1,
-            host: (id, sighting.area),
+            host: *sighting,
+            host_id: id,
             is_merged: false,
             unproven: 0,
         }
@@ -81,7 +96,8 @@ impl Track {
 
     pub fn see_alone(&mut self, sighting: &Sighting, now: Stamp) {
         self.move_to(sighting.position, now);
-        (self.alone, self.host, self.is_merged, self.unproven) = (*sighting, (self.id, sighting.area), false, 0);
+        (self.alone, self.host, self.host_id) = (*sighting, *sighting, self.id);
+        (self.is_merged, self.unproven) = (false, 0);
         self.times_alone += 1;
     }
 

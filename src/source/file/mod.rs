@@ -3,6 +3,7 @@
 mod ffmpeg;
 mod ffprobe;
 mod folder;
+mod imagej;
 mod replay;
 mod still;
 mod tiff;
@@ -13,15 +14,18 @@ use super::{Clock, Description, Event, Picture, STDIN, Source, SourceSettings};
 use crate::frame::Layout;
 use crate::recording::{self, Recorded};
 use crate::ring::{Heap, Slot, Slots};
-use anyhow::{Context, Result, bail, ensure};
-use image::ImageFormat;
+use ::tiff::TiffError;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use image::{ImageError, ImageFormat};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The rate of stills, and of video that states none, unless `source.fps` is set.
 const DEFAULT_FPS: f64 = 30.0;
+const EMPTY: &str = "it holds no frames";
 
 /// The frames of one file.
 trait Clip: Send {
@@ -59,13 +63,11 @@ pub struct Image {
 impl Image {
     /// The first frame of an image or video file.
     pub fn load(path: &Path) -> Result<Self> {
-        let first = open_clip(path).and_then(|mut clip| clip.read(&mut Slots::new(Arc::new(Heap), 0))?.context(EMPTY));
+        let first = guarded(|| open_clip(path)?.read(&mut Slots::new(Arc::new(Heap), 0))?.context(EMPTY));
         let Decoded { slot, layout, .. } = first.with_context(|| cannot_read(path))?;
         Ok(Self { layout, bytes: slot[..layout.byte_len()].to_vec() })
     }
 }
-
-const EMPTY: &str = "it holds no frames";
 
 /// Images, folders and videos as one source.
 pub struct Files {
@@ -144,7 +146,7 @@ impl Files {
 impl Source for Files {
     fn next(&mut self, slots: &mut Slots) -> Result<Event> {
         while self.index < self.paths.len() {
-            if let Some(picture) = self.read(slots).with_context(|| cannot_read(&self.paths[self.index]))? {
+            if let Some(picture) = guarded(|| self.read(slots)).with_context(|| cannot_read(&self.paths[self.index]))? {
                 return Ok(Event::Frame(picture));
             }
             self.playing = None;
@@ -212,11 +214,30 @@ fn open_clip(path: &Path) -> Result<Box<dyn Clip>> {
     let is_motion_jpeg = folder::has_extension(path, &["mjpeg", "mjpg"]);
     match image::guess_format(start) {
         Ok(ImageFormat::Jpeg) if !is_motion_jpeg => Ok(Box::new(still::Jpeg::new(file)?)),
+        Ok(ImageFormat::Png) if still::is_animated_png(&mut file)? => Ok(Box::new(ffmpeg::Video::new(path)?)),
         Ok(format @ (ImageFormat::Png | ImageFormat::Bmp | ImageFormat::Pnm)) => {
             Ok(Box::new(still::Bitmap::new(file, format)))
         }
         Err(_) if folder::has_extension(path, folder::IMAGE_EXTENSIONS) => bail!("it does not hold an image"),
         _ => Ok(Box::new(ffmpeg::Video::new(path)?)),
+    }
+}
+
+/// Image libraries panic on a few odd files. The error should still name the file.
+fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| bail!("its decoder failed")).map_err(plainly)
+}
+
+/// Image libraries repeat an error's cause, and report a cut file as a buffer that they could not fill.
+fn plainly(error: anyhow::Error) -> anyhow::Error {
+    let io = match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(ImageError::IoError(io)), _) | (_, Some(TiffError::IoError(io))) => Some(io),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    match io {
+        Some(io) if io.kind() == io::ErrorKind::UnexpectedEof => anyhow!("it is cut short"),
+        _ if error.is::<ImageError>() || error.is::<TiffError>() => anyhow!("{error}"),
+        _ => error,
     }
 }
 

@@ -9,7 +9,7 @@ use image::codecs::{bmp::BmpDecoder, png::PngDecoder, pnm::PnmDecoder};
 use image::metadata::Orientation;
 use image::{ColorType, ImageDecoder, ImageFormat, Limits};
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 
@@ -48,6 +48,12 @@ impl Clip for Bitmap {
         };
         still.into_slot(slots).map(Some)
     }
+}
+
+pub fn is_animated_png(file: &mut BufReader<File>) -> Result<bool> {
+    let is_animated = PngDecoder::with_limits(&mut *file, Limits::default())?.is_apng()?;
+    file.rewind()?;
+    Ok(is_animated)
 }
 
 pub struct Jpeg(Option<Vec<u8>>);
@@ -111,6 +117,7 @@ impl Still {
 
     /// The PNM decoder stretches 10- and 12-bit samples over 16 bits. Shrinking them again is exact.
     fn with_original_scale(mut self, max_sample: u32) -> Result<Self> {
+        ensure!(max_sample < 256 || self.layout.depth() == Depth::SIXTEEN, "a 16-bit PAM file needs a TUPLTYPE line");
         if (256..65_535).contains(&max_sample) {
             for word in self.bytes.as_chunks_mut().0 {
                 let sample = (u32::from(u16::from_le_bytes(*word)) * max_sample + 32_767) / 65_535;

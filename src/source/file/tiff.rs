@@ -1,5 +1,6 @@
 //! Reads a TIFF file, each page as a frame.
 
+use super::imagej::RawStack;
 use super::still::{Still, zeroed};
 use super::tiff_palette::{self, AsGray};
 use super::{Clip, Decoded};
@@ -10,7 +11,7 @@ use image::metadata::Orientation;
 use std::fs::File;
 use std::io::BufReader;
 use tiff::ColorType;
-use tiff::decoder::Decoder;
+use tiff::decoder::{ChunkType, Decoder};
 use tiff::tags::{SampleFormat, Tag};
 
 /// Red, green, blue and alpha, or four inks and alpha.
@@ -24,11 +25,12 @@ pub struct Pages {
     decoder: Decoder<AsGray>,
     /// How many pages have been looked at.
     visited: usize,
+    stack: Option<RawStack>,
 }
 
 impl Pages {
     pub fn new(file: BufReader<File>) -> Result<Self> {
-        Ok(Self { decoder: Decoder::new(AsGray::new(file)?)?, visited: 0 })
+        Ok(Self { decoder: Decoder::new(AsGray::new(file)?)?, visited: 0, stack: None })
     }
 
     /// Moves to the next page that is not a thumbnail or a mask, or returns false.
@@ -93,9 +95,18 @@ impl Pages {
 
 impl Clip for Pages {
     fn read(&mut self, slots: &mut Slots) -> Result<Option<Decoded>> {
+        if let Some(stack) = &mut self.stack {
+            return stack.read(&mut self.decoder, slots);
+        }
         let page = self.visited + 1;
         let still = self.turn_page().and_then(|found| found.then(|| self.decode_page()).transpose());
-        still.with_context(|| format!("page {page}"))?.map(|still| still.into_slot(slots)).transpose()
+        let Some(still) = still.map_err(super::plainly).with_context(|| format!("page {page}"))? else {
+            return Ok(None);
+        };
+        if page == 1 && !self.decoder.more_images() {
+            self.stack = RawStack::find(&mut self.decoder, still.layout);
+        }
+        still.into_slot(slots).map(Some)
     }
 }
 
@@ -123,6 +134,10 @@ impl Samples {
         );
         ensure!(color.num_samples() <= MAX_SAMPLES, "{color:?} pixels are not supported");
         ensure!(shape.planes <= MAX_SAMPLES.into(), "{} planes are not supported", shape.planes);
+        // The decoder would let one plane's last tiles spill into the next plane.
+        let overhangs = decoder.get_chunk_type() == ChunkType::Tile
+            && !decoder.dimensions()?.1.is_multiple_of(decoder.chunk_dimensions().1);
+        ensure!(shape.planes == 1 || !overhangs, "it is both tiled and planar; save it in strips, or interleaved");
         let mut bytes = zeroed(shape.complete_len)?;
         decoder.read_image_bytes(&mut bytes)?;
         let (per_pixel, plane_stride) = match shape.plane_stride {

@@ -1,0 +1,151 @@
+use crate::{Desk, assert_refused, clip, each, frames, has_ffmpeg};
+use centroidd::frame::{YuvEncoding, YuvMatrix};
+use centroidd::ring::{Heap, Slots};
+use centroidd::source::{self, Event, Image, SourceSettings};
+use serde_json::json;
+use std::fs::{self, File};
+use std::process::Command;
+use std::sync::Arc;
+
+/// Makes `output` from a dot that visits x = 1 to 5.
+fn ffmpeg(desk: &Desk, options: &str, output: &str) {
+    desk.write("source.y4m", clip(&[1, 2, 3, 4, 5]));
+    let mut command = Command::new("ffmpeg");
+    command.args(["-v", "error", "-i", "source.y4m"]).args(options.split(' ')).arg(format!("file:{output}"));
+    assert!(command.current_dir(&desk.0).status().unwrap().success());
+}
+
+#[test]
+fn every_y4m_layout_is_read_at_an_odd_size() {
+    let desk = Desk::new();
+    // The bytes in a sample, and the samples that follow the 5x3 luma plane.
+    for (tags, sample_bytes, others) in [
+        ("", 1, 12),
+        ("C420jpeg Ip A1:1", 1, 12),
+        ("C420mpeg2 XYSCSS=420MPEG2", 1, 12),
+        ("C420paldv", 1, 12),
+        ("C411", 1, 12),
+        ("XYSCSS=422", 1, 18),
+        ("C444", 1, 30),
+        ("C444alpha", 1, 45),
+        ("Cmono", 1, 0),
+        ("Cmono16", 2, 0),
+        ("C420p10", 2, 12),
+        ("C444p12", 2, 30),
+    ] {
+        let mut file = format!("YUV4MPEG2 W5 H3 F30000:1001 {tags}\n").into_bytes();
+        for lit in [7, 14] {
+            file.extend(b"FRAME Ip\n");
+            file.extend((0..15 + others).flat_map(|index| vec![if index == lit { 255 } else { 0 }; sample_bytes]));
+        }
+        desk.write("clip", file);
+        let frames = desk.analyze(&["clip"]);
+        assert_eq!(each(&frames, "/objects/0/bbox"), json!([[2, 1, 1, 1], [4, 2, 1, 1]]), "{tags}");
+        assert_eq!(each(&frames, "/t_us"), json!([0, 33_367]));
+    }
+}
+
+#[test]
+fn y4m_is_limited_range_unless_it_says_otherwise() {
+    for (tag, is_full_range) in [("", false), ("XCOLORRANGE=LIMITED", false), ("XCOLORRANGE=FULL", true)] {
+        let desk = Desk::new();
+        let image = Image::load(&desk.write("clip", format!("YUV4MPEG2 W1 H1 C444 {tag}\nFRAME\nabc"))).unwrap();
+        assert_eq!(image.layout.encoding(), YuvEncoding { matrix: YuvMatrix::Bt601, is_full_range });
+    }
+}
+
+#[test]
+fn standard_input_may_hold_joined_streams() {
+    let desk = Desk::new();
+    let joined = File::open(desk.write("clip", [clip(&[1]), clip(&[2, 3])].concat())).unwrap();
+    let output = desk.command("analyze", &["-"]).stdin(joined).output().unwrap();
+    assert_eq!(each(&frames(&output), "/objects/0/x"), json!([1.0, 2.0, 3.0]));
+}
+
+#[test]
+fn a_cut_clip_gives_its_whole_frames_and_then_an_error() {
+    let (desk, whole, two_frames) = (Desk::new(), clip(&[1, 2, 3]), clip(&[1, 2]).len());
+    for length in [two_frames + 1, two_frames + 5, two_frames + 6, whole.len() - 1] {
+        desk.write("cut.y4m", &whole[..length]);
+        let output = desk.run("analyze", &["cut.y4m"]);
+        assert_refused(&output, 1, &["cut.y4m", "cut short after 2"]);
+        assert_eq!(frames(&output).len(), 2);
+    }
+}
+
+#[test]
+fn bad_y4m_headers_are_refused_with_the_cause() {
+    let desk = Desk::new();
+    for (header, cause) in [
+        ("W60000 H60000\n", "60000x60000 is too large"),
+        ("W0 H2\n", "no pixels"),
+        ("W2\n", "no height"),
+        ("W-2 H2\n", "\"-2\""),
+        ("W2 H2 C420p99\n", "420p99"),
+        ("W2 H2", "has no end"),
+        ("W2 H2\n", "no frames"),
+        ("W2 H2\nnonsense\n", "damaged"),
+    ] {
+        desk.write("bad.y4m", format!("YUV4MPEG2 {header}"));
+        assert_refused(&desk.run("analyze", &["bad.y4m"]), 1, &[cause]);
+    }
+}
+
+#[test]
+fn time_runs_on_across_loops() {
+    let desk = Desk::new();
+    let input = Some(desk.write("clip", clip(&[1, 2])));
+    let mut source = source::open(&SourceSettings { input, repeat: true, ..Default::default() }).unwrap();
+    let mut slots = Slots::new(Arc::new(Heap), 0);
+    for index in 0..7 {
+        let Event::Frame(picture) = source.next(&mut slots).unwrap() else { panic!("frame {index} is missing") };
+        assert_eq!((picture.t_us, picture.slot[2 * 16 + 1 + index as usize % 2]), (index * 40_000, 255));
+    }
+}
+
+#[test]
+fn other_video_keeps_its_own_times_whatever_its_name() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let (desk, name) = (Desk::new(), "-i a:b %d;$(c).mkv");
+    ffmpeg(&desk, "-vf setpts=N*N -c:v ffv1", name);
+    let frames = desk.analyze(&["--", name]);
+    assert_eq!(each(&frames, "/objects/0/x"), json!([1.0, 2.0, 3.0, 4.0, 5.0]));
+    assert_eq!(each(&frames, "/t_us"), json!([0, 40_000, 160_000, 360_000, 640_000]));
+}
+
+#[test]
+fn other_video_keeps_its_depth_and_matrix() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    ffmpeg(&desk, "-pix_fmt yuv422p10le -colorspace bt709 -color_range tv -c:v ffv1", "deep.mkv");
+    let layout = Image::load(&desk.path("deep.mkv")).unwrap().layout;
+    assert_eq!((layout.depth().bits, layout.row_bytes(1), layout.rows(1)), (10, 16, 8));
+    assert_eq!(layout.encoding(), YuvEncoding { matrix: YuvMatrix::Bt709, is_full_range: false });
+}
+
+#[test]
+fn other_video_that_is_cut_gives_its_whole_frames_and_then_an_error() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    ffmpeg(&desk, "-c:v rawvideo", "whole.avi");
+    let whole = fs::read(desk.path("whole.avi")).unwrap();
+    let last_dot = whole.windows(16 * 8).rposition(|window| window == crate::dot(5)).unwrap();
+    desk.write("cut.avi", &whole[..last_dot + 60]);
+    let output = desk.run("analyze", &["cut.avi"]);
+    assert_refused(&output, 1, &["cut.avi", "cut short"]);
+    assert_eq!(frames(&output).len(), 4);
+}
+
+#[test]
+fn without_ffmpeg_the_error_says_to_install_it() {
+    let desk = Desk::new();
+    desk.write("clip.mp4", "ftyp");
+    let output = desk.command("analyze", &["clip.mp4"]).env("PATH", desk.0.path()).output().unwrap();
+    assert_refused(&output, 1, &["clip.mp4", "install the ffmpeg package"]);
+}
