@@ -4,9 +4,9 @@ use centroidd::backend::Blob;
 use centroidd::frame::Stamp;
 use centroidd::objects::Objects;
 use centroidd::tracker::{TrackSettings, Tracker};
-use std::time::Instant;
+use rustix::time::{ClockId, clock_gettime};
 
-const FRAMES: usize = 300;
+const FRAMES: usize = 100;
 
 struct Scene {
     particles: usize,
@@ -26,17 +26,17 @@ const SCENES: [Scene; 5] = [
 ];
 
 fn main() {
-    println!("objects  area       step  missed  median_us  p99_us");
+    println!("objects  area       step  missed  median_us  max_us");
     for scene in &SCENES {
         let Scene { particles, size: [width, height], step, missed } = scene;
         let times = frame_times_us(scene);
-        let (median, p99) = (times[FRAMES / 2], times[FRAMES * 99 / 100]);
-        println!("{particles:<8} {:<10} {step:<5} {missed:<7} {median:<10} {p99}", format!("{width}x{height}"));
+        let (median, max) = (times[FRAMES / 2], times[FRAMES - 1]);
+        println!("{particles:<8} {:<10} {step:<5} {missed:<7} {median:<10} {max}", format!("{width}x{height}"));
     }
 }
 
 /// Shortest first.
-fn frame_times_us(scene: &Scene) -> Vec<u128> {
+fn frame_times_us(scene: &Scene) -> Vec<i64> {
     let mut random = fastrand::Rng::with_seed(1);
     let count = (scene.particles as f64 / (1.0 - scene.missed)) as usize;
     let mut particles: Vec<_> = (0..count).map(|_| scene.size.map(|side| side * random.f64())).collect();
@@ -52,12 +52,18 @@ fn frame_times_us(scene: &Scene) -> Vec<u128> {
             detections.clear();
             detections.blobs.extend(particles.iter().filter(|_| random.f64() >= scene.missed).map(blob));
         });
-        let start = Instant::now();
+        let start = processor_time_us();
         tracker.update(&TrackSettings::default(), Stamp { seq, t_us: seq * 10_000 }, &mut objects);
-        times.push(start.elapsed().as_micros());
+        times.push(processor_time_us() - start);
     }
     times.sort_unstable();
     times
+}
+
+/// This thread's, so that other work on the machine does not count.
+fn processor_time_us() -> i64 {
+    let now = clock_gettime(ClockId::ThreadCPUTime);
+    now.tv_sec * 1_000_000 + now.tv_nsec / 1000
 }
 
 fn blob(&[x, y]: &[f64; 2]) -> Blob {

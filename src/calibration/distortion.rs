@@ -51,7 +51,7 @@ fn untilt(seen: [f64; 2], about_x: f64, about_y: f64) -> Option<[f64; 2]> {
         return Some(seen);
     }
     let ((sin_x, cos_x), (sin_y, cos_y)) = (libm::sincos(about_x), libm::sincos(about_y));
-    project(&[cos_y, 0.0, 0.0, sin_x * sin_y, cos_x, 0.0, -cos_x * sin_y, sin_x, cos_x * cos_y], seen)
+    project(&[cos_y, 0.0, 0.0, sin_x * sin_y, cos_x, 0.0, -cos_x * sin_y, sin_x, 1.0], seen)
 }
 
 /// Walks out from the centre. Far from it a fitted polynomial folds back and gives false
