@@ -1,0 +1,147 @@
+//! Changing a running daemon.
+
+use crate::support::*;
+use centroidd_client::{Client, Error, ErrorCode, Mode};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+use serde_json::{Value, json};
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+fn refusal(client: &mut Client, values: Value, save: bool) -> (ErrorCode, String) {
+    match client.set(values.as_object().unwrap().clone(), save) {
+        Err(Error::Refused(failure)) => (failure.code, failure.message),
+        other => panic!("{values} gave {other:?}"),
+    }
+}
+
+#[test]
+fn changes_fall_between_frames_and_lose_none() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.min=200"));
+    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
+    for rev in 1..=30 {
+        assert_eq!(client.set([("class.a.min", json!([200, 50][rev % 2]))], false).unwrap().rev, rev as u64);
+        assert_eq!(client.next_frame(PATIENCE).unwrap().rev, rev as u64);
+    }
+    for frame in std::iter::repeat_with(|| subscriber.receive_frame().unwrap()).take_while(|frame| frame.rev < 30) {
+        assert_eq!((frame.found, frame.dropped, frame.skipped), (1 + frame.rev % 2, 0, 0));
+    }
+}
+
+#[test]
+fn a_failed_change_leaves_everything_as_it_was() {
+    let folder = Folder::new();
+    folder.write("empty.y4m", y4m_header(64, 32));
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} detect.roi=[0,0,64,30]"));
+    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.warm_client());
+    let before = client.get().unwrap();
+    for (values, save, cause) in [
+        (json!({"class.a.min": 50, "detect.connectivity": 5}), false, "connectivity"),
+        (json!({"detect.roi": [60, 0, 9, 9]}), false, "64x32"),
+        (json!({"source.input": "missing.y4m", "class.a.min": 50}), false, "missing.y4m"),
+        (json!({"source.input": "empty.y4m"}), false, "empty.y4m"),
+        (json!({"source.input": "demo", "source.width": 16}), false, "detect.roi"),
+        (json!({"compute.threads": 2}), false, "restart"),
+        (json!({"class.a.min": 50}), true, "--config"),
+    ] {
+        let (code, message) = refusal(&mut client, values, save);
+        assert!(code == ErrorCode::BadConfig && message.contains(cause), "{message}");
+    }
+    assert_eq!(client.get().unwrap(), before);
+    let last = client.next_frame(PATIENCE).unwrap().seq;
+    for frame in std::iter::repeat_with(|| subscriber.receive_frame().unwrap()).take_while(|frame| frame.seq < last) {
+        let x = (2 + 3 * (frame.seq % CLIP_FRAMES)) as f64;
+        assert_eq!((frame.rev, frame.found, frame.objects[0].x, frame.dropped), (0, 1, x, 0));
+    }
+}
+
+#[test]
+fn another_source_carries_on_the_count() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} detect.roi=[0,0,64,30]"));
+    let mut subscriber = daemon.subscriber(Mode::All);
+    let mut seen = frames(&mut subscriber, 1);
+    // The new region does not fit the old frames.
+    stdout(&folder.output("set source.input=crowd.y4m detect.roi=[100,0,4,4]"));
+    while seen.last().unwrap().rev == 0 {
+        seen.push(subscriber.receive_frame().unwrap());
+    }
+    assert_accounted(&seen);
+    assert!(seen.iter().all(|frame| (frame.width, frame.found) == [(64, 1), (128, 4)][frame.rev as usize]));
+}
+
+#[test]
+fn saving_keeps_comments_encoding_mode_and_links() {
+    let folder = Folder::new();
+    let text = "\u{feff}# Küche\r\n[class.a]\r\nmin = 110  # lamp on\r\n";
+    folder.write("real.toml", text);
+    fs::set_permissions(folder.path("real.toml"), Permissions::from_mode(0o640)).unwrap();
+    symlink("real.toml", folder.path("c.toml")).unwrap();
+    let daemon = folder.daemon(&format!("--config c.toml {LOOPED_CLIP} class.a.min=120"));
+    stdout(&folder.output("set class.a.min_area=2"));
+    stdout(&folder.output("set class.a.min=160 --save"));
+    assert_eq!(folder.read("real.toml"), text.replace("110", "160"));
+    assert_eq!(fs::metadata(folder.path("real.toml")).unwrap().permissions().mode() & 0o777, 0o640);
+    let settings = daemon.client().get().unwrap();
+    assert_eq!(
+        (&settings.config["class"]["a"]["min"], settings.unsaved),
+        (&json!(160), vec!["class.a.min_area".into()])
+    );
+    assert_refused(&folder.output("set class.a.min=high"), 2, "class.a.min");
+    stdout(&folder.output("set class.a=null"));
+    assert_eq!(daemon.client().next_frame(PATIENCE).unwrap().objects[0].class, "bright");
+}
+
+#[test]
+fn a_save_that_cannot_finish_or_would_not_load_changes_nothing() {
+    let folder = Folder::new();
+    let text = format!("[class.a]\nmax = 100\n#{}\n", "-".repeat(9000));
+    folder.write("c.toml", &text);
+    let daemon = folder.start(&mut folder.command_after("trap '' XFSZ", &format!("run --config c.toml {LOOPED_CLIP}")));
+    let mut client = daemon.warm_client();
+    client.set([("class.a.max", json!(255))], false).unwrap();
+    assert!(refusal(&mut client, json!({"class.a.min": 200}), true).1.contains("would not load"));
+    let full_disk = Rlimit { current: Some(4096), ..getrlimit(Resource::Fsize) };
+    prlimit(Some(Pid::from_child(&daemon.process.0)), Resource::Fsize, full_disk).unwrap();
+    assert_eq!(refusal(&mut client, json!({"class.a.min": 5}), true).0, ErrorCode::Failed);
+    assert_eq!((folder.read("c.toml"), client.next_frame(PATIENCE).unwrap().rev), (text, 1));
+    assert!(!folder.path(".c.toml.new").exists());
+}
+
+#[test]
+fn a_background_is_saved_where_the_daemon_chooses_and_replaced_while_unused() {
+    let folder = Folder::new();
+    folder.write("still.y4m", [y4m_header(64, 32), clip_frame(3)].concat());
+    let daemon = folder.daemon("source.input=still.y4m source.loop=true");
+    let [first, second] = [(); 2].map(|()| std::path::PathBuf::from(daemon.client().background().unwrap()));
+    assert_eq!(image::open(&second).unwrap().as_bytes(), &clip_frame(3)[6..]);
+    assert!(!first.exists() && folder.path("").join(second.file_name().unwrap()).exists());
+}
+
+#[test]
+fn another_user_reads_centroids_but_needs_the_group_for_more() {
+    const STRANGER: u32 = 54_321;
+    if !rustix::process::geteuid().is_root() {
+        return eprintln!("skipped: only root can act as another user");
+    }
+    let folder = Folder::new();
+    let daemon = folder.daemon(LOOPED_CLIP);
+    // `cp` makes the copy, so that no process forked by another test holds it open for writing.
+    assert!(Command::new("cp").arg(BINARY).arg(folder.path("centroidd")).status().unwrap().success());
+    for name in ["", "d.sock"] {
+        fs::set_permissions(folder.path(name), Permissions::from_mode(0o777)).unwrap();
+    }
+    let as_stranger = |words: &str| {
+        let mut command = Command::new(folder.path("centroidd"));
+        command.args(words.split(' ')).args(["--socket", "d.sock"]).current_dir(folder.path(""));
+        command.uid(STRANGER).gid(STRANGER).output().unwrap()
+    };
+    stdout(&as_stranger("watch --count 1"));
+    let guarded = ["set class.a.min=1", "snapshot s.png", "record r.mcap --frames 1"];
+    guarded.iter().for_each(|words| assert_refused(&as_stranger(words), 1, "socket.control_group"));
+    assert!(!folder.path("r.mcap").exists());
+    daemon.client().set([("socket.control_group", json!(STRANGER.to_string()))], false).unwrap();
+    guarded.iter().for_each(|words| drop(stdout(&as_stranger(words))));
+}

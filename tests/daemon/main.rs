@@ -1,0 +1,10 @@
+//! The real daemon, driven through its socket, its signals and its commands.
+
+mod clients;
+mod commands;
+mod lifecycle;
+mod live;
+mod protocol;
+mod recording;
+mod support;
+mod systemd;

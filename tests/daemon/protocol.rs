@@ -1,0 +1,117 @@
+//! What a well-behaved client gets.
+
+use crate::support::*;
+use centroidd_client::{Error, ErrorCode, Field, Message, Mode, SourceState, Subscription};
+use serde_json::json;
+use std::io::Write;
+use std::net::Shutdown;
+use std::process::Stdio;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+#[test]
+fn a_subscriber_gets_true_centroids_in_unix_time() {
+    let folder = Folder::new();
+    let unix_us = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_micros() as i64;
+    let before = unix_us();
+    let daemon = folder.daemon(LOOPED_CLIP);
+    let mut client = daemon.subscriber(Mode::All);
+    let frames = frames(&mut client, 50);
+    assert_accounted(&frames);
+    for frame in &frames {
+        let (object, x) = (&frame.objects[0], 2 + 3 * (frame.seq % CLIP_FRAMES));
+        assert_eq!((object.x, object.y, object.moments.unwrap().m10), (x as f64, 5.0, 9 * u128::from(x)));
+    }
+    assert!((before..unix_us()).contains(&(frames[20].t_us as i64 + client.hello().epoch_us)));
+}
+
+#[test]
+fn each_subscriber_has_its_own_fields_classes_and_rate() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} class.lit.min=200 class.dim.min=50 class.dim.max=150"));
+    let (mut plain, mut choosy) = (daemon.subscriber(Mode::All), daemon.client());
+    let (fields, classes) = (Some(vec![Field::Hu]), Some(vec!["dim".to_owned()]));
+    choosy.subscribe(Subscription { mode: Mode::All, fields, classes, max_fps: Some(20.0), images: false }).unwrap();
+    let chosen = frames(&mut choosy, 6);
+    assert_accounted(&chosen);
+    assert!(chosen[5].t_us - chosen[0].t_us >= 250_000);
+    let [dim] = &chosen[5].objects[..] else { panic!("{chosen:?}") };
+    assert_eq!((chosen[5].found, dim.class.as_str(), dim.hu.is_some(), dim.moments), (1, "dim", true, None));
+    for frame in frames(&mut plain, 60) {
+        assert_eq!((frame.objects.len(), frame.objects[0].hu, frame.objects[0].moments.is_some()), (2, None, true));
+    }
+    let refusal = plain.subscribe(Subscription { classes: Some(vec!["red".into()]), ..Default::default() });
+    assert!(refusal.unwrap_err().to_string().contains("dim, lit"));
+}
+
+#[test]
+fn a_slow_reader_finds_one_frame_waiting_and_then_the_newest() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(LOOPED_CLIP);
+    let (mut other, mut slow) = (daemon.warm_client(), daemon.raw());
+    slow.ask(json!({"cmd": "subscribe"}));
+    daemon.wait_for_frames(30);
+    let (newest, unread) = (other.latest().unwrap().seq, rustix::io::ioctl_fionread(slow.stream()).unwrap());
+    let [old, new] = [(); 2].map(|()| slow.read_next("frame"));
+    assert!(unread < 2 * old.to_string().len() as u64, "{unread} bytes were waiting");
+    assert!(new["seq"].as_u64().unwrap() >= newest);
+    assert_eq!(new["skipped"], new["seq"].as_u64().unwrap() - old["seq"].as_u64().unwrap() - 1);
+}
+
+#[test]
+fn replies_keep_their_order_and_a_half_closed_client_gets_them_all() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(LOOPED_CLIP);
+    let mut raw = daemon.raw();
+    raw.send(
+        r#"{"cmd":"next","id":"a"} {"cmd":"get","id":[2]} {"cmd":"status"} {"cmd":"latest","id":4}"#.replace(' ', "\n"),
+    );
+    raw.stream().shutdown(Shutdown::Write).unwrap();
+    let replies: Vec<_> = std::iter::from_fn(|| raw.read()).map(|reply| json!([reply["id"], reply["ok"]])).collect();
+    assert_eq!(json!(replies), json!([["a", true], [[2], true], [null, true], [4, true]]));
+}
+
+#[test]
+fn a_pipe_waits_streams_stalls_and_ends() {
+    let folder = Folder::new();
+    let mut daemon = folder.start(folder.command("run source.input=-").stdin(Stdio::piped()));
+    let mut pipe = daemon.process.0.stdin.take().unwrap();
+    let (mut subscriber, mut poller) = (daemon.subscriber(Mode::All), daemon.client());
+    let mut expect = |story: &[&str]| {
+        let mut told = Vec::new();
+        while told.len() < story.len() {
+            match subscriber.receive().unwrap().message().unwrap() {
+                Message::Frame(frame) => told.push(format!("frame {}", frame.seq)),
+                Message::Source(event) => told.push(event.state.to_string()),
+                Message::Heartbeat(event) if story[told.len()] == "heartbeat" => {
+                    assert_eq!(event.state, SourceState::Waiting);
+                    told.push("heartbeat".to_owned());
+                }
+                _ => {}
+            }
+        }
+        assert_eq!(told, story);
+    };
+    let is_no_frame = |error| matches!(error, Error::Refused(failure) if failure.code == ErrorCode::NoFrame);
+    expect(&["waiting", "heartbeat"]);
+    assert!(is_no_frame(poller.next_frame(Duration::from_millis(20)).unwrap_err()));
+    pipe.write_all(&[y4m_header(64, 32), clip_frame(0)].concat()).unwrap();
+    expect(&["streaming", "frame 0", "stalled"]);
+    assert!(is_no_frame(poller.latest().unwrap_err()), "old objects are not repeated");
+    pipe.write_all(&[clip_frame(1), clip_frame(2)].concat()).unwrap();
+    drop(pipe);
+    expect(&["streaming", "frame 1", "frame 2", "ended"]);
+    let status = poller.status().unwrap();
+    assert_eq!((status.captured, status.processed, status.dropped.total(), status.fps), (3, 3, 0, 0.0));
+}
+
+#[test]
+fn a_slow_reader_gets_the_last_frame_before_it_hears_of_the_end() {
+    let folder = Folder::new();
+    let mut daemon = folder.start(folder.command("run source.input=-").stdin(Stdio::piped()));
+    let (mut slow, mut other) = (daemon.raw(), daemon.client());
+    slow.ask(json!({"cmd": "subscribe"}));
+    daemon.process.0.stdin.take().unwrap().write_all(&std::fs::read(folder.path("clip.y4m")).unwrap()).unwrap();
+    eventually("the end", || (other.status().unwrap().source.state == SourceState::Ended).then_some(()));
+    let before_the_end = std::iter::from_fn(|| slow.read()).take_while(|message| message["state"] != "ended");
+    assert_eq!(before_the_end.last().unwrap()["seq"], CLIP_FRAMES - 1);
+}

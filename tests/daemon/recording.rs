@@ -1,0 +1,138 @@
+//! Recording and replaying.
+
+use crate::support::*;
+use centroidd_client::{Frame, Mode};
+use rustix::process::Signal;
+use serde_json::json;
+use std::fs;
+use std::process::{Command, Stdio};
+
+const LENS: &str = "image_width: 64\nimage_height: 32\ncamera_matrix: {rows: 3, cols: 3, data: [50, 0, 32, 0, 50, 16, 0, 0, 1]}\n\
+    distortion_coefficients: {rows: 1, cols: 5, data: [0, 0, 0, 0, 0]}\n";
+
+fn parsed(lines: &[u8]) -> Vec<Frame> {
+    str::from_utf8(lines).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn analyzed(folder: &Folder, words: &str) -> Vec<Frame> {
+    parsed(stdout(&folder.output(&format!("analyze {words}"))).as_bytes())
+}
+
+fn wait_for_growth(folder: &Folder, name: &str) {
+    let length = || fs::metadata(folder.path(name)).map_or(0, |file| file.len());
+    let goal = length() + 20_000;
+    eventually("the recording to grow", || (length() > goal).then_some(()));
+}
+
+/// Records `r.mcap` across two changes, and returns what a subscriber saw meanwhile.
+fn record_with_changes(folder: &Folder) -> Vec<Frame> {
+    folder.write("lens.yaml", LENS);
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.min=200 calibration.file=lens.yaml"));
+    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
+    let mut recorder = Process(folder.command("record r.mcap").stderr(Stdio::null()).spawn().unwrap());
+    wait_for_growth(folder, "r.mcap");
+    folder.write("lens.yaml", LENS.replace("50", "90"));
+    for values in [json!({"class.b.min": 50}), json!({"output.fields": ["hu"], "calibration.file": null})] {
+        client.set(values.as_object().unwrap().clone(), false).unwrap();
+        daemon.wait_for_frames(1);
+        let now = client.latest().unwrap().t_us.to_string();
+        let holds_now = || fs::read(folder.path("r.mcap")).unwrap().windows(now.len()).any(|it| it == now.as_bytes());
+        eventually("the change to be recorded", || holds_now().then_some(()));
+    }
+    recorder.signal(Signal::INT);
+    assert_eq!(recorder.exit_code(), Some(0));
+    fs::remove_file(folder.path("lens.yaml")).unwrap();
+    let last = client.latest().unwrap().seq;
+    std::iter::repeat_with(|| subscriber.receive_frame().unwrap()).take_while(|frame| frame.seq <= last).collect()
+}
+
+#[test]
+fn replay_gives_the_live_measurements_across_changes() {
+    let folder = Folder::new();
+    let live = record_with_changes(&folder);
+    let replayed = analyzed(&folder, "r.mcap");
+    let originals: Vec<_> = live.iter().skip_while(|frame| frame.t_us != replayed[0].t_us).collect();
+    assert_eq!((originals[0].rev, originals[replayed.len() - 1].rev), (0, 2));
+    assert!(replayed[0].objects[0].bearing.is_some());
+    for (replayed, live) in replayed.iter().zip(originals) {
+        assert_eq!((replayed.t_us, &replayed.objects), (live.t_us, &live.objects));
+    }
+
+    let daemon = folder.daemon("source.input=r.mcap source.loop=true");
+    for frame in frames(&mut daemon.subscriber(Mode::All), 2 * replayed.len()) {
+        assert_eq!(frame.objects, replayed[frame.seq as usize % replayed.len()].objects);
+    }
+}
+
+#[test]
+fn given_classes_replace_the_recorded_settings_and_other_keys_add_to_them() {
+    let folder = Folder::new();
+    let _daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.min=50 output.fields=[]"));
+    stdout(&folder.output("record r.mcap --frames 3"));
+    let last = |words| {
+        let frame = analyzed(&folder, words).pop().unwrap();
+        (frame.seq, frame.objects[0].class.clone(), frame.found, frame.objects[0].moments.is_some())
+    };
+    assert_eq!(last("r.mcap"), (2, "a".into(), 2, false));
+    assert_eq!(last("r.mcap detect.roi=[0,0,64,10]"), (2, "a".into(), 1, false));
+    assert_eq!(last("r.mcap class.b.min=200"), (2, "b".into(), 1, true));
+    assert_eq!(last("r.mcap clip.y4m"), (2 + CLIP_FRAMES, "bright".into(), 1, true));
+}
+
+#[test]
+fn a_cut_recording_gives_its_whole_frames_and_then_an_error() {
+    let folder = Folder::new();
+    let _daemon = folder.daemon(LOOPED_CLIP);
+    stdout(&folder.output("record r.mcap --frames 4"));
+    let (whole, bytes) = (analyzed(&folder, "r.mcap"), fs::read(folder.path("r.mcap")).unwrap());
+    let mut counts = Vec::new();
+    for length in (9..bytes.len()).step_by(499) {
+        folder.write("r.mcap", &bytes[..length]);
+        let output = folder.output("analyze r.mcap");
+        assert_refused(&output, 1, "cut short");
+        assert!(whole.starts_with(&parsed(&output.stdout)));
+        counts.push(parsed(&output.stdout).len());
+    }
+    counts.dedup();
+    assert_eq!(counts, [0, 1, 2, 3, 4]);
+}
+
+#[test]
+fn a_full_disk_ends_the_recording_and_spares_its_frames() {
+    let folder = Folder::new();
+    let _daemon = folder.daemon(LOOPED_CLIP);
+    let output = folder.command_after("trap '' XFSZ; ulimit -f 40", "record r.mcap").output().unwrap();
+    assert_refused(&output, 1, "cannot write r.mcap");
+    let kept = parsed(&folder.output("analyze r.mcap").stdout).len();
+    assert!(kept > 0 && String::from_utf8_lossy(&output.stderr).contains(&format!("recorded {kept} frames")));
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let folder = Folder::new();
+    let _daemon = folder.daemon(LOOPED_CLIP);
+    stdout(&folder.output("record r.mcap --frames 1"));
+    let (mut bytes, version) = (fs::read(folder.path("r.mcap")).unwrap(), b"format_version\x01\0\0\x001");
+    let at = bytes.windows(version.len()).position(|window| window == version).unwrap();
+    bytes[at + version.len() - 1] = b'2';
+    folder.write("r.mcap", bytes);
+    assert_refused(&folder.output("analyze r.mcap"), 1, "format version is 2");
+}
+
+#[test]
+fn python_reads_a_recording() {
+    let python = |script: &str| Command::new("python3").args(["-c", script]).output();
+    if !python("import mcap").is_ok_and(|output| output.status.success()) {
+        return eprintln!("skipped: python3 has no mcap package");
+    }
+    let folder = Folder::new();
+    let _daemon = folder.daemon(LOOPED_CLIP);
+    stdout(&folder.output("record r.mcap --frames 2"));
+    let script = format!(
+        "from mcap.reader import make_reader\nreader = make_reader(open({:?}, 'rb'), validate_crcs=True)\n\
+         print([(c.topic, m.data.count(250)) for _, c, m in reader.iter_messages()], next(reader.iter_metadata()).name)",
+        folder.path("r.mcap")
+    );
+    let expected = "[('/config', 0), ('/frame', 0), ('/image', 9), ('/frame', 0), ('/image', 9)] centroidd\n";
+    assert_eq!(stdout(&python(&script).unwrap()), expected);
+}
