@@ -4,7 +4,8 @@ use crate::config::Live;
 use crate::frame::Layout;
 use crate::png;
 use anyhow::{Context, Result};
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 
 pub struct Backgrounds {
@@ -27,6 +28,7 @@ impl Backgrounds {
         let write = || {
             let mut file = tempfile::Builder::new().prefix("background-").suffix(".png").tempfile_in(&self.folder)?;
             png::write_values(&mut file, layout, pixels)?;
+            file.as_file().set_permissions(Permissions::from_mode(0o640))?;
             file.as_file().sync_all()?;
             anyhow::Ok(file.keep()?.1)
         };

@@ -115,7 +115,10 @@ impl Processing {
                 self.publisher.revised(revision);
                 let _ = done.send(());
             }
-            Order::Sample(answer) => self.sampler = Some(answer).filter(|_| self.state != SourceState::Ended),
+            Order::Sample(answer) => {
+                let is_hopeful = matches!(self.state, SourceState::Waiting | SourceState::Streaming);
+                self.sampler = is_hopeful.then_some(answer);
+            }
         }
         Ok(())
     }
