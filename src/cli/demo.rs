@@ -47,6 +47,9 @@ impl Demo {
 }
 
 fn show(socket: &Path, frames: Option<u64>) -> Result<()> {
-    let footer = format!("Ctrl-C ends this. In another terminal: centroidd watch --json --socket {}", socket.display());
+    let footer = format!(
+        "Ctrl-C ends this. To see the JSON, in another terminal:\ncentroidd watch --json --socket {}",
+        socket.display()
+    );
     view::follow(Client::connect(socket)?, Style { map: true, footer }, Default::default(), frames)
 }

@@ -97,8 +97,8 @@ fn frame_lines(frame: &Frame, style: &Style, size: Option<(usize, usize)>) -> Ve
     if style.map && rows > MIN_TEXT_ROWS + 4 {
         lines.extend(map(frame, columns.saturating_sub(3), (rows - MIN_TEXT_ROWS).min(MAX_MAP_ROWS)));
     }
-    lines.extend(table(&frame.objects, rows.saturating_sub(lines.len() + 4)));
-    lines.extend((!style.footer.is_empty()).then(|| style.footer.clone()));
+    lines.extend(table(&frame.objects, rows.saturating_sub(lines.len() + style.footer.lines().count() + 3)));
+    lines.extend(style.footer.lines().map(str::to_owned));
     lines
 }
 
