@@ -41,6 +41,7 @@ pub struct Job {
 }
 
 /// What other threads have for the clients. One queue carries them all, so their order holds.
+#[expect(clippy::large_enum_variant, reason = "a box would be an allocation for each frame")]
 pub(super) enum Notice {
     Frame(Report),
     Source(SourceEvent),

@@ -66,9 +66,10 @@ impl Writer {
         self.mcap.finish()?;
         let file = self.mcap.into_inner().into_inner().map_err(|error| error.into_error())?;
         // A pipe cannot be synced.
-        Ok(if file.metadata()?.is_file() {
-            file.sync_all()?
-        })
+        if file.metadata()?.is_file() {
+            file.sync_all()?;
+        }
+        Ok(())
     }
 
     fn attach_files(&mut self, config: &Packet, log_time: u64) -> Result<()> {

@@ -196,7 +196,7 @@ impl Queue for Buffers {
         if let Some((slot, ranges)) = &slot {
             let mut script = self.camera.script();
             let address = slot[ranges[0].clone()].as_ptr() as usize;
-            if script.userptr == Userptr::Refused || address % PAGE != 0 || ranges[0].len() % PAGE != 0 {
+            if script.userptr == Userptr::Refused || !address.is_multiple_of(PAGE) || ranges[0].len() % PAGE != 0 {
                 return Err(Errno::INVAL.into());
             }
             script.pinnings += usize::from(std::mem::replace(&mut self.buffers[index].0, address) != address);
