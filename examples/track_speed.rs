@@ -15,23 +15,29 @@ struct Scene {
     step: f64,
     /// The share of particles that each frame misses.
     missed: f64,
+    gate: f64,
 }
 
-const SCENES: [Scene; 5] = [
-    Scene { particles: 1000, size: [1920.0, 1080.0], step: 3.0, missed: 0.0 },
-    Scene { particles: 1000, size: [1920.0, 1080.0], step: 3.0, missed: 0.05 },
-    Scene { particles: 1000, size: [640.0, 480.0], step: 3.0, missed: 0.05 },
-    Scene { particles: 10_000, size: [1920.0, 1080.0], step: 3.0, missed: 0.05 },
-    Scene { particles: 10_000, size: [300.0, 300.0], step: 300.0, missed: 0.5 },
+const SCENES: [Scene; 7] = [
+    Scene { particles: 1000, size: [1920.0, 1080.0], step: 3.0, missed: 0.0, gate: 50.0 },
+    Scene { particles: 1000, size: [1920.0, 1080.0], step: 3.0, missed: 0.05, gate: 50.0 },
+    Scene { particles: 1000, size: [640.0, 480.0], step: 3.0, missed: 0.05, gate: 50.0 },
+    Scene { particles: 1000, size: [640.0, 480.0], step: 3.0, missed: 0.05, gate: 8.0 },
+    Scene { particles: 10_000, size: [1920.0, 1080.0], step: 3.0, missed: 0.05, gate: 50.0 },
+    Scene { particles: 10_000, size: [1920.0, 1080.0], step: 3.0, missed: 0.05, gate: 8.0 },
+    Scene { particles: 10_000, size: [300.0, 300.0], step: 300.0, missed: 0.5, gate: 50.0 },
 ];
 
 fn main() {
-    println!("objects  area       step  missed  median_us  max_us");
+    println!("objects  area       step  missed  gate  median_us  max_us");
     for scene in &SCENES {
-        let Scene { particles, size: [width, height], step, missed } = scene;
+        let Scene { particles, size: [width, height], step, missed, gate } = scene;
         let times = frame_times_us(scene);
         let (median, max) = (times[FRAMES / 2], times[FRAMES - 1]);
-        println!("{particles:<8} {:<10} {step:<5} {missed:<7} {median:<10} {max}", format!("{width}x{height}"));
+        println!(
+            "{particles:<8} {:<10} {step:<5} {missed:<7} {gate:<5} {median:<10} {max}",
+            format!("{width}x{height}")
+        );
     }
 }
 
@@ -41,6 +47,7 @@ fn frame_times_us(scene: &Scene) -> Vec<i64> {
     let count = (scene.particles as f64 / (1.0 - scene.missed)) as usize;
     let mut particles: Vec<_> = (0..count).map(|_| scene.size.map(|side| side * random.f64())).collect();
     let (mut tracker, mut objects) = (Tracker::default(), Objects::default());
+    let settings = TrackSettings { max_distance: scene.gate, ..Default::default() };
     let mut times = Vec::new();
     for seq in 0..FRAMES as u64 {
         for particle in &mut particles {
@@ -53,7 +60,7 @@ fn frame_times_us(scene: &Scene) -> Vec<i64> {
             detections.blobs.extend(particles.iter().filter(|_| random.f64() >= scene.missed).map(blob));
         });
         let start = processor_time_us();
-        tracker.update(&TrackSettings::default(), Stamp { seq, t_us: seq * 10_000 }, &mut objects);
+        tracker.update(&settings, Stamp { seq, t_us: seq * 10_000 }, &mut objects);
         times.push(processor_time_us() - start);
     }
     times.sort_unstable();

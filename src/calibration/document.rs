@@ -34,6 +34,8 @@ enum Open {
 pub fn parse(text: &str) -> Result<Vec<Scalar>, FileError> {
     // OpenCV's `%YAML:1.0` is not a valid directive, and older releases omit the `---` after it.
     let text = if text.trim_start().starts_with("%YAML") { text.replacen('%', "#", 1) } else { text.to_owned() };
+    // Editors and web pages bring in tabs and no-break spaces, which YAML does not count as spaces.
+    let text = text.replace(['\t', '\u{a0}'], " ");
     let mut parser = Parser::new_from_str(&text);
     let (mut open, mut scalars) = (Vec::new(), Vec::new());
     loop {

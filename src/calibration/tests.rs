@@ -104,7 +104,8 @@ fn every_tools_layout_gives_the_same_lens() {
         "dist_coeffs": [[-0.28, 0.09, 0.001, -0.002, -0.01]]}"#;
     let opencv_2 = OPENCV.replace("---\n", "");
     let opencv_5 = OPENCV.replace(":1.0", " 1.2").replace("rows: 5\n   cols: 1", "sizes: [ 5 ]");
-    for text in [OPENCV, &opencv_2, &opencv_5, ros, topic, json] {
+    let pasted = OPENCV.replace("   ", "\t").replace(": ", ":\u{a0}");
+    for text in [OPENCV, &pasted, &opencv_2, &opencv_5, ros, topic, json] {
         assert_eq!(Lens::parse(text).unwrap(), lens("plumb_bob", &COEFFICIENTS[..5]), "{text}");
     }
     let fisheye = OPENCV.replace("rows: 5", "rows: 4").replace(", -0.01", "") + "fisheye_model: 1\n";

@@ -87,7 +87,11 @@ fn syntax_error(path: &Path, text: &str, error: &toml::de::Error) -> ConfigError
     let line = text.lines().nth(line_index(text, span.start)).unwrap_or_default();
     let excerpt: String = line.trim().chars().take(80).map(|c| if c.is_control() { ' ' } else { c }).collect();
     let comma = (span.start..=span.end).any(|at| is_comma_in_number(text, at));
-    let cause = if comma { DECIMAL_COMMA } else { error.message() };
+    let cause = match comma {
+        true => DECIMAL_COMMA,
+        false if line.contains('\u{a0}') => "it holds a no-break space; type an ordinary one",
+        false => error.message(),
+    };
     ConfigError(format!("{}: cannot read `{excerpt}`: {cause}", place(path, text, span.start)))
 }
 
