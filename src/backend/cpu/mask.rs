@@ -5,7 +5,8 @@ use super::weights::Weights;
 
 /// One row of a class.
 pub struct MaskRow<'a> {
-    pub mask: &'a Mask,
+    /// The next stage may keep this mask, and leave one with any bits in its place.
+    pub mask: &'a mut Mask,
     /// `None` if every pixel weighs 1.
     pub weights: Option<Weights<'a>>,
 }
@@ -57,10 +58,5 @@ impl Mask {
             }
         }
         differences == 0
-    }
-
-    #[inline(always)]
-    pub fn set_group(&mut self, index: usize, words: &[u64; GROUP]) {
-        self.groups[index] = *words;
     }
 }

@@ -73,7 +73,7 @@ impl<S: Sum> Measurer<S> {
 
     /// Takes the strip's next row.
     #[inline(always)]
-    pub fn push(&mut self, simd: impl Simd, y: u32, row: &MaskRow) {
+    pub fn push(&mut self, simd: impl Simd, y: u32, row: MaskRow) {
         // Empty and solid rows above all repeat the one before, with its runs and their labels.
         if !row.mask.equals(self.current.runs.mask()) {
             self.advance(simd, y, row.mask);
@@ -102,7 +102,7 @@ impl<S: Sum> Measurer<S> {
     }
 
     #[inline(always)]
-    fn advance(&mut self, simd: impl Simd, y: u32, mask: &Mask) {
+    fn advance(&mut self, simd: impl Simd, y: u32, mask: &mut Mask) {
         simd.run(
             #[inline(always)]
             || self.close_current(y),

@@ -71,14 +71,14 @@ impl Runs {
         &self.edges.as_chunks().0[..self.count]
     }
 
-    /// Replaces the runs with those of `mask`.
+    /// Replaces the runs with those of `mask`, which it swaps for the old one.
     #[inline(always)]
-    pub fn find(&mut self, simd: impl Simd, mask: &Mask) {
+    pub fn find(&mut self, simd: impl Simd, mask: &mut Mask) {
+        std::mem::swap(&mut self.mask, mask);
         // Rows resemble their neighbours, and one way of listing for a whole row is easier to predict.
         let is_dense = self.count > self.edges.len() / (BLOCK / 2);
         let (list, mut count, mut last_word, mut carry) = (&mut self.edges[..], 0, 0, 0);
-        for (group, (words, edged)) in mask.groups().iter().zip(&mut self.edged).enumerate() {
-            self.mask.set_group(group, words);
+        for (group, (words, edged)) in self.mask.groups().iter().zip(&mut self.edged).enumerate() {
             *edged = simd.edged_words(words, last_word);
             last_word = words[GROUP - 1];
             for index in set_bits(*edged) {

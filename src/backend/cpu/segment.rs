@@ -39,6 +39,6 @@ impl Segmenter {
             },
         );
         let weights = self.baseline.map(|baseline| Weights { values, baseline, full_scale: self.full_scale });
-        MaskRow { mask: &self.mask, weights }
+        MaskRow { mask: &mut self.mask, weights }
     }
 }

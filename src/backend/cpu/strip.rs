@@ -78,7 +78,7 @@ impl<V: Simd, S: Sum> Strip for Scanner<V, S> {
                 for y in self.rows.clone() {
                     let values = self.reader.row(simd, pixels, y);
                     for (segmenter, measurer) in &mut self.classes {
-                        measurer.push(simd, y, &segmenter.row(simd, values));
+                        measurer.push(simd, y, segmenter.row(simd, values));
                     }
                 }
             },

@@ -80,13 +80,7 @@ pub trait Simd: Copy + Send + 'static {
 
     /// Fills `out` with the values of `N`-byte pixels that have red at byte `RED`, which is 0 or 2, and green at 1.
     /// `row` goes on for at least 16 bytes after them.
-    #[inline(always)]
-    fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]) {
-        for (out, pixel) in out.as_flattened_mut().iter_mut().zip(row.as_chunks::<N>().0) {
-            let share = |byte: usize, channel: usize| u16::from(pixel[byte]) * u16::from(LUMA[channel]);
-            *out = ((share(RED, 0) + share(1, 1) + share(2 - RED, 2) + 128) >> 8) as u8;
-        }
-    }
+    fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]);
 }
 
 /// Work that is generic over the instruction set.

@@ -4,9 +4,10 @@
 //! neighbours in one lane of four vectors, where three selects make a nibble of their flags.
 #![allow(unsafe_code)]
 
-use super::{BLOCK, FACTORS, GROUP, LOWERED, MIDDLE, PREFETCH, Simd, Weighed};
+use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed};
 use bytemuck::cast;
 use std::arch::aarch64::*;
+use std::arch::asm;
 use std::array::from_fn;
 
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +49,12 @@ impl Simd for Neon {
         // SAFETY: `self` proves that the processor has NEON.
         unsafe { weigh_words(block, bits, baseline, full_scale) }
     }
+
+    #[inline(always)]
+    fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]) {
+        // SAFETY: `self` proves that the processor has NEON.
+        unsafe { luma::<N, RED>(row, out) }
+    }
 }
 
 /// Asks for what lies [`PREFETCH`] bytes after `data`.
@@ -55,7 +62,7 @@ impl Simd for Neon {
 fn prefetch_after<T>(data: &T) {
     // SAFETY: a prefetch changes nothing and cannot fault.
     unsafe {
-        std::arch::asm!(
+        asm!(
             "prfm pldl1keep, [{}, #{}]",
             in(reg) data,
             const PREFETCH,
@@ -83,7 +90,7 @@ fn test_bytes(blocks: &[[u8; BLOCK]], mask: &mut [u64], test: impl Fn(uint8x16_t
         prefetch_after(block);
         // SAFETY: the load reads the block's 64 bytes.
         let uint8x16x4_t(a, b, c, d) = unsafe { vld4q_u8(block.as_ptr()) };
-        *word = join_nibbles(nibbles(test(a), test(b), test(c), test(d)));
+        *word = join_nibbles(nibbles([test(a), test(b), test(c), test(d)]));
     }
 }
 
@@ -96,7 +103,7 @@ fn words_within(blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
         prefetch_after(values);
         // SAFETY: the load reads these 32 words.
         let uint16x8x4_t(a, b, c, d) = unsafe { vld4q_u16(values.as_ptr()) };
-        nibbles(test(a), test(b), test(c), test(d))
+        nibbles([test(a), test(b), test(c), test(d)])
     };
     for (word, block) in mask.iter_mut().zip(blocks) {
         let halves = block.as_chunks().0;
@@ -107,17 +114,23 @@ fn words_within(blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
 /// Four flags for each byte, as a nibble that fills both halves of the byte.
 #[inline]
 #[target_feature(enable = "neon")]
-fn nibbles(a: uint8x16_t, b: uint8x16_t, c: uint8x16_t, d: uint8x16_t) -> uint8x16_t {
-    let (odd, upper) = (opaque(vdupq_n_u8(0xaa)), opaque(vdupq_n_u8(0xcc)));
-    vbslq_u8(upper, vbslq_u8(odd, d, c), vbslq_u8(odd, b, a))
-}
-
-/// Hides a constant from the compiler, which would turn each select by it into three instructions.
-#[inline(always)]
-fn opaque(mut vector: uint8x16_t) -> uint8x16_t {
-    // SAFETY: the assembly is only a comment.
-    unsafe { std::arch::asm!("// {:v}", inout(vreg) vector, options(pure, nomem, nostack, preserves_flags)) };
-    vector
+fn nibbles([mut a, b, c, d]: [uint8x16_t; 4]) -> uint8x16_t {
+    // SAFETY: this only combines registers. It is assembly because the compiler splits `vbslq_u8` into three.
+    unsafe {
+        asm!(
+            "bit {a:v}.16b, {b:v}.16b, {odd:v}.16b",
+            "bit {c:v}.16b, {d:v}.16b, {odd:v}.16b",
+            "bit {a:v}.16b, {c:v}.16b, {upper:v}.16b",
+            a = inout(vreg) a,
+            b = in(vreg) b,
+            c = inout(vreg) c => _,
+            d = in(vreg) d,
+            odd = in(vreg) vdupq_n_u8(0xaa),
+            upper = in(vreg) vdupq_n_u8(0xcc),
+            options(pure, nomem, nostack, preserves_flags)
+        );
+    }
+    a
 }
 
 #[inline]
@@ -183,14 +196,44 @@ fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) 
 #[inline]
 #[target_feature(enable = "neon")]
 fn factor_sums(weights: [int16x8_t; 8]) -> [i64; 4] {
-    let mut sums = [vdupq_n_s32(0); 4];
+    // Behind one pointer the factors load in pairs. As constants, each would need an address of its own.
+    let (factors, mut sums) = (std::hint::black_box(&FACTORS), [vdupq_n_s32(0); 4]);
     for (eighth, weights) in weights.into_iter().enumerate() {
         sums[0] = vpadalq_s16(sums[0], weights);
         for p in 1..4 {
-            let factors = cast::<_, [int16x8_t; 8]>(FACTORS[p])[eighth];
+            let factors = cast::<_, [int16x8_t; 8]>(factors[p])[eighth];
             sums[p] =
                 vmlal_high_s16(vmlal_s16(sums[p], vget_low_s16(weights), vget_low_s16(factors)), weights, factors);
         }
     }
     sums.map(|lanes| vaddlvq_s32(lanes))
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+fn luma<const N: usize, const RED: usize>(row: &[u8], out: &mut [[u8; BLOCK]]) {
+    const { assert!(N == 3 || N == 4) };
+    let [to_red, to_green, to_blue] = LUMA.map(|share| vdupq_n_u8(share));
+    let sixteens = row.as_chunks::<N>().0.as_chunks::<16>().0;
+    for (out, pixels) in out.as_flattened_mut().as_chunks_mut::<16>().0.iter_mut().zip(sixteens) {
+        prefetch_after(pixels);
+        // SAFETY: each load reads these 16 pixels of `N` bytes.
+        let channels = unsafe {
+            if N == 3 {
+                let uint8x16x3_t(a, b, c) = vld3q_u8(pixels.as_ptr().cast());
+                [a, b, c]
+            } else {
+                let uint8x16x4_t(a, b, c, alpha) = vld4q_u8(pixels.as_ptr().cast());
+                // With a part unused, the compiler would replace the load by many shuffles.
+                std::hint::black_box(alpha);
+                [a, b, c]
+            }
+        };
+        let (red, green, blue) = (channels[RED], channels[1], channels[2 - RED]);
+        let low = vmull_u8(vget_low_u8(red), vget_low_u8(to_red));
+        let low = vmlal_u8(low, vget_low_u8(green), vget_low_u8(to_green));
+        let low = vmlal_u8(low, vget_low_u8(blue), vget_low_u8(to_blue));
+        let high = vmlal_high_u8(vmlal_high_u8(vmull_high_u8(red, to_red), green, to_green), blue, to_blue);
+        *out = cast(vrshrn_high_n_u16::<8>(vrshrn_n_u16::<8>(low), high));
+    }
 }

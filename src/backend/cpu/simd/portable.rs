@@ -1,6 +1,6 @@
 //! Plain Rust, for any processor.
 
-use super::{BLOCK, FACTORS, GROUP, Simd, Weighed};
+use super::{BLOCK, FACTORS, GROUP, LUMA, Simd, Weighed};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
@@ -38,6 +38,14 @@ impl Simd for Portable {
     #[inline(always)]
     fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
         weigh(block, bits, baseline, full_scale)
+    }
+
+    #[inline(always)]
+    fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]) {
+        for (out, pixel) in out.as_flattened_mut().iter_mut().zip(row.as_chunks::<N>().0) {
+            let share = |byte: usize, channel: usize| u16::from(pixel[byte]) * u16::from(LUMA[channel]);
+            *out = ((share(RED, 0) + share(1, 1) + share(2 - RED, 2) + 128) >> 8) as u8;
+        }
     }
 }
 
