@@ -27,6 +27,7 @@ pub struct Component<S> {
     first: u32,
     left: u16,
     right: u16,
+    /// Below every frame while the component is empty.
     pub bottom: u16,
     pub saturated: bool,
 }

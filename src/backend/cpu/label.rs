@@ -52,7 +52,7 @@ impl Labels {
         self.parents.len()
     }
 
-    /// The labels of the latest row's runs, then at least one of any value.
+    /// The labels of the latest row's runs, then anything.
     #[inline(always)]
     pub fn of_runs(&self) -> &[u16] {
         &self.of_runs

@@ -74,7 +74,7 @@ impl<S: Sum> Measurer<S> {
     /// Takes the strip's next row.
     #[inline(always)]
     pub fn push(&mut self, simd: impl Simd, y: u32, row: MaskRow) {
-        // Empty and solid rows above all repeat the one before, with its runs and their labels.
+        // A row that repeats the one before, as empty and solid rows do, keeps its runs and their labels.
         if !row.mask.equals(self.current.runs.mask()) {
             self.advance(simd, y, row.mask);
         }
@@ -189,7 +189,7 @@ impl<S: Sum> Measurer<S> {
         let (components, y) = (&mut self.components[..], self.current_top);
         for span in self.upper.spans() {
             let component = &mut components[usize::from(span.label)];
-            // An empty one was merged into another, or retired at an earlier span.
+            // One that was merged into another, or retired at an earlier span, is empty and fails this too.
             if u32::from(component.bottom) + 1 == y {
                 if self.borders.may_continue(component) {
                     self.borders.hold(component);

@@ -1,4 +1,4 @@
-//! The CPU back end: pixels → values → mask → runs → components, one row at a time.
+//! The CPU back end: pixels → values → mask → runs → spans → components, one row at a time.
 //!
 //! Each thread scans a strip of the frame, and the objects that cross strips are joined afterwards.
 

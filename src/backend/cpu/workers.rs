@@ -2,9 +2,9 @@
 
 use super::strip::Strip;
 use crate::ring::Frame;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, RecvError, Sender, bounded};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -21,8 +21,8 @@ pub struct Workers {
     frame: Arc<Lent>,
     to_scan: Sender<Box<dyn Strip>>,
     unclaimed: Receiver<Box<dyn Strip>>,
-    /// `None` for a strip whose scan panicked.
-    scanned: Receiver<Option<Box<dyn Strip>>>,
+    /// A worker's panic goes on in the caller, which would otherwise wait for ever.
+    scanned: Receiver<thread::Result<Box<dyn Strip>>>,
 }
 
 impl Workers {
@@ -34,7 +34,7 @@ impl Workers {
             let (frame, unclaimed, done) = (Arc::clone(&frame), unclaimed.clone(), done.clone());
             let work = move || {
                 while let Ok(strip) = receive(&unclaimed) {
-                    let _ = done.send(catch_unwind(AssertUnwindSafe(|| scan(&frame, strip))).ok());
+                    let _ = done.send(catch_unwind(AssertUnwindSafe(|| scan(&frame, strip))));
                 }
             };
             thread::Builder::new()
@@ -51,18 +51,17 @@ impl Workers {
 
     /// Scans the strips, of which there is at most one for each thread, and leaves them from the top down.
     pub fn scan(&mut self, frame: Frame, strips: &mut Vec<Box<dyn Strip>>) -> Result<Frame> {
-        let failed = || anyhow!("a thread of the CPU back end has failed");
         let count = strips.len();
         self.lend(Some(frame));
         let own = strips.pop();
-        strips.drain(..).try_for_each(|strip| self.to_scan.send(strip)).map_err(|_| failed())?;
+        strips.drain(..).try_for_each(|strip| self.to_scan.send(strip)).ok().context("the workers have stopped")?;
         // On a busy machine, taking a strip back is faster than waiting for a worker to get a core.
         strips.extend(own.into_iter().chain(self.unclaimed.try_iter()).map(|strip| scan(&self.frame, strip)));
         while strips.len() < count {
-            strips.push(receive(&self.scanned).ok().flatten().ok_or_else(failed)?);
+            strips.push(receive(&self.scanned)?.unwrap_or_else(|panic| resume_unwind(panic)));
         }
         strips.sort_unstable_by_key(|strip| strip.top());
-        self.lend(None).ok_or_else(failed)
+        self.lend(None).context("the lent frame is gone")
     }
 
     /// Returns the frame that was lent before.
