@@ -3,6 +3,15 @@
 // This is CUDA C++11 for CUDA 8 and later. It includes no toolkit header, and no lane assumes
 // that its warp runs in lockstep.
 
+// These run only for the settings that need them.
+#include "sum_channel.cuh"
+#include "count_values.cuh"
+#include "match_colors.cuh"
+#include "compare_pixels.cuh"
+#include "local_mean.cuh"
+#include "morphology.cuh"
+
+// These find the objects.
 #include "measure_tiles.cuh"
 #include "join_tiles.cuh"
 #include "fold_pieces.cuh"

@@ -85,6 +85,13 @@ struct Bound {
   u32 is_low;
 };
 
+struct Range {
+  Bound from;
+  // Used only if has_max.
+  Bound beyond;
+  u32 has_max;
+};
+
 struct Class {
   // For each tile, the pixels along each Side; and for each of those pixels, the node of its piece.
   Quad* borders;
@@ -101,11 +108,12 @@ struct Class {
   // In host memory: room for Job::blob_capacity objects, and how many were found.
   Blob* blobs;
   u32* found;
+  // Planes that earlier kernels filled, or null: the matching pixels in place of the bounds below,
+  // and their weights in place of the distance from the baseline.
+  const u32* matches;
+  const u8* weights;
 
-  Bound from;
-  // Used only if has_max.
-  Bound beyond;
-  u32 has_max;
+  Range values;
   // 0 for unweighted.
   u32 weight_bytes;
   // Repeated for each sample of a word.
@@ -115,6 +123,13 @@ struct Class {
   u32 min_area;
   u32 max_area;
   u32 open_capacity;
+  u32 filters_shape;
+  u32 allows_edge;
+  // In thousandths.
+  u32 min_aspect;
+  u32 max_aspect;
+  u32 min_fill;
+  u32 max_fill;
 };
 
 struct Pixels {
@@ -136,9 +151,11 @@ struct Pixels {
   Bound saturation;
 };
 
-struct Job {
-  Pixels pixels;
-  // The ROI; right and bottom are exclusive.
+// The ROI and the tiles that cover it.
+struct Region {
+  // A plane of bits with detect.mask, or null.
+  const u32* mask;
+  // Right and bottom are exclusive.
   u32 left;
   u32 top;
   u32 right;
@@ -146,7 +163,17 @@ struct Job {
   // Tiles start at (tiles_x, top). Their number across is a multiple of TILES_PER_BLOCK.
   u32 tiles_x;
   u32 tiles_across;
+  u32 tiles_down;
+  // The pixels in a row of any plane of values. Such a plane covers the whole frame.
+  u32 plane_width;
+};
+
+struct Job {
+  Pixels pixels;
+  Region region;
   u32 tile_count;
+  // Whether any class is thresholded here or weighted.
+  u32 reads_frame;
   u32 is_eight_connected;
   u32 keeps_values;
   u32 blob_capacity;
@@ -158,5 +185,5 @@ struct Job {
 };
 
 static_assert(sizeof(Piece) == 64 && sizeof(HighMoments) == 48 && sizeof(Total) == 128 && sizeof(Blob) == 128 &&
-                  sizeof(Counters) == 32 && sizeof(Job) == 1144,
+                  sizeof(Counters) == 32 && sizeof(Job) == 1480,
               "the host allocates and fills these by size");

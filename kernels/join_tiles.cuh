@@ -32,13 +32,13 @@ DEVICE Line line_of(const Quad* borders, u32 tile, u32 side, bool has_before, bo
 // A thread takes one seam of one tile: the top if blockIdx.y is 0, else the left. blockIdx.z is the class.
 KERNEL(JOIN_THREADS) join_tiles(const Job job) {
   const Class& of = job.classes[blockIdx.z];
-  const u32 tile = blockIdx.x * JOIN_THREADS + threadIdx.x, column = tile % job.tiles_across;
+  const u32 tile = blockIdx.x * JOIN_THREADS + threadIdx.x, column = tile % job.region.tiles_across;
   const bool is_top = blockIdx.y == 0;
-  if (!of.split || tile >= job.tile_count || (is_top ? tile < job.tiles_across : column == 0)) return;
+  if (!of.split || tile >= job.tile_count || (is_top ? tile < job.region.tiles_across : column == 0)) return;
 
-  const u32 other = tile - (is_top ? job.tiles_across : 1);
+  const u32 other = tile - (is_top ? job.region.tiles_across : 1);
   const u32 side = is_top ? TOP : LEFT, other_side = is_top ? BOTTOM : RIGHT;
-  const bool has_before = is_top && column > 0, has_after = is_top && column + 1 < job.tiles_across;
+  const bool has_before = is_top && column > 0, has_after = is_top && column + 1 < job.region.tiles_across;
   const Line mine = line_of(of.borders, tile, side, has_before, has_after);
   const Line theirs = line_of(of.borders, other, other_side, has_before, has_after);
 

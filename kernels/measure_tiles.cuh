@@ -84,7 +84,7 @@ DEVICE u32 measure_and_store(const Job& job, const Class& of, const Tile& tile, 
   u32 index = NOWHERE;
 #pragma unroll 1
   for (u32 byte = 0; byte < of.weight_bytes; ++byte) {
-    const Piece piece = measure(weigh_row(job, of, byte));
+    const Piece piece = measure(weigh_row(job, of, tile.x, tile.y, byte));
     if (byte == 0) {
       index = store_pieces(job, of, tile, has_piece, piece);
     } else if (index != NOWHERE) {
@@ -204,22 +204,26 @@ DEVICE void measure_tile(const Job& job, const Class& of, u32 index, u32 x, u32 
   if (lane == 0) of.borders[index] = border;
 }
 
-// A grid of blocks covers the ROI.
 KERNEL(TILE_THREADS) measure_tiles(const Job job) {
-  const u32 block_x = job.tiles_x + blockIdx.x * (TILES_PER_BLOCK * TILE), y = job.top + blockIdx.y * TILE;
-  if (job.pixels.is_deep) {
-    stage_block<true>(job, block_x, y);
-  } else {
-    stage_block<false>(job, block_x, y);
+  if (job.reads_frame) {
+    if (job.pixels.is_deep) {
+      stage_block<true>(job);
+    } else {
+      stage_block<false>(job);
+    }
   }
   __syncthreads();
 
-  const u32 column = blockIdx.x * TILES_PER_BLOCK + threadIdx.x / WARP, x = job.tiles_x + column * TILE;
-  const u32 in_roi = roi_row(job, x, y);
+  const Region& region = job.region;
+  const u32 column = blockIdx.x * TILES_PER_BLOCK + threadIdx.x / WARP, row = blockIdx.y * TILE + this_lane();
+  const u32 watched = watched_pixels(region, column, row);
   u32 class_index = 0;
 #pragma unroll 1
   do {
-    measure_tile(job, job.classes[class_index], blockIdx.y * job.tiles_across + column, x, y,
-                 staged_rows(class_index)[threadIdx.x] & in_roi);
+    const Class& of = job.classes[class_index];
+    const u32 matches =
+        of.matches ? of.matches[bits_index(region, column, row)] : staged_rows(class_index)[threadIdx.x];
+    measure_tile(job, of, blockIdx.y * region.tiles_across + column, region.tiles_x + column * TILE,
+                 region.top + blockIdx.y * TILE, matches & watched);
   } while (++class_index < job.class_count);
 }

@@ -90,8 +90,22 @@ DEVICE u64 order_key(const Extent& extent) {
   return static_cast<u64>(~extent.area & bits_below(28)) << 28 | (first >> 16 << 14 | (first & 0xffff));
 }
 
+DEVICE bool is_ratio_within(u32 above, u32 below, u32 min_thousandths, u32 max_thousandths) {
+  const u64 scaled = u64{above} * 1000;
+  return u64{min_thousandths} * below <= scaled && scaled <= u64{max_thousandths} * below;
+}
+
+DEVICE bool has_wanted_shape(const Region& roi, const Class& of, const Extent& extent) {
+  const u32 left = ~extent.not_left, top = ~extent.not_first >> 16, right = extent.right + 1,
+            bottom = extent.bottom + 1;
+  const bool is_on_edge = left == roi.left || top == roi.top || right == roi.right || bottom == roi.bottom;
+  return (of.allows_edge || !is_on_edge) && is_ratio_within(right - left, bottom - top, of.min_aspect, of.max_aspect) &&
+         is_ratio_within(extent.area & ~SATURATED, (right - left) * (bottom - top), of.min_fill, of.max_fill);
+}
+
 DEVICE bool is_kept(const Job& job, const Class& of, const Extent& extent) {
   const u32 area = extent.area & ~SATURATED;
   return area >= of.min_area && area <= of.max_area &&
+         (!of.filters_shape || has_wanted_shape(job.region, of, extent)) &&
          (!job.applies_cutoff || order_key(extent) <= of.counters->cutoff);
 }

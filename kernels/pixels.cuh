@@ -160,25 +160,50 @@ DEVICE u32 flag_samples(u32 word, const Bound& bound) {
   return (word & carry) | ((word | carry) & bound.is_low);
 }
 
-DEVICE u32 flag_four(const Values<false>& values, u32 four, const Bound& bound) {
-  return flag_samples<false>(values.word[four], bound);
+DEVICE u32 flags_of_four(const Values<false>& flags, u32 four) { return flags.word[four] & 0x80808080u; }
+
+DEVICE u32 flags_of_four(const Values<true>& flags, u32 four) {
+  return __byte_perm(flags.word[2 * four], flags.word[2 * four + 1], 0x7531) & 0x80808080u;
 }
 
-DEVICE u32 flag_four(const Values<true>& values, u32 four, const Bound& bound) {
-  return __byte_perm(flag_samples<true>(values.word[2 * four], bound),
-                     flag_samples<true>(values.word[2 * four + 1], bound), 0x7531);
+// In the low half, the top bit of each sample.
+template <bool Deep>
+DEVICE u32 gather_flags(const Values<Deep>& flags) {
+  u32 eights[2];
+#pragma unroll
+  for (u32 i = 0; i < 2; ++i) {
+    // The product lines the eight flags up in its top byte.
+    eights[i] = ((flags_of_four(flags, 2 * i) >> 4) + flags_of_four(flags, 2 * i + 1)) * 0x00204081u;
+  }
+  return __byte_perm(eights[0], eights[1], 0x73);
 }
 
 // In the low half, a bit for each pixel of the chunk that reaches the bound.
 template <bool Deep>
 DEVICE u32 at_least(const Values<Deep>& values, const Bound& bound) {
-  u32 eights[2];
+  Values<Deep> flags;
 #pragma unroll
-  for (u32 i = 0; i < 2; ++i) {
-    const u32 first = flag_four(values, 2 * i, bound) & 0x80808080u;
-    const u32 second = flag_four(values, 2 * i + 1, bound) & 0x80808080u;
-    // The product lines the eight flags up in its top byte.
-    eights[i] = ((first >> 4) + second) * 0x00204081u;
+  for (u32 i = 0; i < Values<Deep>::WORDS; ++i) flags.word[i] = flag_samples<Deep>(values.word[i], bound);
+  return gather_flags(flags);
+}
+
+// The same for the chunks of two rows, and a range.
+template <bool Deep>
+DEVICE void within(const Values<Deep> (&values)[2], const Range& range, u32 (&matches)[2]) {
+  matches[0] = at_least(values[0], range.from);
+  matches[1] = at_least(values[1], range.from);
+  if (range.has_max) {
+    matches[0] &= ~at_least(values[0], range.beyond);
+    matches[1] &= ~at_least(values[1], range.beyond);
   }
-  return __byte_perm(eights[0], eights[1], 0x73);
+}
+
+template <bool Deep>
+DEVICE u32 value_at(const Values<Deep>& values, u32 pixel) {
+  return Deep ? values.word[pixel / 2] >> pixel % 2 * 16 & 0xffff : values.word[pixel / 4] >> pixel % 4 * 8 & 0xff;
+}
+
+template <bool Deep>
+DEVICE u32 distances(u32 a, u32 b) {
+  return Deep ? __vabsdiffu2(a, b) : __vabsdiffu4(a, b);
 }

@@ -17,37 +17,38 @@ struct RowWeights {
   u32 saturated;
 };
 
-DEVICE u32 weigh_four(const Values<false>& values, u32 four, u32 baseline, u32) {
-  return __vabsdiffu4(values.word[four], baseline);
-}
+DEVICE u32 bytes_of_four(const Values<false>& weights, u32 four, u32) { return weights.word[four]; }
 
-DEVICE u32 weigh_four(const Values<true>& values, u32 four, u32 baseline, u32 byte) {
-  return __byte_perm(__vabsdiffu2(values.word[2 * four], baseline), __vabsdiffu2(values.word[2 * four + 1], baseline),
-                     0x6420 + 0x1111 * byte);
+DEVICE u32 bytes_of_four(const Values<true>& weights, u32 four, u32 byte) {
+  return __byte_perm(weights.word[2 * four], weights.word[2 * four + 1], 0x6420 + 0x1111 * byte);
 }
 
 template <bool Deep>
-DEVICE void weigh_staged_row(const Job& job, u32 baseline, u32 byte, RowWeights& weights) {
+DEVICE RowWeights weigh_staged_row(const Job& job, const Class& of, u32 tile_x, u32 tile_y, u32 byte) {
+  RowWeights row;
   u32 saturated[2];
 #pragma unroll
   for (u32 half = 0; half < 2; ++half) {
-    Values<Deep> values;
+    Values<Deep> values, weights;
     read_quads(staged_values<Deep>(job, this_lane(), threadIdx.x / WARP * 2 + half), values.word);
     saturated[half] = at_least(values, job.pixels.saturation);
+    if (of.weights) {
+      const u32 y = smaller(tile_y + this_lane(), job.region.bottom - 1);
+      weights = read_plane<Deep>(job.region, of.weights, tile_x + half * CHUNK, y);
+    } else {
 #pragma unroll
-    for (u32 four = 0; four < 4; ++four) weights.bytes[4 * half + four] = weigh_four(values, four, baseline, byte);
+      for (u32 i = 0; i < Values<Deep>::WORDS; ++i) weights.word[i] = distances<Deep>(values.word[i], of.baseline);
+    }
+#pragma unroll
+    for (u32 four = 0; four < 4; ++four) row.bytes[4 * half + four] = bytes_of_four(weights, four, byte);
   }
-  weights.saturated = __byte_perm(saturated[0], saturated[1], 0x5410);
+  row.saturated = __byte_perm(saturated[0], saturated[1], 0x5410);
+  return row;
 }
 
-DEVICE RowWeights weigh_row(const Job& job, const Class& of, u32 byte) {
-  RowWeights weights;
-  if (job.pixels.is_deep) {
-    weigh_staged_row<true>(job, of.baseline, byte, weights);
-  } else {
-    weigh_staged_row<false>(job, of.baseline, byte, weights);
-  }
-  return weights;
+DEVICE RowWeights weigh_row(const Job& job, const Class& of, u32 tile_x, u32 tile_y, u32 byte) {
+  return job.pixels.is_deep ? weigh_staged_row<true>(job, of, tile_x, tile_y, byte)
+                            : weigh_staged_row<false>(job, of, tile_x, tile_y, byte);
 }
 
 // Stands in for RowWeights where every pixel weighs 1.

@@ -60,5 +60,15 @@ DEVICE Wide shuffle(Wide value, u32 lane) { return Wide{shuffle(value.low, lane)
 
 DEVICE u32 this_lane() { return threadIdx.x % WARP; }
 
+// The sum over this lane and all before it.
+DEVICE u32 running_total(u32 value) {
+#pragma unroll
+  for (u32 distance = 1; distance < WARP; distance *= 2) {
+    const u32 earlier = shuffle(value, this_lane() - distance);
+    if (this_lane() >= distance) value += earlier;
+  }
+  return value;
+}
+
 // How many of `lanes` come before this one.
 DEVICE u32 rank_among(u32 lanes) { return __popc(lanes & bits_below(this_lane())); }

@@ -6,7 +6,7 @@ mod timing;
 pub use scenes::built_in;
 pub use timing::Budget;
 
-use crate::backend::cuda::{self, BareUpload, Properties};
+use crate::backend::cuda::{self, BareUpload};
 use crate::backend::{self, Backend, ComputeSettings, Transfer};
 use crate::config::Config;
 use crate::frame::Stamp;
@@ -66,8 +66,8 @@ pub struct Contender {
 }
 
 struct GpuRunners {
-    is_mapped: bool,
-    other_transfer: Runner,
+    mapped: Runner,
+    copied: Runner,
     resident: Runner,
     upload: BareUpload,
 }
@@ -76,11 +76,10 @@ impl Contender {
     pub fn open(settings: &ComputeSettings) -> Result<Self> {
         let backend = backend::open(settings)?;
         let gpu = if backend.name() == "cuda" {
-            let is_mapped = cuda::maps_frames(settings.transfer, &Properties::query()?);
-            let transfer = if is_mapped { Transfer::Copied } else { Transfer::Mapped };
+            let with = |transfer| cuda::open(&ComputeSettings { transfer, ..*settings }).map(Some).map(Runner);
             Some(GpuRunners {
-                is_mapped,
-                other_transfer: Runner(Some(cuda::open(&ComputeSettings { transfer, ..*settings })?)),
+                mapped: with(Transfer::Mapped)?,
+                copied: with(Transfer::Copied)?,
                 resident: Runner(Some(cuda::open_resident(settings)?)),
                 upload: BareUpload::new(settings.wait)?,
             })
@@ -99,10 +98,13 @@ impl Contender {
         let gpu = match &mut self.gpu {
             None => None,
             Some(gpu) => {
-                let (other, found_other) = gpu.other_transfer.latency(input, budget)?;
-                let (resident, found_resident) = gpu.resident.latency(input, budget)?;
-                ensure!([found_other, found_resident] == [found; 2], "the ways to the GPU disagree on {}", input.name);
-                let (mapped, copied) = if gpu.is_mapped { (times, other) } else { (other, times) };
+                let latency = |runner: &mut Runner| -> Result<Times> {
+                    let (times, found_there) = runner.latency(input, budget)?;
+                    ensure!(found_there == found, "the ways to the GPU disagree on {}", input.name);
+                    Ok(times)
+                };
+                let (mapped, copied) = (latency(&mut gpu.mapped)?, latency(&mut gpu.copied)?);
+                let resident = latency(&mut gpu.resident)?;
                 gpu.upload.prepare(&input.image.bytes)?;
                 Some(GpuReport {
                     resident_us: resident.median_us,

@@ -38,7 +38,7 @@ fn modules_and_routes() -> Vec<Box<dyn Backend>> {
 
 #[test]
 fn random_frames() {
-    suite::random_frames(&modules_and_routes, suite::case_count(200));
+    suite::random_frames(&modules_and_routes, suite::case_count(120));
 }
 
 #[test]
@@ -59,6 +59,29 @@ fn floods_past_the_cap() {
 #[test]
 fn wide_sums() {
     suite::wide_sums(&modules);
+}
+
+#[test]
+fn random_frames_for_each_stage() {
+    use suite::stage_cases::Stage::*;
+    for stage in [Color, Background, Adapting, Local, Otsu, Morphology, Mask, Filters, Sums, Mixed] {
+        suite::stages::random_frames(&modules_and_routes, stage, suite::case_count(30));
+    }
+}
+
+#[test]
+fn backgrounds_adapt_across_plans() {
+    suite::stages::backgrounds_adapt_across_plans(&modules_and_routes, suite::case_count(8));
+}
+
+#[test]
+fn large_mixed_frames() {
+    suite::stages::large_mixed_frames(&modules);
+}
+
+#[test]
+fn wide_stage_sums() {
+    suite::stages::wide_stage_sums(&modules);
 }
 
 #[test]

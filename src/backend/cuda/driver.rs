@@ -82,6 +82,8 @@ forward! {
     cuMemFreeHost(pointer: Any);
     cuMemcpyHtoD_v2(to: u64, from: Any, bytes: usize);
     cuMemcpyHtoDAsync_v2(to: u64, from: Any, bytes: usize, stream: Any);
+    cuMemcpyDtoHAsync_v2(to: Any, from: u64, bytes: usize, stream: Any);
+    cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Any);
     cuStreamCreateWithPriority(stream: Any, flags: c_uint, priority: c_int);
     cuStreamQuery(stream: Any);
     cuStreamSynchronize(stream: Any);

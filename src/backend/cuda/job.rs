@@ -1,7 +1,8 @@
-//! The argument of every kernel. `kernels/job.cuh` has the same layout, and explains each field.
+//! The argument of the kernels that find objects. `kernels/job.cuh` has the same layout, and explains each field.
 
-use crate::backend::{MAX_CLASSES, Plan, Segmenter};
+use crate::backend::{ClassPlan, Connectivity, MAX_CLASSES, Plan, Segmenter};
 use crate::frame::{Depth, Format, Layout};
+use std::ops::RangeInclusive;
 
 pub const TILE: u32 = 32;
 pub const TILES_PER_BLOCK: u32 = 4;
@@ -14,21 +15,44 @@ pub const TOTAL_BYTES: usize = 128;
 pub const COUNTERS_BYTES: usize = 32;
 
 /// A sample in each byte of a word or, for deep samples, in each half.
-pub fn repeat(sample: u16, depth: Depth) -> u32 {
+fn repeat(sample: u16, depth: Depth) -> u32 {
     u32::from(sample) * if depth.bytes() == 1 { 0x0101_0101 } else { 0x0001_0001 }
 }
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Bound {
+struct Bound {
     addend: u32,
     is_low: u32,
 }
 
 impl Bound {
-    pub fn at_least(level: u16, depth: Depth) -> Self {
+    fn at_least(level: u16, depth: Depth) -> Self {
         let top_bit = 1 << (8 * depth.bytes() - 1);
         Self { addend: repeat(top_bit - level % top_bit, depth), is_low: if level < top_bit { !0 } else { 0 } }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Range {
+    from: Bound,
+    beyond: Bound,
+    has_max: u32,
+}
+
+impl Range {
+    /// `values` may be empty.
+    pub fn new(values: &RangeInclusive<u16>, depth: Depth) -> Self {
+        if values.is_empty() {
+            return Self::nothing(depth);
+        }
+        let (from, has_max) = (Bound::at_least(*values.start(), depth), *values.end() < depth.full_scale());
+        Self { from, beyond: Bound::at_least(values.end().wrapping_add(1), depth), has_max: has_max.into() }
+    }
+
+    fn nothing(depth: Depth) -> Self {
+        Self { from: Bound::at_least(0, depth), beyond: Bound::at_least(0, depth), has_max: 1 }
     }
 }
 
@@ -45,16 +69,45 @@ pub struct Class {
     pub counters: u64,
     pub blobs: u64,
     pub found: u64,
-    pub from: Bound,
-    pub beyond: Bound,
-    pub has_max: u32,
+    pub matches: u64,
+    pub weights: u64,
+    pub values: Range,
     pub weight_bytes: u32,
-    pub baseline: u32,
+    baseline: u32,
     pub split: u32,
-    pub needs_wide_sums: u32,
+    needs_wide_sums: u32,
     pub min_area: u32,
-    pub max_area: u32,
+    max_area: u32,
     pub open_capacity: u32,
+    filters_shape: u32,
+    allows_edge: u32,
+    aspects: [u32; 2],
+    fills: [u32; 2],
+}
+
+impl Class {
+    fn new(plan: &Plan, class: &ClassPlan, tile_count: u32) -> Self {
+        let (depth, filter) = (plan.layout.depth(), &class.filter);
+        Self {
+            values: match &class.segmenter {
+                Segmenter::Brightness(values) => Range::new(values, depth),
+                _ => Range::nothing(depth),
+            },
+            weight_bytes: class.baseline.map_or(0, |_| depth.bytes() as u32),
+            baseline: repeat(class.baseline.unwrap_or(0), depth),
+            split: class.split.into(),
+            needs_wide_sums: plan.needs_wide_sums(class).into(),
+            min_area: *filter.areas.start(),
+            max_area: *filter.areas.end(),
+            // Every other pixel around a tile may start a piece.
+            open_capacity: tile_count * if class.split { 2 * (TILE - 1) } else { 1 },
+            filters_shape: filter.judges_boxes().into(),
+            allows_edge: filter.allows_edge.into(),
+            aspects: filter.aspects.clone().into_inner().into(),
+            fills: filter.fills.clone().into_inner().into(),
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -71,7 +124,7 @@ enum PixelFormat {
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Pixels {
-    data: u64,
+    pub data: u64,
     stride: u32,
     is_aligned: u32,
     format: PixelFormat,
@@ -116,15 +169,52 @@ impl Pixels {
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Job {
-    pub pixels: Pixels,
+pub struct Region {
+    pub mask: u64,
     pub left: u32,
     pub top: u32,
     pub right: u32,
     pub bottom: u32,
     pub tiles_x: u32,
     pub tiles_across: u32,
+    pub tiles_down: u32,
+    pub plane_width: u32,
+}
+
+impl Region {
+    fn new(plan: &Plan) -> Self {
+        let (roi, tiles_x) = (plan.roi, plan.roi.x / TILE * TILE);
+        Self {
+            mask: 0,
+            left: roi.x,
+            top: roi.y,
+            right: roi.right(),
+            bottom: roi.bottom(),
+            tiles_x,
+            tiles_across: (roi.right() - tiles_x).div_ceil(TILE).next_multiple_of(TILES_PER_BLOCK),
+            tiles_down: roi.height.div_ceil(TILE),
+            plane_width: plan.layout.width().next_multiple_of(TILE),
+        }
+    }
+
+    /// The grid in which each block takes `rows` rows of its tiles.
+    pub fn blocks(&self, rows: u32) -> (u32, u32) {
+        (self.tiles_across / TILES_PER_BLOCK, (self.bottom - self.top).div_ceil(rows))
+    }
+
+    /// The words in a plane of bits.
+    pub fn words(&self) -> usize {
+        (self.tiles_across * self.tiles_down * TILE) as usize
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Job {
+    pub pixels: Pixels,
+    pub region: Region,
     pub tile_count: u32,
+    pub reads_frame: u32,
     pub is_eight_connected: u32,
     pub keeps_values: u32,
     pub blob_capacity: u32,
@@ -134,7 +224,7 @@ pub struct Job {
     pub classes: [Class; MAX_CLASSES],
 }
 
-const _: () = assert!(size_of::<Job>() == 1144);
+const _: () = assert!(size_of::<Job>() == 1480);
 
 impl Job {
     /// Frames with up to this many objects in a class take one pass, whatever the cap.
@@ -142,44 +232,24 @@ impl Job {
 
     /// The job of a plan, without any addresses yet.
     pub fn new(plan: &Plan) -> Self {
-        let (roi, depth) = (plan.roi, plan.layout.depth());
-        let tiles_x = roi.x / TILE * TILE;
-        let tiles_across = (roi.right() - tiles_x).div_ceil(TILE).next_multiple_of(TILES_PER_BLOCK);
-        let mut job = Self {
+        let region = Region::new(plan);
+        let tile_count = region.tiles_across * region.tiles_down;
+        let keeps_values = plan.classes.iter().any(|class| class.baseline.is_some());
+        Self {
             pixels: Pixels::new(&plan.layout),
-            left: roi.x,
-            top: roi.y,
-            right: roi.right(),
-            bottom: roi.bottom(),
-            tiles_x,
-            tiles_across,
-            tile_count: tiles_across * roi.height.div_ceil(TILE),
-            is_eight_connected: u32::from(plan.connectivity == crate::backend::Connectivity::Eight),
-            keeps_values: u32::from(plan.classes.iter().any(|class| class.baseline.is_some())),
+            region,
+            tile_count,
+            reads_frame: u32::from(keeps_values || !plan.classes.iter().all(is_segmented_first)),
+            is_eight_connected: u32::from(plan.connectivity == Connectivity::Eight),
+            keeps_values: keeps_values.into(),
             blob_capacity: plan.max_objects.max(Self::LEAST_BLOB_CAPACITY),
             max_objects: plan.max_objects,
+            applies_cutoff: 0,
             class_count: plan.classes.len() as u32,
-            ..Self::default()
-        };
-        for (to, class) in job.classes.iter_mut().zip(&plan.classes) {
-            let Segmenter::Brightness(values) = &class.segmenter else { continue };
-            let (min, max) = values.clone().into_inner();
-            *to = Class {
-                from: Bound::at_least(min, depth),
-                beyond: Bound::at_least(max.saturating_add(1).min(depth.full_scale()), depth),
-                has_max: u32::from(max < depth.full_scale()),
-                weight_bytes: class.baseline.map_or(0, |_| depth.bytes() as u32),
-                baseline: repeat(class.baseline.unwrap_or(0), depth),
-                split: class.split.into(),
-                needs_wide_sums: plan.needs_wide_sums(class).into(),
-                min_area: *class.filter.areas.start(),
-                max_area: *class.filter.areas.end(),
-                // Every other pixel around a tile may start a piece.
-                open_capacity: job.tile_count * if class.split { 2 * (TILE - 1) } else { 1 },
-                ..Class::default()
-            };
+            classes: std::array::from_fn(|index| {
+                plan.classes.get(index).map_or_else(Class::default, |class| Class::new(plan, class, tile_count))
+            }),
         }
-        job
     }
 
     /// `address` is where the GPU sees the start of the frame's buffer.
@@ -192,5 +262,14 @@ impl Job {
         let rows_of_bits = self.class_count * TILES_PER_BLOCK * TILE * 4;
         let row_of_values = TILES_PER_BLOCK * TILE * (1 + self.pixels.is_deep) + QUAD_BYTES as u32;
         rows_of_bits + self.keeps_values * TILE * row_of_values
+    }
+}
+
+/// Whether earlier kernels find the class's pixels, rather than `measure_tiles` as it reads them.
+pub fn is_segmented_first(class: &ClassPlan) -> bool {
+    match class.segmenter {
+        Segmenter::Nothing => false,
+        Segmenter::Brightness(_) | Segmenter::Otsu { .. } => class.open + class.close > 0,
+        Segmenter::Color(_) | Segmenter::Background { .. } | Segmenter::Local { .. } => true,
     }
 }

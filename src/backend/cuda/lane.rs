@@ -3,9 +3,7 @@
 use super::driver::Checked;
 use super::memory::Buffer;
 use super::outbox::Outbox;
-use crate::backend::{Plan, Wait};
-use crate::frame::Format;
-use crate::ring::SLACK;
+use crate::backend::Wait;
 use anyhow::Result;
 use cust::event::{Event, EventFlags};
 use cust::stream::{Stream, StreamFlags};
@@ -35,7 +33,7 @@ impl Lane {
     /// # Safety
     /// The slot must be pinned, and stay as it is until the stream has finished.
     pub unsafe fn upload(&mut self, slot: &[u8], part: Range<usize>) -> Result<u64> {
-        let address = self.frame.reserve(slot.len() + SLACK)?;
+        let address = self.frame.reserve(slot.len())?;
         let (to, from) = (address + part.start as u64, &slot[part]);
         // SAFETY: the buffer is as long as the slot, and the caller keeps the source alive.
         unsafe { sys::cuMemcpyHtoDAsync_v2(to, from.as_ptr().cast(), from.len(), self.stream.as_inner()) }.checked()?;
@@ -63,13 +61,4 @@ impl Lane {
             }
         }
     }
-}
-
-/// The bytes of a frame that the kernels read for this plan.
-pub fn needed_bytes(plan: &Plan) -> Range<usize> {
-    let (mut first, mut last) = (plan.roi.y as usize, plan.roi.bottom() as usize - 1);
-    if let Format::Bayer(_) = plan.layout.format() {
-        (first, last) = (first & !1, last | 1);
-    }
-    plan.layout.row(0, first).start..plan.layout.row(0, last).end
 }

@@ -114,6 +114,18 @@ impl Buffer {
             let buffer = DeviceBuffer::zeroed(bytes).checked();
             self.0 = Some(buffer.with_context(|| format!("cannot allocate {bytes} bytes on the GPU"))?);
         }
-        Ok(self.0.as_ref().map_or(0, |buffer| buffer.as_device_ptr().as_raw()))
+        Ok(self.address())
+    }
+
+    /// Replaces the contents once every stream has finished, and returns their address.
+    pub fn store(&mut self, bytes: &[u8]) -> Result<u64> {
+        let address = self.reserve(bytes.len())?;
+        // SAFETY: there is room, and the call does not return before it has read the source.
+        unsafe { sys::cuMemcpyHtoD_v2(address, bytes.as_ptr().cast(), bytes.len()) }.checked()?;
+        Ok(address)
+    }
+
+    pub fn address(&self) -> u64 {
+        self.0.as_ref().map_or(0, |buffer| buffer.as_device_ptr().as_raw())
     }
 }

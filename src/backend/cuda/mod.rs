@@ -1,6 +1,7 @@
 //! The CUDA back end: the host's side of the kernels in `kernels/`.
 #![allow(unsafe_code)]
 
+mod arguments;
 mod driver;
 mod gpu;
 mod job;
@@ -9,6 +10,10 @@ mod lane;
 mod memory;
 mod module;
 mod outbox;
+mod planes;
+mod route;
+mod segmentation;
+mod statistics;
 mod upload;
 mod workspace;
 
@@ -16,13 +21,14 @@ pub use gpu::{Properties, Version};
 pub use module::{MODULES, Ptx, choose as choose_module};
 pub use upload::BareUpload;
 
-use super::{Backend, ComputeSettings, Detections, Plan, Transfer, Wait};
+use super::{Backend, ComputeSettings, Detections, Plan, Wait};
 use crate::ring::{Allocator, Frame};
 use anyhow::{Context, Result, ensure};
 use gpu::Gpu;
-use kernels::Kernels;
+use kernels::{Kernels, Launches};
 use lane::Lane;
 use memory::PinnedAllocator;
+use route::Route;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use workspace::Workspace;
@@ -39,18 +45,6 @@ pub fn open_resident(settings: &ComputeSettings) -> Result<Box<dyn Backend>> {
     let mut cuda = Cuda::open(settings)?;
     cuda.route = Route::Resident(None);
     Ok(Box::new(cuda))
-}
-
-/// Whether the kernels read ring slots themselves, rather than copies.
-pub fn maps_frames(transfer: Transfer, gpu: &Properties) -> bool {
-    transfer == Transfer::Mapped || (transfer == Transfer::Auto && gpu.is_integrated)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Route {
-    Mapped,
-    Copied,
-    Resident(Option<u64>),
 }
 
 struct InFlight {
@@ -78,7 +72,7 @@ impl Cuda {
     fn open(settings: &ComputeSettings) -> Result<Self> {
         let properties = Properties::query()?;
         let ptx = module::choose(settings.module, properties.capability, properties.driver)?;
-        let route = if maps_frames(settings.transfer, &properties) { Route::Mapped } else { Route::Copied };
+        let route = Route::new(settings.transfer, &properties);
         let gpu = Arc::new(Gpu::open(properties, settings.wait)?);
         let kernels = Kernels::compile(ptx, gpu.properties.multiprocessors)?;
         let (lanes, workspace) = ([Lane::new()?, Lane::new()?], Workspace::new(&gpu)?);
@@ -95,17 +89,25 @@ impl Cuda {
     }
 
     fn detect(&mut self, flight: &InFlight, detections: &mut Detections) -> Result<()> {
+        let lane = &self.lanes[flight.lane];
         self.workspace.prepare(&self.gpu, &flight.plan)?;
-        self.workspace.job.read_from(flight.address, &flight.plan.layout);
-        let (lane, outbox) = (&self.lanes[flight.lane], &self.workspace.outbox);
+        let Workspace { job, outbox, segmentation, statistics, .. } = &mut self.workspace;
+        let frame =
+            Launches { kernels: &self.kernels, stream: &lane.stream, plan: &flight.plan, address: flight.address };
+        job.read_from(flight.address, &flight.plan.layout);
+        statistics.gather(&frame, job)?;
+        segmentation.queue(&frame, job)?;
         outbox.expect_delivery();
-        self.kernels.find_objects(&lane.stream, &self.workspace.job)?;
+        frame.find_objects(job)?;
         lane.wait(self.wait, outbox)?;
         detections.clear();
         detections.found = outbox.found()?;
+        if flight.plan.sums_channels {
+            detections.sums = statistics.sums();
+        }
         if !outbox.take(&detections.found, &mut detections.blobs) {
             outbox.expect_delivery();
-            self.kernels.find_survivors(&lane.stream, &self.workspace.job)?;
+            frame.find_survivors(job)?;
             lane.wait(self.wait, outbox)?;
             ensure!(outbox.take(&outbox.found()?, &mut detections.blobs), "the kernels kept more objects than fit");
         }
@@ -120,7 +122,7 @@ impl Backend for Cuda {
 
     fn description(&self) -> String {
         let Properties { name, capability, driver, .. } = &self.gpu.properties;
-        let route = if self.route == Route::Mapped { "mapped" } else { "copied" };
+        let route = if matches!(self.route, Route::Mapped | Route::MappedIfReadOnce) { "mapped" } else { "copied" };
         format!("{name}, compute capability {capability}, CUDA {driver}, module {}, {route} frames", self.ptx.name)
     }
 
@@ -134,16 +136,16 @@ impl Backend for Cuda {
 
     fn submit(&mut self, frame: Frame, plan: &Arc<Plan>) -> Result<()> {
         ensure!(self.in_flight.len() < LANES, "the GPU already holds {LANES} frames");
-        ensure!(plan.is_plain(), "the CUDA back end runs only fixed brightness ranges and area filters");
         let mapped = frame.slot.device_address().context("the frame is not in pinned memory")?;
         ensure!(frame.slot.len() >= plan.layout.byte_len() + crate::ring::SLACK, "the frame overruns its slot");
         self.gpu.enter()?;
         let lane = self.in_flight.back().map_or(0, |newest| (newest.lane + 1) % LANES);
         let address = match self.route {
             Route::Mapped => mapped,
+            Route::MappedIfReadOnce if route::reads_once(plan) => mapped,
             Route::Resident(Some(address)) if self.workspace.is_prepared_for(plan) => address,
             // SAFETY: the frame stays in flight until its lane has finished.
-            _ => unsafe { self.lanes[lane].upload(&frame.slot, lane::needed_bytes(plan)) }?,
+            _ => unsafe { self.lanes[lane].upload(&frame.slot, route::needed_bytes(plan)) }?,
         };
         self.in_flight.push_back(InFlight { frame, plan: Arc::clone(plan), lane, address });
         if let Route::Resident(_) = self.route {

@@ -4,6 +4,8 @@ use super::gpu::Gpu;
 use super::job::{COUNTERS_BYTES, Class, HIGH_MOMENTS_BYTES, Job, PIECE_BYTES, QUAD_BYTES, TILE, TOTAL_BYTES};
 use super::memory::Buffer;
 use super::outbox::Outbox;
+use super::segmentation::Segmentation;
+use super::statistics::Statistics;
 use crate::backend::{Connectivity, MAX_CLASSES, Plan};
 use anyhow::Result;
 use std::sync::Arc;
@@ -42,12 +44,21 @@ pub struct Workspace {
     plan: Option<Arc<Plan>>,
     pub job: Job,
     pub outbox: Outbox,
+    pub segmentation: Segmentation,
+    pub statistics: Statistics,
     scratch: [ClassScratch; MAX_CLASSES],
 }
 
 impl Workspace {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        Ok(Self { plan: None, job: Job::default(), outbox: Outbox::new(gpu)?, scratch: Default::default() })
+        Ok(Self {
+            plan: None,
+            job: Job::default(),
+            outbox: Outbox::new(gpu)?,
+            segmentation: Segmentation::default(),
+            statistics: Statistics::new(gpu)?,
+            scratch: Default::default(),
+        })
     }
 
     pub fn is_prepared_for(&self, plan: &Arc<Plan>) -> bool {
@@ -65,6 +76,8 @@ impl Workspace {
         for (class, scratch) in self.job.classes.iter_mut().zip(&mut self.scratch).take(plan.classes.len()) {
             scratch.lend(class, tiles, blobs, most_objects(plan, class))?;
         }
+        self.segmentation.prepare(plan, &mut self.job)?;
+        self.statistics.prepare(plan);
         self.outbox.lend(gpu, &mut self.job)?;
         self.plan = Some(Arc::clone(plan));
         Ok(())

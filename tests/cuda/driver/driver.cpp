@@ -141,6 +141,13 @@ bool can_compile(const char* ptx) {
   return major * 10 + minor <= newest && target <= CAPABILITY;
 }
 
+int copy_later(char* to, const char* from, size_t bytes, bool is_upload, Stream* stream) {
+  current->require(to, bytes, !is_upload);
+  current->require(from, bytes, is_upload);
+  stream->add([=] { memcpy(to, from, bytes); });
+  return SUCCESS;
+}
+
 template <typename Value, typename Given>
 int give(Value* to, Given value) {
   *to = value;
@@ -223,12 +230,15 @@ EXPORT cuMemcpyHtoD_v2(char* to, const char* from, size_t bytes) {
 }
 
 EXPORT cuMemcpyHtoDAsync_v2(char* to, const char* from, size_t bytes, Stream* stream) {
-  return call_in_context(__func__, [&] {
-    current->require(to, bytes, false);
-    current->require(from, bytes, true);
-    stream->add([=] { memcpy(to, from, bytes); });
-    return SUCCESS;
-  });
+  IN_CONTEXT(return copy_later(to, from, bytes, true, stream););
+}
+
+EXPORT cuMemcpyDtoHAsync_v2(char* to, const char* from, size_t bytes, Stream* stream) {
+  IN_CONTEXT(return copy_later(to, from, bytes, false, stream););
+}
+
+EXPORT cuMemsetD8Async(char* to, unsigned char value, size_t bytes, Stream* stream) {
+  IN_CONTEXT(current->require(to, bytes, false); stream->add([=] { memset(to, value, bytes); }); return SUCCESS;);
 }
 
 EXPORT cuStreamCreateWithPriority(Stream** stream, unsigned, int) {

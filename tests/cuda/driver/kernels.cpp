@@ -11,15 +11,27 @@ Quad staging[(48 << 10) / sizeof(Quad)];
 
 struct Kernel {
   const char* name;
-  void (*function)(Job);
   uint32_t block_threads;
+  // Copies the argument, and returns what each thread runs.
+  std::function<std::function<void()>(const void*)> bind;
+
+  template <typename Argument>
+  Kernel(const char* name, void (*function)(Argument), uint32_t block_threads)
+      : name(name),
+        block_threads(block_threads),
+        bind([=](const void* argument) { return std::bind(function, *static_cast<const Argument*>(argument)); }) {}
 };
 
 const Kernel* find_kernel(const char* name) {
+#define NAMED(function) #function, function
   static const Kernel kernels[] = {
-      {"measure_tiles", measure_tiles, TILE_THREADS},   {"join_tiles", join_tiles, JOIN_THREADS},
-      {"fold_pieces", fold_pieces, FOLD_THREADS},       {"emit_objects", emit_objects, EMIT_THREADS},
-      {"select_cutoff", select_cutoff, SELECT_THREADS},
+      {NAMED(sum_channel), SUM_THREADS},         {NAMED(count_values), TILE_THREADS},
+      {NAMED(match_colors), TILE_THREADS},       {NAMED(compare_pixels), TILE_THREADS},
+      {NAMED(integrate_rows), ROW_SCAN_THREADS}, {NAMED(integrate_columns), COLUMN_SCAN_THREADS},
+      {NAMED(compare_locally), TILE_THREADS},    {NAMED(dilate_bits), MORPH_THREADS},
+      {NAMED(measure_tiles), TILE_THREADS},      {NAMED(join_tiles), JOIN_THREADS},
+      {NAMED(fold_pieces), FOLD_THREADS},        {NAMED(emit_objects), EMIT_THREADS},
+      {NAMED(select_cutoff), SELECT_THREADS},
   };
   for (const Kernel& kernel : kernels) {
     if (!strcmp(kernel.name, name)) return &kernel;
@@ -30,11 +42,11 @@ const Kernel* find_kernel(const char* name) {
 std::function<void()> bind_launch(const Kernel& kernel, Dim3 grid, uint32_t block_threads, uint32_t shared_bytes,
                                   void** arguments) {
   if (block_threads != kernel.block_threads) misuse("a kernel is launched with the wrong size of block");
-  const Job job = *static_cast<const Job*>(arguments[0]);
-  return [=, &kernel] {
+  const std::function<void()> thread = kernel.bind(arguments[0]);
+  return [=] {
     const u8 UNTOUCHED = 0xa5;
     memset(staging, UNTOUCHED, sizeof staging);
-    run_grid(grid, block_threads, [&] { kernel.function(job); });
+    run_grid(grid, block_threads, thread);
     const u8* bytes = reinterpret_cast<const u8*>(staging);
     if (std::any_of(bytes + shared_bytes, bytes + sizeof staging, [=](u8 byte) { return byte != UNTOUCHED; })) {
       misuse("a kernel wrote past its dynamic shared memory");

@@ -1,0 +1,178 @@
+//! Finds the pixels of the classes that need more than a brightness range, as planes of bits.
+
+use super::arguments::{
+    Channel, ColorClass, ColorJob, ColorModel, CompareJob, Integral, IntegrateJob, LocalJob, MorphJob, polarity_code,
+};
+use super::job::{Class, Job, Range, Region, TILE, is_segmented_first};
+use super::kernels::Launches;
+use super::memory::Buffer;
+use super::planes;
+use crate::backend::{ClassPlan, ClassSettings, MAX_CLASSES, Plan, Reference, Segmenter};
+use crate::frame::{self, Format};
+use anyhow::Result;
+use std::sync::Arc;
+
+/// The pixels that a thread reads at a time.
+const CHUNK: u32 = 16;
+
+#[derive(Default)]
+struct ClassPlanes {
+    matches: Buffer,
+    weights: Buffer,
+    background: Buffer,
+    /// The reference that `background` started as, and whether it adapts.
+    origin: Option<(Arc<Reference>, bool)>,
+}
+
+impl ClassPlanes {
+    fn hold_background(&mut self, class: Option<&ClassPlan>, region: &Region) -> Result<()> {
+        let held = self.origin.take();
+        if let Some(Segmenter::Background { reference, rate, .. }) = class.map(|class| &class.segmenter) {
+            let origin = Some((Arc::clone(reference), *rate > 0));
+            if held != origin {
+                self.background.store(&planes::background(reference, *rate > 0, region))?;
+            }
+            self.origin = origin;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub struct Segmentation {
+    classes: [ClassPlanes; MAX_CLASSES],
+    channels: Vec<frame::Channel>,
+    mask: Buffer,
+    /// Morphology goes back and forth between a class's matches and this.
+    spare_bits: Buffer,
+    /// Set if there is a local class.
+    integral: Option<Integral>,
+    integral_sums: Buffer,
+    values: Buffer,
+}
+
+impl Segmentation {
+    /// Makes and fills the planes that the plan needs, and tells `job` where they are.
+    pub fn prepare(&mut self, plan: &Plan, job: &mut Job) -> Result<()> {
+        if let Some(mask) = &plan.mask {
+            job.region.mask = self.mask.store(bytemuck::cast_slice(&planes::mask_bits(mask, &job.region)))?;
+        }
+        let bits_bytes = job.region.words() * size_of::<u32>();
+        let values_bytes = (job.region.plane_width * plan.layout.height()) as usize * plan.layout.depth().bytes();
+        for (index, planes) in self.classes.iter_mut().enumerate() {
+            planes.hold_background(plan.classes.get(index), &job.region)?;
+            let Some(class) = plan.classes.get(index).filter(|class| is_segmented_first(class)) else { continue };
+            job.classes[index].matches = planes.matches.reserve(bits_bytes)?;
+            self.spare_bits.reserve(bits_bytes)?;
+            let has_differences = matches!(class.segmenter, Segmenter::Background { .. } | Segmenter::Local { .. });
+            if has_differences && class.baseline.is_some() {
+                job.classes[index].weights = planes.weights.reserve(values_bytes)?;
+            }
+        }
+        self.channels = plan.layout.channels();
+        self.integral = integral_for(plan);
+        if let Some(integral) = &mut self.integral {
+            let entries = (integral.pitch * (integral.bottom - integral.top + 1)) as usize;
+            integral.sums = self.integral_sums.reserve(entries * (size_of::<u32>() << integral.is_wide))?;
+            self.values.reserve(values_bytes)?;
+        }
+        Ok(())
+    }
+
+    pub fn queue(&self, frame: &Launches, job: &Job) -> Result<()> {
+        let Job { pixels, region, .. } = *job;
+        self.match_colors(frame, job)?;
+        let shared =
+            self.integral.map(|integral| IntegrateJob { pixels, region, integral, values: self.values.address() });
+        shared.iter().try_for_each(|shared| frame.integrate(shared))?;
+
+        for ((class, planes), on_device) in frame.plan.classes.iter().zip(&self.classes).zip(&job.classes) {
+            if !is_segmented_first(class) {
+                continue;
+            }
+            let Class { matches, weights, values, .. } = *on_device;
+            let plain = CompareJob { pixels, region, matches, weights, differences: values, ..CompareJob::default() };
+            match (&class.segmenter, shared) {
+                (Segmenter::Color(_), _) => {}
+                (&Segmenter::Background { rate, difference, .. }, _) => frame.compare_pixels(&CompareJob {
+                    reference: if rate == 0 { planes.background.address() } else { 0 },
+                    adapting: if rate == 0 { 0 } else { planes.background.address() },
+                    rate,
+                    polarity: polarity_code(difference.polarity),
+                    differences: Range::new(&(difference.min..=difference.max), frame.plan.layout.depth()),
+                    ..plain
+                })?,
+                (&Segmenter::Local { radius, difference }, Some(shared)) => frame.compare_locally(&LocalJob {
+                    shared,
+                    matches,
+                    weights,
+                    radius,
+                    polarity: polarity_code(difference.polarity),
+                    min_difference: difference.min.into(),
+                    max_difference: difference.max.into(),
+                })?,
+                _ => frame.compare_pixels(&plain)?,
+            }
+            self.open_and_close(frame, class, region, matches)?;
+        }
+        Ok(())
+    }
+
+    fn match_colors(&self, frame: &Launches, job: &Job) -> Result<()> {
+        let (mut classes, mut count) = ([ColorClass::default(); MAX_CLASSES], 0);
+        for (class, &Class { matches, .. }) in frame.plan.classes.iter().zip(&job.classes) {
+            if let Segmenter::Color(range) = &class.segmenter {
+                let value = [*range.value.start(), *range.value.end()].map(u32::from);
+                classes[count] = ColorClass { matches, hue: range.hue, saturation: range.saturation, value };
+                count += 1;
+            }
+        }
+        if count == 0 {
+            return Ok(());
+        }
+        let yuv = frame.plan.yuv.unwrap_or_default();
+        frame.match_colors(&ColorJob {
+            pixels: job.pixels,
+            region: job.region,
+            channels: std::array::from_fn(|index| {
+                self.channels.get(index).map_or_else(Channel::default, |channel| Channel::new(channel, frame.address))
+            }),
+            model: match frame.plan.layout.format() {
+                Format::Bayer(_) => ColorModel::BayerCell,
+                _ if frame.plan.yuv.is_some() => ColorModel::Yuv,
+                _ => ColorModel::Rgb,
+            },
+            yuv: [yuv.y_gain, yuv.y_black, yuv.chroma_zero, yuv.rv, yuv.gu, yuv.gv, yuv.bu],
+            class_count: count as u32,
+            classes,
+        })
+    }
+
+    /// Each erosion has a dilation to match, so the result ends up back in `matches`.
+    fn open_and_close(&self, frame: &Launches, class: &ClassPlan, mut region: Region, matches: u64) -> Result<()> {
+        const { assert!(ClassSettings::MAX_RADIUS < TILE) };
+        const ERODE: u32 = !0;
+        const DILATE: u32 = 0;
+        let (mut from, mut to) = (matches, self.spare_bits.address());
+        let passes = [(class.open, ERODE), (class.open, DILATE), (class.close, DILATE), (class.close, ERODE)];
+        for (radius, inversion) in passes.into_iter().filter(|&(radius, _)| radius > 0) {
+            frame.dilate_bits(&MorphJob { region, from, to, radius, inversion })?;
+            (from, to, region.mask) = (to, from, 0);
+        }
+        Ok(())
+    }
+}
+
+/// The shape of an integral image that serves every local class, if there is one.
+fn integral_for(plan: &Plan) -> Option<Integral> {
+    let radius_of = |class: &ClassPlan| match class.segmenter {
+        Segmenter::Local { radius, .. } => Some(radius),
+        _ => None,
+    };
+    let (radius, roi) = (plan.classes.iter().filter_map(radius_of).max()?, plan.roi);
+    let (left, right) = (roi.x.saturating_sub(radius) / CHUNK * CHUNK, (roi.right() + radius).min(plan.layout.width()));
+    let (top, bottom) = (roi.y.saturating_sub(radius), (roi.bottom() + radius).min(plan.layout.height()));
+    let largest_sum = u64::from(2 * radius + 1).pow(2) * u64::from(plan.layout.depth().full_scale());
+    let (is_wide, pitch) = (u32::from(largest_sum > u32::MAX.into()), (right - left + 1).next_multiple_of(TILE));
+    Some(Integral { sums: 0, is_wide, pitch, left, top, right, bottom })
+}
