@@ -3,6 +3,7 @@
 use super::key::Key;
 use super::{Config, ConfigError, paths, typed};
 use serde_json::{Map, Value as Json};
+use std::fmt;
 use toml::{Table, Value};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +60,12 @@ impl Edit {
             Some(_) => self.key == earlier.key && earlier.value.is_some(),
             None => self.key == earlier.key && earlier.value.is_none(),
         }
+    }
+}
+
+impl fmt::Display for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.key, self.value.as_ref().map_or("null".to_owned(), Value::to_string))
     }
 }
 

@@ -88,8 +88,12 @@ impl Live {
         self.path.as_deref()
     }
 
+    pub fn unsaved_edits(&self) -> Vec<Edit> {
+        self.edits.iter().filter(|(_, saved)| !saved).map(|(edit, _)| edit.clone()).collect()
+    }
+
     pub fn unsaved_keys(&self) -> Vec<String> {
-        let keys = self.edits.iter().filter(|(_, saved)| !saved).map(|(edit, _)| edit.key.to_string());
+        let keys = self.unsaved_edits().into_iter().map(|edit| edit.key.to_string());
         keys.collect::<BTreeSet<_>>().into_iter().collect()
     }
 

@@ -11,7 +11,6 @@ use crate::ring::Slot;
 use crate::source::v4l2::{ControlKind, ControlState};
 use centroidd_client::{CameraControl, Changed, ErrorCode, Extras, Failure, ImageLayout, MenuEntry, Request, Settings};
 use crossbeam_channel::bounded;
-use serde_json::{Map, Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,7 +27,8 @@ impl Control {
                 let states = self.camera().map(|camera| camera.list()).unwrap_or_default();
                 Ok(Reply::default().with("controls", &states.into_iter().filter_map(control).collect::<Vec<_>>()))
             }
-            Request::Set { values, save } => self.set(values, *save).map(|warnings| self.changed(warnings)),
+            Request::Set { values, save } => self.set(&Edit::list(values).map_err(bad_config)?, *save),
+            Request::Save => self.set(&self.settings.unsaved_edits(), true),
             Request::Reload => self.reload().map(|warnings| self.changed(warnings)),
             Request::Image(extras) => self.image(*extras),
             Request::Background => {
@@ -51,19 +51,19 @@ impl Control {
         }
     }
 
-    fn set(&mut self, values: &Map<String, Value>, save: bool) -> Result<Vec<String>, Failure> {
-        let edits = Edit::list(values).map_err(bad_config)?;
-        let settings = self.settings.edited(&edits, save).map_err(bad_config)?;
+    fn set(&mut self, edits: &[Edit], save: bool) -> Result<Reply, Failure> {
+        let settings = self.settings.edited(edits, save).map_err(bad_config)?;
         if let Some(what) = self.needs_restart(&settings) {
             return Err(bad_config(format!(
                 "{what} cannot change while the daemon runs; edit the file and restart it"
             )));
         }
-        let draft = save.then(|| self.settings.draft(&edits)).transpose().map_err(bad_config)?;
+        let draft = save.then(|| self.settings.draft(edits)).transpose().map_err(bad_config)?;
         let warnings = self.adopt(settings, || draft.map_or(Ok(()), |draft| draft.write()).map_err(failed))?;
+        let edits: Vec<_> = edits.iter().map(Edit::to_string).collect();
         // A slider sends many changes a second.
-        log::log!(if save { log::Level::Info } else { log::Level::Debug }, "set {}", json!(values));
-        Ok(warnings)
+        log::log!(if save { log::Level::Info } else { log::Level::Debug }, "set {}", edits.join(", "));
+        Ok(self.changed(warnings))
     }
 
     fn changed(&self, warnings: Vec<String>) -> Reply {

@@ -153,6 +153,11 @@ impl Client {
         self.request(&Request::Set { values, save })?.parse()
     }
 
+    /// Writes every unsaved change to the configuration file.
+    pub fn save(&mut self) -> Result<Changed, Error> {
+        self.request(&Request::Save)?.parse()
+    }
+
     /// Goes back to the configuration file.
     pub fn reload(&mut self) -> Result<Changed, Error> {
         self.request(&Request::Reload)?.parse()

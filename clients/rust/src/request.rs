@@ -26,6 +26,8 @@ pub enum Request {
         #[serde(default)]
         save: bool,
     },
+    /// Writes every unsaved change to the configuration file.
+    Save,
     /// Rereads the configuration file and discards unsaved changes.
     Reload,
     /// The next frame with its pixels.
