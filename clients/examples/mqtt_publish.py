@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""Publishes one board's frames to an MQTT broker that many boards share.
+
+  centroidd/BOARD/frame   each frame as JSON, with its Unix time added as unix_time
+  centroidd/BOARD/state   retained: "streaming", "blind" (no frames flow) or "offline"
+
+It needs paho-mqtt 1.6 or later, and reads a password from MQTT_PASSWORD.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import socket
+import sys
+from typing import Any
+
+import centroidd
+import paho.mqtt.client as mqtt
+
+KEEPALIVE_SECONDS = 10
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("broker", help="its name or address")
+    parser.add_argument("--port", type=int, default=1883, help="the broker's (default: %(default)s)")
+    parser.add_argument("--user", help="the name to log in with")
+    parser.add_argument("--tls", action="store_true", help="encrypt, and check the broker's certificate")
+    parser.add_argument("--board", default=socket.gethostname(), help="unique to this board (default: %(default)s)")
+    parser.add_argument("--max-fps", type=float, default=10, help="messages a second (default: %(default)s)")
+    parser.add_argument("--socket", default=centroidd.DEFAULT_SOCKET, help="the daemon's (default: %(default)s)")
+    options = parser.parse_args()
+    if not options.board or set(options.board) & set("/+#"):
+        parser.error("--board needs a name without /, + or #")
+    if options.max_fps <= 0:
+        parser.error("--max-fps must be above 0")
+    return options
+
+
+class Publisher:
+    """Stays connected to the broker, whichever of the two starts first."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._topic = f"centroidd/{options.board}"
+        self._state = "blind"
+        # Version 2 of paho wants to be told which callbacks it gets, and version 1 has no such notion.
+        version = [mqtt.CallbackAPIVersion.VERSION2] if hasattr(mqtt, "CallbackAPIVersion") else []
+        self._broker = mqtt.Client(*version, client_id=f"centroidd-{options.board}")
+        self._broker.on_connect = self._on_connect
+        self._broker.on_connect_fail = lambda *_: print(f"cannot reach {options.broker}; retrying", file=sys.stderr)
+        self._broker.will_set(f"{self._topic}/state", "offline", qos=1, retain=True)
+        self._broker.reconnect_delay_set(max_delay=5)
+        if options.user:
+            self._broker.username_pw_set(options.user, os.environ.get("MQTT_PASSWORD"))
+        if options.tls:
+            self._broker.tls_set()
+        self._broker.connect_async(options.broker, options.port, KEEPALIVE_SECONDS)
+        self._broker.loop_start()
+
+    def _on_connect(self, _client: Any, _data: Any, _flags: Any, outcome: Any, *_: Any) -> None:
+        if outcome == 0:
+            self._announce()
+        else:
+            print(f"the broker refuses this client: {outcome}", file=sys.stderr)
+
+    def _announce(self) -> None:
+        self._broker.publish(f"{self._topic}/state", self._state, retain=True)
+
+    def set_state(self, state: str) -> None:
+        if state != self._state:
+            self._state = state
+            self._announce()
+
+    def publish(self, frame: centroidd.Frame) -> None:
+        self.set_state("streaming")
+        # At quality of service 0, frames are not saved up to arrive stale after an outage.
+        self._broker.publish(f"{self._topic}/frame", json.dumps({**frame.raw, "unix_time": frame.unix_time}))
+
+
+def bridge(options: argparse.Namespace) -> None:
+    publisher = Publisher(options)
+    patience = 2 + 1 / options.max_fps
+    while True:
+        try:
+            for frame in centroidd.connect(options.socket, fields=[], max_fps=options.max_fps, timeout=patience):
+                publisher.publish(frame)
+            return
+        except centroidd.Timeout:
+            publisher.set_state("blind")
+
+
+if __name__ == "__main__":
+    try:
+        with contextlib.suppress(KeyboardInterrupt):
+            bridge(parse_arguments())
+    except centroidd.Error as error:
+        sys.exit(f"error: {error}")

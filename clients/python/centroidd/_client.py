@@ -1,0 +1,174 @@
+"""The client, which outlives the daemon's restarts."""
+
+import os
+import threading
+import time
+from typing import Any, Dict, Iterable, Iterator, List, Mapping, Optional, Tuple, Union
+
+from ._connection import Connection, Deadline, Message, unless_refused
+from ._errors import Error, Refused, Timeout, Unavailable
+from ._frame import Frame
+from ._stream import Stream, log
+
+DEFAULT_SOCKET = "/run/centroidd/centroidd.sock"
+
+RETRY_SECONDS = 0.1
+# A change may have to reopen a camera.
+SET_SECONDS = 60.0
+
+
+def connect(
+    path: "Union[str, os.PathLike[str]]" = DEFAULT_SOCKET,
+    *,
+    mode: str = "latest",
+    classes: Optional[Iterable[str]] = None,
+    fields: Optional[Iterable[str]] = None,
+    max_fps: Optional[float] = None,
+    reconnect: bool = True,
+    timeout: Optional[float] = None,
+) -> "Client":
+    """Connects to the daemon. Iterate over the result for frames.
+
+    mode: "latest" gives the newest frame each time; "all" queues frames, up to the daemon's bound.
+    classes: the classes whose objects are wanted. By default, all.
+    fields: the optional parts of each object, such as "hu". By default, the daemon's output.fields.
+    max_fps: the most frames a second.
+    reconnect: whether to wait for a daemon that is not running, now and while iterating, or raise Unavailable.
+    timeout: the seconds to wait for the daemon, a frame or a reply before raising Timeout. By default, for ever.
+    """
+    subscription = {"mode": mode, "classes": names(classes), "fields": names(fields), "max_fps": max_fps}
+    return Client(os.fspath(path), {"cmd": "subscribe", **subscription}, reconnect, timeout)
+
+
+def names(given: Optional[Iterable[str]]) -> Optional[List[str]]:
+    if given is None:
+        return None
+    return [given] if isinstance(given, str) else list(given)
+
+
+class Client(Iterator[Frame]):
+    """Made by connect(). One thread may iterate while any thread calls the methods.
+
+    Iteration stops when the source ends, as a file does, or the client is closed.
+    """
+
+    def __init__(self, path: str, subscription: Message, reconnect: bool, timeout: Optional[float]) -> None:
+        self._path = path
+        self._subscription = subscription
+        self._reconnect = reconnect
+        self._timeout = timeout
+        self._is_closed = False
+        self._has_warned = False
+        self._stream: Optional[Stream] = None
+        self._request_lock = threading.Lock()
+        # Requests have a connection of their own, so that a reply never waits behind frames.
+        self._requests: Optional[Connection] = self._await_daemon(Deadline(timeout))
+
+    def __next__(self) -> Frame:
+        deadline = Deadline(self._timeout)
+        while not self._is_closed:
+            try:
+                frame = self._subscribed(deadline).next_frame(deadline)
+            except Unavailable:
+                self._stream = None
+                if not (self._reconnect or self._is_closed):
+                    raise
+            except Refused:
+                self._stream = None
+                raise
+            else:
+                if frame is None:
+                    break
+                return frame
+        self._stream = None
+        raise StopIteration
+
+    def latest(self) -> Optional[Frame]:
+        """The newest frame, at once, or None while no frames flow."""
+        try:
+            reply, epoch_us = self._request({"cmd": "latest", "fields": self._subscription["fields"]}, self._timeout)
+        except Refused as refusal:
+            if refusal.code == "no_frame":
+                return None
+            raise
+        frame, classes = reply["frame"], self._subscription["classes"]
+        if classes is not None:
+            frame["objects"] = [found for found in frame["objects"] if found["class"] in classes]
+        return Frame(frame, epoch_us)
+
+    def set(self, values: Mapping[str, Any], *, save: bool = False) -> int:
+        """Changes all of the dotted keys or none, and returns the `rev` of the frames that follow from it.
+
+        None unsets a key or a whole class. `save` also writes these keys to the daemon's configuration file.
+        """
+        reply, _ = self._request({"cmd": "set", "values": dict(values), "save": save}, SET_SECONDS)
+        for warning in reply.get("warnings", ()):
+            log.warning("%s", warning)
+        return int(reply["rev"])
+
+    def get(self) -> Dict[str, Any]:
+        """The running configuration, in the shape of its file."""
+        return dict(self._request({"cmd": "get"}, self._timeout)[0]["config"])
+
+    def status(self) -> Dict[str, Any]:
+        """Health and counters."""
+        return dict(self._request({"cmd": "status"}, self._timeout)[0]["status"])
+
+    def close(self) -> None:
+        self._is_closed = True
+        for channel in (self._stream, self._requests):
+            if channel is not None:
+                channel.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _subscribed(self, deadline: Deadline) -> Stream:
+        if self._stream is None:
+            self._stream = Stream(self._await_daemon(deadline), self._subscription)
+            # close() cannot have closed a stream that was not there yet.
+            if self._is_closed:
+                self._stream.close()
+        return self._stream
+
+    def _await_daemon(self, deadline: Deadline) -> Connection:
+        while True:
+            try:
+                connection = Connection(self._path, deadline)
+            except (Unavailable, Refused) as error:
+                may_pass = not isinstance(error, Refused) or error.code == "busy"
+                if self._is_closed or not (self._reconnect and may_pass):
+                    raise
+                if deadline.seconds_left() == 0:
+                    raise Timeout(str(error)) from None
+                if not self._has_warned:
+                    log.warning("%s; waiting", error)
+                self._has_warned = True
+                time.sleep(min(RETRY_SECONDS, deadline.seconds_left() or RETRY_SECONDS))
+            else:
+                self._has_warned = False
+                return connection
+
+    def _request(self, request: Message, timeout: Optional[float]) -> Tuple[Message, int]:
+        """The reply, and its daemon's epoch. It never waits for a daemon to start, and never sends twice."""
+        deadline = Deadline(timeout)
+        with self._request_lock:
+            if self._is_closed:
+                raise Error("the client is closed")
+            # Between requests, all that can come is the end of the connection.
+            if self._requests is None or self._requests.has_unread():
+                self._requests = Connection(self._path, deadline)
+            connection = self._requests
+            try:
+                connection.send(request)
+                reply = connection.receive(deadline)
+                while reply.get("type") != "reply":
+                    reply = connection.receive(deadline)
+            except BaseException:
+                # A late reply would be taken for the next request's.
+                self._requests = None
+                raise
+        return unless_refused(reply), connection.epoch_us

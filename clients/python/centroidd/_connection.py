@@ -1,0 +1,114 @@
+"""One connection to the daemon: lines of JSON, each way."""
+
+import contextlib
+import json
+import select
+import socket
+import time
+from typing import Any, Dict, Optional
+
+from ._errors import Error, Refused, Timeout, Unavailable
+
+Message = Dict[str, Any]
+
+PROTOCOL = 1
+READ_BYTES = 1 << 16
+
+
+class Deadline:
+    """The moment `seconds` from now, or never."""
+
+    def __init__(self, seconds: Optional[float]) -> None:
+        self._end = None if seconds is None else time.monotonic() + seconds
+
+    def seconds_left(self) -> Optional[float]:
+        return None if self._end is None else max(self._end - time.monotonic(), 0.0)
+
+
+class Connection:
+    def __init__(self, path: str, deadline: Deadline) -> None:
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
+        self._unread = bytearray()
+        self._readable = select.poll()
+        self._readable.register(self._socket, select.POLLIN)
+        try:
+            self._connect(path, deadline)
+            hello = unless_refused(self.receive(deadline))
+            if hello.get("protocol") != PROTOCOL:
+                raise Error(f"the daemon speaks protocol {hello.get('protocol')}, and this client {PROTOCOL}")
+        except BaseException:
+            self.close()
+            raise
+        self.epoch_us: int = hello["epoch_us"]
+
+    def _connect(self, path: str, deadline: Deadline) -> None:
+        try:
+            self._socket.settimeout(deadline.seconds_left())
+            self._socket.connect(path)
+            self._socket.settimeout(None)
+        except (FileNotFoundError, ConnectionError, BlockingIOError) as error:
+            raise Unavailable(f"no daemon answers at {path}: {error.strerror}") from None
+        except PermissionError:
+            raise Refused("denied", f"this user may not open {path}; join the group that owns it") from None
+        except OSError as error:
+            raise Error(f"cannot connect to {path}: {error}") from None
+
+    def send(self, request: Message) -> None:
+        line = json.dumps(request, allow_nan=False, default=plain) + "\n"
+        try:
+            self._socket.sendall(line.encode())
+        except OSError:
+            raise Unavailable("the daemon closed the connection") from None
+
+    def receive(self, deadline: Deadline) -> Message:
+        """The next message. A timeout keeps what has come of it."""
+        end = self._unread.find(b"\n")
+        while end < 0:
+            searched = len(self._unread)
+            self._unread += self._read(deadline)
+            end = self._unread.find(b"\n", searched)
+        line = self._unread[:end]
+        del self._unread[: end + 1]
+        try:
+            message: Message = json.loads(line.decode())
+        except ValueError as error:
+            raise Error(f"cannot understand the daemon: {error}") from None
+        return message
+
+    def _read(self, deadline: Deadline) -> bytes:
+        seconds = deadline.seconds_left()
+        if not self._readable.poll(None if seconds is None else seconds * 1000):
+            raise Timeout("nothing came from the daemon in time")
+        with contextlib.suppress(OSError):
+            data = self._socket.recv(READ_BYTES)
+            if data:
+                return data
+        raise Unavailable("the daemon closed the connection")
+
+    def has_unread(self) -> bool:
+        """Whether anything has come, the end of the connection included."""
+        return bool(self._unread or self._readable.poll(0))
+
+    def close(self) -> None:
+        # Closing alone would not wake a thread that is reading.
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+
+    def __del__(self) -> None:
+        # `for frame in connect()` leaves nothing to call close() on.
+        self._socket.close()
+
+
+def unless_refused(message: Message) -> Message:
+    if message.get("ok") is False:
+        raise Refused(message["error"]["code"], message["error"]["message"])
+    return message
+
+
+def plain(value: Any) -> Any:
+    """Lets paths, and NumPy's numbers and arrays, be settings."""
+    for method in ("__fspath__", "tolist"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    raise TypeError(f"a setting cannot be {value!r}")

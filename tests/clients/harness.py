@@ -1,0 +1,136 @@
+"""Real daemons on a known scene, for every suite that run.sh runs. It must work on Python 3.6."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = os.path.abspath(os.environ.get("CENTROIDD", ROOT / "target/debug/centroidd"))
+
+# Only a failing test waits this long.
+PATIENCE = 60
+
+WIDTH, HEIGHT = 160, 120
+GROUND = (20, 20, 20)
+# Each is a colour and a box: x, y, width, height. The default class takes the first two.
+WHITE = ((250, 250, 250), (100, 20, 30, 20))
+YELLOW = ((240, 220, 30), (20, 70, 20, 10))
+RED = ((200, 10, 20), (60, 50, 16, 16))
+
+
+def centre(patch):
+    x, y, width, height = patch[1]
+    return (x + (width - 1) / 2, y + (height - 1) / 2)
+
+
+def write_scene(path, patches=(WHITE, YELLOW, RED), size=(WIDTH, HEIGHT)):
+    pixels = bytearray(GROUND * (size[0] * size[1]))
+    for color, (x, y, width, height) in patches:
+        for row in range(y, y + height):
+            start = 3 * (row * size[0] + x)
+            pixels[start : start + 3 * width] = bytes(color * width)
+    path.write_bytes(b"P6 %d %d 255\n" % size + pixels)
+    return path
+
+
+def eventually(condition):
+    """Returns the first true result of `condition`."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        result = condition()
+        if result:
+            return result
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def is_listening(family, address):
+    with socket.socket(family) as probe:
+        return probe.connect_ex(address) == 0
+
+
+class Daemon:
+    def __init__(self, spawn, folder, settings):
+        self._spawn = spawn
+        self.folder = folder
+        self.socket = str(folder / "socket")
+        self.config = folder / "config.toml"
+        write_scene(folder / "scene.ppm")
+        self.config.write_text('# Kept.\n[source]\ninput = "scene.ppm"\nloop = true\nfps = 50\n' + settings)
+
+    def start(self, *overrides):
+        command = [BINARY, "run", "--config", self.config, "--socket", self.socket, "--set=compute.backend=cpu"]
+        self.process = self._spawn(command + ["--set=" + override for override in overrides])
+        eventually(lambda: self.process.poll() is not None or is_listening(socket.AF_UNIX, self.socket))
+        assert self.process.poll() is None
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @contextlib.contextmanager
+    def talk(self, *requests):
+        """Sends the requests, and gives each message that comes. It shares no code with the clients under test."""
+        with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as stream:
+            connection.settimeout(PATIENCE)
+            connection.connect(self.socket)
+            connection.sendall("".join(json.dumps(request) + "\n" for request in requests).encode())
+
+            def messages():
+                for line in stream:
+                    message = json.loads(line)
+                    stream.read(message.get("attached", 0))
+                    yield message
+
+            yield messages()
+
+    def ask(self, cmd, **members):
+        with self.talk(dict(members, cmd=cmd)) as messages:
+            reply = next(message for message in messages if message["type"] == "reply")
+        assert reply["ok"], reply
+        return reply
+
+    def set(self, values):
+        self.ask("set", values=values)
+
+    def centroids(self):
+        frame = self.ask("next", timeout_ms=PATIENCE * 1000)["frame"]
+        return [(found["class"], (found["x"], found["y"])) for found in frame["objects"]]
+
+
+@pytest.fixture
+def spawn():
+    """Starts processes that end with the test."""
+    processes = []
+
+    def start(command, **options):
+        processes.append(subprocess.Popen([str(word) for word in command], universal_newlines=True, **options))
+        return processes[-1]
+
+    yield start
+    for process in reversed(processes):
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def make_daemon(spawn):
+    """Makes a daemon, not yet started, with more TOML after its [source] table."""
+    with contextlib.ExitStack() as folders:
+        # The path of a socket must be shorter than pytest's own folders are.
+        yield lambda settings="": Daemon(spawn, Path(folders.enter_context(tempfile.TemporaryDirectory())), settings)
+
+
+@pytest.fixture
+def daemon(make_daemon):
+    started = make_daemon().start()
+    started.centroids()
+    return started

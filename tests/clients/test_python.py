@@ -1,0 +1,217 @@
+"""The Python client. This file also runs on Python 3.6."""
+
+import itertools
+import json
+import signal
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import centroidd
+import pytest
+from harness import HEIGHT, PATIENCE, RED, WHITE, WIDTH, YELLOW, centre, eventually
+
+
+def connect(daemon, **options):
+    return centroidd.connect(daemon.socket, **dict({"timeout": PATIENCE}, **options))
+
+
+def let_frames_pass(client, after, count=5):
+    return eventually(lambda: client.latest().seq >= after.seq + count and client.latest())
+
+
+def test_a_frame_has_its_objects_and_its_time(daemon):
+    before = time.time()
+    frame = next(connect(daemon))
+    assert (frame.width, frame.height, frame.found, frame.truncated) == (WIDTH, HEIGHT, 2, ())
+    assert [(found.x, found.y) for found in frame.objects] == [centre(WHITE), centre(YELLOW)]
+    white = frame.objects[0]
+    assert (white.class_name, white.area, white.bbox, white.edge) == ("bright", 600, list(WHITE[1]), False)
+    assert (white.moments["m00"], white.id, white.bearing) == (600, None, None)
+    assert before - PATIENCE < frame.unix_time < time.time() + 1
+    assert frame.latency_us / 1e6 <= frame.seconds_old() < PATIENCE
+    assert json.loads(json.dumps(frame.raw))["objects"][0]["class"] == "bright"
+
+
+def test_mode_all_keeps_frames_for_a_slow_reader(daemon):
+    client = connect(daemon, mode="all")
+    frames = [next(client)]
+    let_frames_pass(client, frames[0])
+    frames += itertools.islice(client, 10)
+    for earlier, later in zip(frames, frames[1:]):
+        assert (later.skipped, later.seq) == (0, earlier.seq + 1 + later.dropped)
+
+
+def test_mode_latest_gives_a_slow_reader_the_newest_frame_and_counts_the_rest(daemon):
+    client = connect(daemon)
+    earlier = next(client)
+    for _ in range(3):
+        newest = let_frames_pass(client, earlier)
+        later = next(client)
+        assert later.seq >= newest.seq
+        assert later.seq == earlier.seq + 1 + later.dropped + later.skipped
+        earlier = later
+
+
+def test_classes_and_fields_apply_to_both_ways_of_reading(daemon):
+    daemon.set({"class.white.min": 240, "class.any.min": 50})
+    client = connect(daemon, classes="white", fields=["hu"])
+    for frame in (next(client), client.latest()):
+        assert [(found.class_name, len(found.hu), found.moments) for found in frame.objects] == [("white", 7, None)]
+
+
+def test_set_changes_the_frames_and_saves_on_request(daemon):
+    client = connect(daemon)
+    rev = client.set({"class.bright.min": 50, "class.bright.max_area": 300}, save=True)
+    frame = next(frame for frame in client if frame.rev == rev)
+    assert [(found.x, found.y) for found in frame.objects] == [centre(RED), centre(YELLOW)]
+    assert client.get()["class"]["bright"]["max_area"] == 300
+    assert "max_area = 300" in daemon.config.read_text()
+    client.set({"class.bright.max_area": None, "source.input": daemon.folder / "scene.ppm"})
+    assert len(daemon.centroids()) == 3
+
+
+def test_a_refusal_names_its_cause_and_leaves_the_client_usable(daemon):
+    client = connect(daemon)
+    with pytest.raises(centroidd.Refused, match="min_aera") as refusal:
+        client.set({"class.bright.min_aera": 5})
+    assert refusal.value.code == "bad_config"
+    with pytest.raises(ValueError):
+        client.set({"track.max_distance": float("nan")})
+    assert client.status()["source"]["state"] == "streaming"
+
+
+@pytest.mark.parametrize("options, cause", [({"classes": ["red"]}, "no class"), ({"mode": "newest"}, "newest")])
+def test_a_wrong_subscription_is_refused_each_time(daemon, options, cause):
+    client = connect(daemon, **options)
+    for _ in range(2):
+        with pytest.raises(centroidd.Refused, match=cause):
+            next(client)
+
+
+def test_it_waits_for_a_daemon_and_outlives_a_restart(make_daemon, caplog):
+    daemon = make_daemon()
+    with ThreadPoolExecutor() as pool:
+        connecting = pool.submit(connect, daemon)
+        eventually(lambda: daemon.socket in caplog.text)
+        daemon.start()
+        client = connecting.result()
+        assert next(client).found == 2
+
+        daemon.kill()
+        with pytest.raises(centroidd.Unavailable):
+            client.latest()
+        caplog.clear()
+        reading = pool.submit(lambda: next(frame for frame in client if frame.found == 3))
+        eventually(lambda: "waiting" in caplog.text)
+        daemon.start("class.any.min=50")
+        assert reading.result().objects[0].class_name == "any"
+    assert client.latest().found == 3
+
+
+def test_a_request_after_a_restart_reaches_the_new_daemon(daemon):
+    client = connect(daemon)
+    daemon.kill()
+    daemon.start("detect.max_objects=7")
+    assert client.get()["detect"]["max_objects"] == 7
+
+
+def test_without_reconnect_a_missing_daemon_is_an_error(daemon):
+    client = connect(daemon, reconnect=False)
+    next(client)
+    daemon.kill()
+    with pytest.raises(centroidd.Unavailable):
+        list(client)
+    with pytest.raises(ConnectionError, match=daemon.socket):
+        connect(daemon, reconnect=False)
+    with pytest.raises(centroidd.Timeout, match=daemon.socket):
+        connect(daemon, timeout=0.05)
+
+
+def test_a_timeout_leaves_the_client_usable(daemon):
+    def retried(action):
+        def attempt():
+            try:
+                return action()
+            except centroidd.Timeout:
+                return None
+
+        return eventually(attempt)
+
+    client = retried(lambda: connect(daemon, timeout=0.2))
+    last = retried(lambda: next(client))
+    daemon.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(centroidd.Timeout):
+        for last in client:  # noqa: B007
+            pass
+    with pytest.raises(centroidd.Timeout):
+        client.get()
+    daemon.process.send_signal(signal.SIGCONT)
+    assert retried(client.status)["backend"] == "cpu"
+    frame = retried(lambda: next(client))
+    assert frame.seq == last.seq + 1 + frame.dropped + frame.skipped
+
+
+def test_iteration_ends_with_the_source(daemon):
+    client = connect(daemon, mode="all")
+    first = next(client)
+    client.set({"source.loop": False})
+    assert list(client)[-1].seq > first.seq
+    assert client.latest() is None
+
+
+def test_close_ends_another_threads_loop(daemon):
+    with ThreadPoolExecutor() as pool, connect(daemon, max_fps=0.001) as client:
+        next(client)
+        reading = pool.submit(list, client)
+        eventually(reading.running)
+    assert reading.result() == []
+    eventually(lambda: daemon.ask("status")["status"]["clients"] == 1)
+    with pytest.raises(centroidd.Error, match="closed"):
+        client.status()
+
+
+def test_threads_get_their_own_replies(daemon):
+    client = connect(daemon)
+    calls = [lambda: "detect" in client.get(), lambda: "fps" in client.status(), lambda: client.latest().found == 2]
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(lambda call: call(), calls * 30))
+
+
+@pytest.fixture
+def future_daemon(tmp_path):
+    """Listens on a socket, and sends each client the given messages a few bytes at a time."""
+    listener, held = socket.socket(socket.AF_UNIX), []
+    listener.bind(str(tmp_path / "s"))
+    listener.listen()
+
+    def serve(data):
+        try:
+            while True:
+                held.append(listener.accept()[0])
+                for start in range(0, len(data), 7):
+                    held[-1].sendall(data[start : start + 7])
+        except OSError:
+            return
+
+    def start(*messages):
+        data = "".join(json.dumps(message, ensure_ascii=False) + "\n" for message in messages).encode()
+        threading.Thread(target=serve, args=(data,), daemon=True).start()
+        return tmp_path / "s"
+
+    yield start
+    listener.shutdown(socket.SHUT_RDWR)
+
+
+def test_unknown_messages_and_fields_are_passed_over(future_daemon):
+    found = {"class": "Küken", "x": 1.0, "y": 2.0, "area": 1, "moments": {"m30": 2**70 + 1}, "new": 1}
+    frame = {"type": "frame", "seq": 4, "t_us": 0, "objects": [found], "new": 2}
+    path = future_daemon({"type": "hello", "protocol": 1, "epoch_us": 0}, {"type": "new"}, frame)
+    [seen] = next(centroidd.connect(path, mode="all", timeout=PATIENCE)).objects
+    assert (seen.class_name, seen.moments) == ("Küken", {"m30": 2**70 + 1})
+
+
+def test_another_protocol_is_an_error(future_daemon):
+    with pytest.raises(centroidd.Error, match="protocol 2"):
+        centroidd.connect(future_daemon({"type": "hello", "protocol": 2}), timeout=PATIENCE)
