@@ -23,3 +23,4 @@ pub mod ring;
 pub mod source;
 mod spelling;
 pub mod tracker;
+mod tune;

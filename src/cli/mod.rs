@@ -10,6 +10,7 @@ mod run;
 mod set;
 mod snapshot;
 mod status;
+mod tune;
 mod view;
 mod watch;
 
@@ -40,6 +41,7 @@ enum Command {
     Set(set::Set),
     Snapshot(snapshot::Snapshot),
     Record(record::Record),
+    Tune(tune::Tune),
     Check(check::Check),
     Cameras(cameras::Cameras),
     Bench(bench::Bench),
@@ -102,6 +104,7 @@ pub fn main() -> ExitCode {
         Command::Set(command) => command.execute(),
         Command::Snapshot(command) => command.execute(),
         Command::Record(command) => command.execute(),
+        Command::Tune(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Cameras(command) => command.execute(),
         Command::Bench(command) => command.execute(),

@@ -1,0 +1,121 @@
+//! The tuning page's web server. It knows the daemon only through its socket, and asks it for
+//! nothing unless a page asks first.
+
+mod api;
+mod color;
+mod gate;
+mod pick;
+mod preview;
+mod seen;
+
+pub use gate::host_name;
+
+use anyhow::{Context, Result};
+use api::Api;
+use gate::Gate;
+use oxhttp::Server;
+use oxhttp::model::header::{self, HeaderName, HeaderValue};
+use oxhttp::model::{Body, Method, Request, Response, StatusCode};
+use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
+use std::time::Duration;
+
+const MAX_CONNECTIONS: usize = 64;
+const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+
+macro_rules! embed {
+    ($($name:literal),*) => { &[$((concat!("/", $name), include_str!(concat!("page/", $name)))),*] };
+}
+
+const PAGE: &str = include_str!("page/index.html");
+/// What the page loads. These hold no secret, so they need no token.
+const FILES: &[(&str, &str)] = embed![
+    "classes.js",
+    "controls.css",
+    "daemon.js",
+    "dom.js",
+    "fields.js",
+    "histogram.js",
+    "icon.svg",
+    "kinds.js",
+    "main.js",
+    "narrow.css",
+    "notices.js",
+    "panels.js",
+    "picture.js",
+    "pointer.js",
+    "readouts.js",
+    "style.css",
+    "viewer.css"
+];
+
+const HEADERS: [(HeaderName, &str); 4] = [
+    (header::CONTENT_SECURITY_POLICY, "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    // The page's address holds the token.
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CACHE_CONTROL, "no-store"),
+];
+
+/// Where the page is being served.
+pub struct Page {
+    pub address: SocketAddr,
+    /// With the token.
+    pub url: String,
+}
+
+/// Serves the page from other threads, until the process ends.
+pub fn serve(address: SocketAddr, socket: &Path) -> Result<Page> {
+    let cannot_listen = || format!("cannot listen on {address} (--listen names another port)");
+    // The server cannot say which port it was given for 0.
+    let address = TcpListener::bind(address).and_then(|probe| probe.local_addr()).with_context(cannot_listen)?;
+    let (gate, api) = (Gate::new(address).context("cannot make a token")?, Api::new(socket));
+    let url = gate.url();
+    Server::new(move |request| route(request, &gate, &api).unwrap_or_else(Rejection::into_response))
+        .bind(address)
+        .with_global_timeout(IDLE_TIMEOUT)
+        .with_max_concurrent_connections(MAX_CONNECTIONS)
+        .spawn()
+        .with_context(cannot_listen)?;
+    Ok(Page { address, url })
+}
+
+fn route(request: &mut Request<Body>, gate: &Gate, api: &Api) -> Result<Response<Body>, Rejection> {
+    gate.check_names(request)?;
+    let (is_get, path) = (request.method() == Method::GET, request.uri().path());
+    if let Some((name, text)) = FILES.iter().find(|(name, _)| is_get && *name == path) {
+        return Ok(response(media_type(name), *text));
+    }
+    gate.check_token(request)?;
+    if is_get && path == "/" { Ok(response("text/html; charset=utf-8", PAGE)) } else { api.answer(request) }
+}
+
+fn media_type(name: &str) -> &'static str {
+    match name.rsplit('.').next() {
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript; charset=utf-8",
+    }
+}
+
+fn response(media_type: &'static str, body: impl Into<Body>) -> Response<Body> {
+    let mut response = Response::new(body.into());
+    let headers = HEADERS.into_iter().chain([(header::CONTENT_TYPE, media_type)]);
+    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
+
+/// Why a request failed. The page acts on the status, and shows the text.
+struct Rejection(StatusCode, String);
+
+impl Rejection {
+    fn new(status: StatusCode, why: impl std::fmt::Display) -> Self {
+        Self(status, format!("{why:#}"))
+    }
+
+    fn into_response(self) -> Response<Body> {
+        let mut response = response("text/plain; charset=utf-8", self.1);
+        *response.status_mut() = self.0;
+        response
+    }
+}

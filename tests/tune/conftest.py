@@ -1,0 +1,53 @@
+import shutil
+import subprocess
+from urllib.parse import urlsplit
+
+import pytest
+from harness import BINARY, PATIENCE
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@pytest.fixture
+def start_tune(spawn):
+    """Returns the process, with its printed `url` and that address's `parts`."""
+
+    def start(daemon, listen=0):
+        process = spawn([BINARY, "tune", "--socket", daemon.socket, "--listen", listen], stdout=subprocess.PIPE)
+        process.url = process.stdout.readline().strip()
+        process.parts = urlsplit(process.url)
+        return process
+
+    return start
+
+
+@pytest.fixture
+def tune(start_tune, daemon):
+    return start_tune(daemon)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def blank(browser):
+    """A tab. The test fails if a script throws, or the page tries to reach beyond its own server."""
+    tab, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    tab.set_default_timeout(PATIENCE * 1000)
+    tab.on("pageerror", lambda error: faults.append(error))
+    tab.on("console", lambda line: faults.append(line.text) if "Content Security Policy" in line.text else None)
+    yield tab
+    tab.close()
+    assert not faults
+
+
+@pytest.fixture
+def page(blank, tune):
+    blank.goto(tune.url)
+    expect(blank.locator("#frame")).to_be_visible()
+    return blank
