@@ -58,10 +58,15 @@ pub fn suggest(seen: &Seen, x: u32, y: u32) -> Option<Suggestion> {
 /// The clicked pixel, then those like it that are connected to it.
 fn object_at(seen: &Seen, x: u32, y: u32) -> Vec<(u32, u32)> {
     let clicked = seen.color(x, y);
-    let is_alike = |color: Hsv| {
+    // By the samples, as a brightened picture burns out.
+    let value = f32::from(seen.value(x, y));
+    let percent = value.max(seen.white.into()) / 100.0;
+    let tolerance = (LIKENESS.value * percent).min(2.0 * percent + value / 2.0);
+    let is_alike = |(x, y)| {
+        let color = seen.color(x, y);
         (!clicked.is_colorful() || color.hue_from(clicked).abs() <= LIKENESS.hue)
             && (color.saturation - clicked.saturation).abs() <= LIKENESS.saturation
-            && (color.value - clicked.value).abs() <= LIKENESS.value.min(2.0 + clicked.value / 2.0)
+            && (f32::from(seen.value(x, y)) - value).abs() <= tolerance
     };
     let is_near = |(column, row): (u32, u32)| {
         column.abs_diff(x).max(row.abs_diff(y)) <= REACH && seen.picture.get_pixel_checked(column, row).is_some()
@@ -70,7 +75,7 @@ fn object_at(seen: &Seen, x: u32, y: u32) -> Vec<(u32, u32)> {
     let mut next = 0;
     while let Some(&(x, y)) = pixels.get(next) {
         let around = [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)].into_iter();
-        pixels.extend(around.filter(|&at| is_near(at) && visited.insert(at) && is_alike(seen.color(at.0, at.1))));
+        pixels.extend(around.filter(|&at| is_near(at) && visited.insert(at) && is_alike(at)));
         next += 1;
     }
     pixels
@@ -102,14 +107,14 @@ fn median(mut values: Vec<u16>) -> u16 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use image::RgbImage;
+    use image::{Pixel, RgbImage};
 
     /// A square of the given colours, column by column, at (10, 10).
     fn scene(ground: [u8; 3], object: &[[u8; 3]]) -> Seen {
         let side = 10..10 + object.len() as u32;
         let color = |x, y| if side.contains(&x) && side.contains(&y) { object[x as usize - 10] } else { ground };
         let picture = RgbImage::from_fn(30, 30, |x, y| color(x, y).into());
-        let values = picture.pixels().map(|pixel| pixel[1].into()).collect();
+        let values = picture.pixels().map(|pixel| pixel.to_luma()[0].into()).collect();
         Seen { seq: 0, picture, white: 255, full_scale: 255, has_color: true, values }
     }
 

@@ -36,7 +36,7 @@ def browser():
 
 @pytest.fixture
 def blank(browser):
-    """A tab. The test fails if a script throws, or the page tries to reach beyond its own server."""
+    """A tab. The test fails if a script throws, or the page breaks its own security policy."""
     tab, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
     tab.set_default_timeout(PATIENCE * 1000)
     tab.on("pageerror", lambda error: faults.append(error))

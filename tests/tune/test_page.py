@@ -218,7 +218,7 @@ def test_it_says_what_is_gone_and_recovers(page, daemon, tune, start_tune):
     expect(trouble).to_contain_text("The daemon is gone")
     expect(page.get_by_role("slider", name="Brightness from")).to_be_disabled()
 
-    daemon.start(f"source.input={daemon.folder}/unplugged/video0")
+    daemon.start("source.input=/dev/v4l/by-id/no-such-camera")
     expect(trouble).to_contain_text("Waiting for the camera")
     daemon.set({"source.input": str(daemon.folder / "scene.ppm"), "class.any.min": GROUND[0] + 1})
     expect(trouble).to_be_hidden()
