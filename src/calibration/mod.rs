@@ -10,11 +10,12 @@ pub use document::FileError;
 
 use crate::objects::{Location, Objects};
 use distortion::Distortion;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 /// The `[calibration]` table of the configuration.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CalibrationSettings {
     /// OpenCV's or ROS's intrinsics.

@@ -1,10 +1,11 @@
 //! The `[source]` table of the configuration.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SourceSettings {
     /// A camera, image, folder of images, video, `-` or `demo`. Unset: the first camera.
@@ -52,7 +53,7 @@ impl Default for SourceSettings {
 }
 
 /// How a camera's frames reach the ring.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum IoMethod {
     /// `Userptr` where that is safe and the driver takes it, else `Mmap`.
@@ -63,7 +64,7 @@ pub enum IoMethod {
     Mmap,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum ControlValue {
     Switch(bool),

@@ -17,6 +17,7 @@ use crate::objects::{Identity, Objects};
 use assignment::Assignment;
 use links::Links;
 use nearby::{Nearby, Neighbor};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use track::{Sighting, Track};
@@ -27,7 +28,7 @@ const MAX_SPARE_TRACKS: usize = 16_384;
 const HOSTS: usize = 4;
 
 /// The `[track]` table of the configuration.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrackSettings {
     pub enabled: bool,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The objects of one frame.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Frame {
     /// Counts the source's frames from 0.
@@ -42,6 +43,7 @@ pub struct Frame {
 
 /// Connected pixels of one class. (0, 0) is the centre of the frame's top-left pixel, and y points down.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Object {
     pub class: String,
@@ -81,6 +83,7 @@ pub struct Object {
 
 /// `mPQ` is the exact sum of weight · xᴾ · yᵠ over the object's pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct RawMoments {
     pub m00: u128,
     pub m10: u128,
@@ -96,6 +99,7 @@ pub struct RawMoments {
 
 /// Moments about the centroid.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct CentralMoments {
     pub mu20: f64,
     pub mu11: f64,
@@ -108,6 +112,7 @@ pub struct CentralMoments {
 
 /// Central moments made independent of scale.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct NormalizedMoments {
     pub nu20: f64,
     pub nu11: f64,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// How a raw frame lies in its bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ImageLayout {
     pub width: u32,
     pub height: u32,
@@ -23,6 +24,7 @@ pub struct ImageLayout {
 
 /// Where a plane starts, and the distance between its rows, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ImagePlane {
     pub offset: usize,
     pub stride: usize,
@@ -30,6 +32,7 @@ pub struct ImagePlane {
 
 /// A frame's measurements with the pixels that gave them.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Snapshot {
     pub frame: Frame,
@@ -50,6 +53,7 @@ pub struct Snapshot {
 
 /// What to send with a frame's pixels. See [`Snapshot`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Extras {
     pub masks: bool,

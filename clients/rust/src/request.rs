@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 /// One request. On the wire it may also have an `id`, which the reply repeats.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(tag = "cmd", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Request {
@@ -40,6 +41,7 @@ pub enum Request {
 
 /// What a subscriber wants. The default is the newest frame, with the configured fields of every class.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Subscription {
     pub mode: Mode,
@@ -55,6 +57,7 @@ pub struct Subscription {
 
 /// What happens to frames while a subscriber is not reading.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// At most one waits unread, and the newest follows it.
@@ -66,6 +69,7 @@ pub enum Mode {
 
 /// An optional part of each object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Field {

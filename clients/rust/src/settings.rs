@@ -5,6 +5,7 @@ use serde_json::Value;
 
 /// The reply to `get`.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Settings {
     /// Every setting, in the shape of the configuration file. Unset keys are `null`.
     pub config: Value,
@@ -17,6 +18,7 @@ pub struct Settings {
 
 /// The reply to `set` and `reload`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Changed {
     /// The revision of every frame from now on.
     pub rev: u64,
@@ -26,6 +28,7 @@ pub struct Changed {
 
 /// The configuration behind the frames that follow, for a subscriber that asked for images.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ConfigEvent {
     pub rev: u64,
     pub config: Value,
@@ -34,6 +37,7 @@ pub struct ConfigEvent {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ConfigFile {
     /// The setting that names it, such as `detect.mask`.
     pub key: String,
@@ -44,6 +48,7 @@ pub struct ConfigFile {
 
 /// Something that `source.controls.NAME` can set.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct CameraControl {
     pub name: String,
     /// `integer`, `boolean` or `menu`.
@@ -60,6 +65,7 @@ pub struct CameraControl {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct MenuEntry {
     pub value: i64,
     pub name: String,

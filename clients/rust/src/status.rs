@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The reply to `status`. Counts run from the daemon's start.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Status {
     pub version: String,
@@ -33,6 +34,7 @@ pub struct Status {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct SourceStatus {
     pub state: SourceState,
@@ -50,6 +52,7 @@ pub struct SourceStatus {
 
 /// Frames lost before processing, by cause.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Drops {
     /// Processing fell behind.
@@ -73,6 +76,7 @@ impl Drops {
 
 /// Where a frame's time goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Latency {
     /// From capture until the back end starts.
@@ -93,6 +97,7 @@ impl Latency {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Percentiles {
     pub p50: u64,
     pub p99: u64,

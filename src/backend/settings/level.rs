@@ -1,7 +1,9 @@
 //! Pixel values as people write them.
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserializer, Unexpected, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
+use std::borrow::Cow;
 use std::fmt;
 
 /// A pixel value, in sample units (`200`) or as a share of full scale (`"80%"`).
@@ -52,6 +54,16 @@ impl<'de> Deserialize<'de> for Level {
     }
 }
 
+impl JsonSchema for Level {
+    fn schema_name() -> Cow<'static, str> {
+        "Level".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [generator.subschema_for::<u16>(), {"type": "string", "pattern": "^[0-9.]+ ?%$"}]})
+    }
+}
+
 const OTSU: &str = "otsu";
 
 /// A lower bound: fixed, or found anew in each frame.
@@ -88,6 +100,16 @@ impl Serialize for Threshold {
 impl<'de> Deserialize<'de> for Threshold {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ThresholdVisitor { expects_otsu: true })
+    }
+}
+
+impl JsonSchema for Threshold {
+    fn schema_name() -> Cow<'static, str> {
+        "Threshold".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [generator.subschema_for::<Level>(), {"const": OTSU}]})
     }
 }
 

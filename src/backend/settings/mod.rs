@@ -6,10 +6,11 @@ mod level;
 pub use class::{ClassKind, ClassSettings, Polarity, Weighting};
 pub use level::{Level, Threshold};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ComputeSettings {
     pub backend: BackendChoice,
@@ -32,7 +33,7 @@ impl Default for ComputeSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum BackendChoice {
     Auto,
@@ -41,7 +42,7 @@ pub enum BackendChoice {
 }
 
 /// Which of the embedded PTX modules the driver compiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub enum ModuleChoice {
     #[serde(rename = "auto")]
     Auto,
@@ -54,7 +55,7 @@ pub enum ModuleChoice {
 }
 
 /// How the host waits for the GPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Wait {
     Block,
@@ -62,7 +63,7 @@ pub enum Wait {
 }
 
 /// How a frame reaches the kernels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Transfer {
     /// `Mapped` where the GPU shares the host's memory, else `Copied`.
@@ -73,7 +74,7 @@ pub enum Transfer {
     Copied,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DetectSettings {
     pub connectivity: Connectivity,
@@ -91,8 +92,9 @@ impl Default for DetectSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(try_from = "i64", into = "i64")]
+#[schemars(extend("enum" = [4, 8]))]
 pub enum Connectivity {
     Four = 4,
     Eight = 8,

@@ -1,0 +1,116 @@
+"""The committed schemas, against what the daemon really sends and takes."""
+
+import itertools
+import json
+import subprocess
+
+import pytest
+import tomli
+from harness import BINARY, PATIENCE, ROOT, write_lens
+from jsonschema import Draft202012Validator
+
+EVERY_FIELD = ["moments", "central", "normalized", "hu"]
+EVERY_FEATURE = {
+    "class.spot": {"min": "40%", "weighting": "intensity"},
+    # Every pixel of its object weighs nothing, which leaves most measurements undefined.
+    "class.weightless": {"min": 250, "weighting": "intensity", "baseline": 250},
+    "detect.max_objects": 1,
+    "track.enabled": True,
+    "calibration.homography": [2, 0, 0, 0, 2, 0, 0, 0, 1],
+    "output.fields": EVERY_FIELD,
+}
+
+
+def load(name):
+    schema = json.loads((ROOT / f"schemas/{name}.schema.json").read_text())
+    Draft202012Validator.check_schema(schema)
+    return Draft202012Validator(schema)
+
+
+MESSAGE, REQUEST, CONFIG = map(load, ["message", "request", "config"])
+
+
+def objects_in(value):
+    if isinstance(value, dict):
+        yield value
+    for member in value.values() if isinstance(value, dict) else value if isinstance(value, list) else []:
+        yield from objects_in(member)
+
+
+def check_message(message):
+    """The schema lets unknown fields through, for later versions, so this also looks for any that it lacks."""
+    MESSAGE.validate(message)
+    if "config" in message:
+        CONFIG.validate(message.pop("config"))
+    described = {name for part in objects_in(MESSAGE.schema) for name in part.get("properties", {})}
+    assert {name for part in objects_in(message) for name in part} <= described
+
+
+def test_requests_and_their_replies(daemon):
+    requests = [
+        {"cmd": "set", "values": {**EVERY_FEATURE, "calibration.file": write_lens(daemon.folder)}, "save": False},
+        {"cmd": "next", "id": "any value", "timeout_ms": PATIENCE * 1000},
+        {"cmd": "latest", "fields": []},
+        {"cmd": "image", "masks": True},
+        *({"cmd": cmd} for cmd in ["status", "get", "controls", "background", "save", "reload"]),
+        {"cmd": "set", "values": {"no.such.key": 1}},
+    ]
+    for request in requests:
+        REQUEST.validate(request)
+    with daemon.talk(*requests) as messages:
+        hello, *replies = itertools.islice(messages, 1 + len(requests))
+    assert [reply["ok"] for reply in replies] == [True] * (len(requests) - 1) + [False]
+    assert {"bearing", "world", "id", "hu", "saturated"} <= replies[1]["frame"]["objects"][0].keys()
+    for message in [hello, *replies]:
+        check_message(message)
+
+
+def test_every_kind_of_event(daemon):
+    daemon.set({**EVERY_FEATURE, "calibration.file": write_lens(daemon.folder)})
+    seen = set()
+    with daemon.talk({"cmd": "subscribe", "mode": "all", "images": True}) as messages:
+        for message in messages:
+            check_message(message)
+            if message["type"] == "frame" and "frame" not in seen:
+                daemon.set({"source.loop": False})
+            seen.add(message["type"])
+            if {"source", "heartbeat"} <= seen:
+                break
+    assert seen == {"hello", "reply", "config", "frame", "source", "heartbeat"}
+
+
+def test_a_line_from_analyze_and_what_is_wrong_with_others(make_daemon):
+    command = [BINARY, "analyze", make_daemon().folder / "scene.ppm"]
+    frame = json.loads(subprocess.check_output(command, timeout=PATIENCE))
+    check_message(frame)
+    [found, _] = frame["objects"]
+    for wrong in [{"type": "farme"}, {"seq": -1}, {"objects": [{**found, "x": "1"}]}, {"objects": [{"x": 1}]}]:
+        assert not MESSAGE.is_valid({**frame, **wrong})
+    assert not REQUEST.is_valid({"cmd": "subscribe", "mode": "newest"})
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("config/**/*.toml")), ids=lambda path: path.name)
+def test_a_shipped_configuration(path):
+    CONFIG.validate(tomli.loads(path.read_text()))
+
+
+@pytest.mark.parametrize(
+    "text, is_valid",
+    [
+        ('class.a = {min = "otsu", max = "99.5%"}', True),
+        ('class.a = {kind = "color", hue = [345, 15.5]}', True),
+        ('source.controls = {gain = 3, auto_exposure = "manual", flip = true}', True),
+        ("detect.connectivity = 4", True),
+        ("detect.connectivity = 6", False),
+        ("detect.roi = [1, 2, 3]", False),
+        ("class.a.min_aera = 1", False),
+        ("class.a.min = 65536", False),
+        ('class.a.max = "otsu"', False),
+        ('class.a.kind = "shape"', False),
+    ],
+)
+def test_the_schema_and_the_daemon_agree(tmp_path, text, is_valid):
+    path = tmp_path / "config.toml"
+    path.write_text('source.input = "demo"\n' + text)
+    checked = subprocess.run([BINARY, "check", "--config", path], capture_output=True, timeout=PATIENCE)
+    assert (checked.returncode == 0, CONFIG.is_valid(tomli.loads(path.read_text()))) == (is_valid, is_valid)
