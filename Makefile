@@ -2,7 +2,7 @@
 
 BINARY := target/release/centroidd
 
-.PHONY: build demo test lint check-kernels bench setup
+.PHONY: build demo test test-clients lint check-kernels bench setup
 
 build: setup
 	cargo build --release --locked
@@ -12,6 +12,10 @@ demo: build
 
 test: setup
 	cargo test --locked
+
+test-clients: setup
+	cargo build --locked
+	tests/clients/run.sh
 
 lint: setup
 	.ci/lint

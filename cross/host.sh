@@ -43,3 +43,11 @@ pip_install() {
     say "Making sure of these Python packages in $python_prefix: $*"
     "$python_prefix/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }
+
+# Installs packages from conda-forge in the folder $1, unless that is there.
+conda_install() {
+    [ ! -d "$1/bin" ] || return 0
+    have micromamba || die "micromamba is needed to install from conda-forge: ${*:2}"
+    say "Installing from conda-forge in $1: ${*:2}"
+    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >&2
+}

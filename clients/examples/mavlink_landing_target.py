@@ -17,7 +17,7 @@ import centroidd
 
 # pymavlink reads this as it is imported. Version 1 has no room for the target's type.
 os.environ["MAVLINK20"] = "1"
-from pymavlink import mavutil  # noqa: E402
+from pymavlink import mavutil  # type: ignore[import-untyped]  # noqa: E402
 
 MAVLINK = mavutil.mavlink
 HEARTBEAT_SECONDS = 1.0

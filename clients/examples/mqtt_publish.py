@@ -13,7 +13,7 @@ import json
 import os
 import socket
 import sys
-from typing import Any
+from typing import Any, Dict
 
 import centroidd
 import paho.mqtt.client as mqtt
@@ -44,9 +44,11 @@ class Publisher:
     def __init__(self, options: argparse.Namespace) -> None:
         self._topic = f"centroidd/{options.board}"
         self._state = "blind"
-        # Version 2 of paho wants to be told which callbacks it gets, and version 1 has no such notion.
-        version = [mqtt.CallbackAPIVersion.VERSION2] if hasattr(mqtt, "CallbackAPIVersion") else []
-        self._broker = mqtt.Client(*version, client_id=f"centroidd-{options.board}")
+        identity: Dict[str, Any] = {"client_id": f"centroidd-{options.board}"}
+        # Python 3.6 gets version 1 of paho, which has no such choice.
+        if hasattr(mqtt, "CallbackAPIVersion"):
+            identity["callback_api_version"] = mqtt.CallbackAPIVersion.VERSION2
+        self._broker = mqtt.Client(**identity)
         self._broker.on_connect = self._on_connect
         self._broker.on_connect_fail = lambda *_: print(f"cannot reach {options.broker}; retrying", file=sys.stderr)
         self._broker.will_set(f"{self._topic}/state", "offline", qos=1, retain=True)

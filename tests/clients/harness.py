@@ -40,6 +40,15 @@ def write_scene(path, patches=(WHITE, YELLOW, RED), size=(WIDTH, HEIGHT)):
     return path
 
 
+def write_lens(folder):
+    """A focal length of 200 pixels about (80, 60), with no distortion."""
+    (folder / "lens.yaml").write_text(
+        "camera_matrix: {rows: 3, cols: 3, data: [200, 0, 80, 0, 200, 60, 0, 0, 1]}\n"
+        "distortion_coefficients: {rows: 1, cols: 5, data: [0, 0, 0, 0, 0]}\n"
+    )
+    return str(folder / "lens.yaml")
+
+
 def eventually(condition):
     """Returns the first true result of `condition`."""
     deadline = time.monotonic() + PATIENCE
@@ -107,8 +116,15 @@ class Daemon:
 
 
 @pytest.fixture
-def spawn():
-    """Starts processes that end with the test."""
+def scratch():
+    """A folder whose path, unlike pytest's own, is short enough for a socket."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
+
+
+@pytest.fixture
+def spawn(scratch):
+    """Starts processes that end with the test, before their folder goes."""
     processes = []
 
     def start(command, **options):
@@ -122,11 +138,9 @@ def spawn():
 
 
 @pytest.fixture
-def make_daemon(spawn):
+def make_daemon(spawn, scratch):
     """Makes a daemon, not yet started, with more TOML after its [source] table."""
-    with contextlib.ExitStack() as folders:
-        # The path of a socket must be shorter than pytest's own folders are.
-        yield lambda settings="": Daemon(spawn, Path(folders.enter_context(tempfile.TemporaryDirectory())), settings)
+    return lambda settings="": Daemon(spawn, Path(tempfile.mkdtemp(dir=scratch)), settings)
 
 
 @pytest.fixture

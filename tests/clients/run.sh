@@ -7,22 +7,19 @@ source "$(dirname "$0")/../../cross/host.sh"
 cd "$repository"
 
 apt_install chromium mosquitto libcjson-dev
-pip_install pytest playwright pymavlink paho-mqtt jsonschema ./clients/python
+pip_install pytest playwright pymavlink paho-mqtt jsonschema tomli ./clients/python
 
-pytest=(-m pytest -c tests/clients/pytest.ini --quiet)
+export PYTHONPATH=tests/clients
+pytest=(-m pytest -p harness -p no:cacheprovider -ra --quiet)
 [ $# -gt 0 ] || set -- tests/clients tests/tune
 "$python_prefix/bin/python" "${pytest[@]}" "$@"
 
 # JetPack 4 has Python 3.6.
-old_python=$cache/python3.6/bin/python
-if [ ! -x "$old_python" ]; then
-    if ! have micromamba; then
-        say "Skipped the tests on Python 3.6, which comes from micromamba"
-        exit
-    fi
-    say "Installing Python 3.6 from conda-forge in $cache/python3.6"
-    micromamba create --yes --quiet --prefix "$cache/python3.6" --override-channels --channel conda-forge \
-        python=3.6 pip >&2
+if ! have micromamba; then
+    say "Skipped the tests on Python 3.6, which comes from micromamba"
+    exit
 fi
+conda_install "$cache/python3.6" python=3.6 pip
+old_python=$cache/python3.6/bin/python
 "$old_python" -m pip install --quiet --disable-pip-version-check pytest ./clients/python >&2
 "$old_python" "${pytest[@]}" tests/clients/test_python.py

@@ -10,15 +10,11 @@ import sys
 
 import paho.mqtt.client as mqtt
 import pytest
-from harness import PATIENCE, RED, ROOT, WHITE, YELLOW, centre, eventually, is_listening
+from harness import PATIENCE, RED, ROOT, WHITE, YELLOW, centre, eventually, is_listening, write_lens
 from pymavlink.dialects.v20 import common as mavlink
 
 EXAMPLES = ROOT / "clients/examples"
 LOOPBACK = "127.0.0.1"
-LENS = """
-camera_matrix: {rows: 3, cols: 3, data: [200, 0, 80, 0, 200, 60, 0, 0, 1]}
-distortion_coefficients: {rows: 1, cols: 5, data: [0, 0, 0, 0, 0]}
-"""
 
 
 def test_the_c_client_prints_the_largest_object(daemon, spawn, tmp_path):
@@ -51,13 +47,8 @@ def receive(autopilot):
     return mavlink.MAVLink(None).decode(bytearray(autopilot.recv(512)))
 
 
-def calibrate(daemon):
-    (daemon.folder / "lens.yaml").write_text(LENS)
-    daemon.set({"calibration.file": str(daemon.folder / "lens.yaml")})
-
-
 def test_the_mavlink_bridge_sends_the_bearing_of_its_class(daemon, spawn, autopilot):
-    calibrate(daemon)
+    daemon.set({"calibration.file": write_lens(daemon.folder)})
     daemon.set({"class.lamp.min": 240, "class.pad.min": 128, "class.pad.max": 239})
     start_bridge(spawn, daemon, autopilot, "--class", "pad", "--system", 7)
     heartbeat, target = receive(autopilot), receive(autopilot)
@@ -69,7 +60,7 @@ def test_the_mavlink_bridge_sends_the_bearing_of_its_class(daemon, spawn, autopi
 
 @pytest.mark.parametrize("threshold, max_age", [(255, PATIENCE), (128, 0)])
 def test_the_mavlink_bridge_sends_no_target_for_an_empty_or_old_frame(daemon, spawn, autopilot, threshold, max_age):
-    calibrate(daemon)
+    daemon.set({"calibration.file": write_lens(daemon.folder)})
     daemon.set({"class.bright.min": threshold})
     start_bridge(spawn, daemon, autopilot, "--max-age", max_age)
     assert [receive(autopilot).get_type() for _ in range(2)] == ["HEARTBEAT"] * 2
