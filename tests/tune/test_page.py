@@ -97,9 +97,11 @@ def test_a_refused_value_is_explained_and_taken_back(page):
 
 
 def test_a_click_takes_a_colour_and_can_be_undone(page, daemon):
+    press(page, "Pause")
     page.mouse.click(*on_screen(page, centre(RED)))
     await_found(daemon, RED)
     expect(page.locator("#histogram-title")).to_contain_text("Hue")
+    expect(page.locator("#largest tr")).to_have_count(1)
     press(page, "Undo")
     await_found(daemon, WHITE, YELLOW)
     page.mouse.click(*on_screen(page, centre(YELLOW)))

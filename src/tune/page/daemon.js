@@ -2,7 +2,10 @@
 
 const TOKEN = new URLSearchParams(location.search).get("token");
 
-async function call(name, options) {
+/** A tunnel that has died may never close. */
+const READ_TIMEOUT_MS = 20000;
+
+async function call(name, options = { signal: AbortSignal.timeout(READ_TIMEOUT_MS) }) {
   let status = 0;
   try {
     const response = await fetch(`api/${name}`, { ...options, headers: { Authorization: `Bearer ${TOKEN}` } });

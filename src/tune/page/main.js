@@ -37,7 +37,11 @@ const classes = new Classes(changes, () => {
 
 const pointer = new Pointer(byId("frame"), {
   size: () => known.preview.frame,
-  clicked: (x, y) => post("pick", { seq: known.preview.frame.seq, x, y }).then((it) => classes.take(it), complain),
+  async clicked(x, y) {
+    await post("pick", { seq: known.preview.frame.seq, x, y }).then((it) => classes.take(it), complain);
+    // A paused picture would not show the outcome.
+    setPaused(false);
+  },
   dragging: (region) => drawRegion(region, known.preview.frame),
   async dragged(region) {
     const before = known.settings.config.detect.roi;
@@ -48,6 +52,7 @@ const pointer = new Pointer(byId("frame"), {
 });
 
 const isPaused = () => byId("pause").ariaPressed === "true";
+const setPaused = (isOn) => byId("pause").setAttribute("aria-pressed", isOn);
 
 async function refreshState() {
   const { epoch } = changes;
@@ -115,9 +120,7 @@ async function repeat(task, periodMs) {
 }
 
 byId("views").onchange = showPreview;
-byId("pause").onclick = ({ target }) => {
-  target.ariaPressed = `${!isPaused()}`;
-};
+byId("pause").onclick = () => setPaused(!isPaused());
 byId("save").onclick = async () => (await changes.make("save")) && toast(`Saved to ${known.settings.file}.`);
 byId("revert").onclick = async () => (await changes.make("revert")) && toast("The unsaved changes are gone.");
 addEventListener("resize", showPreview);
