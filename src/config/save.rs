@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
 
 /// A file's new text.
 pub struct Draft {
@@ -72,10 +72,7 @@ fn rewrite(text: &str, edits: &[Edit]) -> anyhow::Result<String> {
     for Edit { key, value } in edits {
         let Some((name, parents)) = key.0.split_last() else { continue };
         match value {
-            Some(toml::Value::Table(_)) => {
-                let table = enter(document.as_table_mut(), &key.0)?;
-                table.set_dotted(table.is_dotted() && !table.is_empty());
-            }
+            Some(toml::Value::Table(_)) => _ = enter(document.as_table_mut(), &key.0)?,
             Some(value) => assign(enter(document.as_table_mut(), parents)?, name, value.to_string().parse()?),
             None => remove(&mut document, parents, name),
         }
@@ -114,15 +111,15 @@ fn assign(table: &mut dyn TableLike, name: &str, mut value: toml_edit::Value) {
 
 /// The comments of what is removed move to the end of the file, as they may tell of more than it.
 fn remove(document: &mut DocumentMut, parents: &[String], name: &str) {
-    let top = document.as_table_mut() as &mut dyn TableLike;
-    let Some(table) = parents.iter().try_fold(top, |table, name| table.get_mut(name)?.as_table_like_mut()) else {
-        return;
-    };
+    let parent = parents.iter().try_fold(document.as_item_mut(), |item, name| item.as_table_like_mut()?.get_mut(name));
+    let Some(parent) = parent else { return };
+    let Some(table) = parent.as_table_like_mut() else { return };
     let mut comments = String::new();
     collect_comments(table, name, &mut comments);
     table.remove(name);
-    if table.is_empty() {
-        table.set_dotted(false);
+    // With no dotted key left to name it, the table would vanish.
+    if table.is_empty() && table.is_dotted() {
+        *parent = toml_edit::value(InlineTable::new());
     }
     document.set_trailing(format!("{comments}{}", document.trailing().as_str().unwrap_or_default()));
 }
