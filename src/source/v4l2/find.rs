@@ -25,11 +25,13 @@ pub struct Finder {
     ours: Option<Identity>,
     /// The cameras that were connected beside it. Their view is another, so none may stand in for it.
     others: Vec<Identity>,
+    /// The last search found it.
+    was_found: bool,
 }
 
 impl Finder {
     pub fn new(input: Option<PathBuf>) -> Self {
-        Self { input, ours: None, others: Vec::new() }
+        Self { input, ours: None, others: Vec::new(), was_found: false }
     }
 
     pub fn find(&mut self, system: &dyn System) -> Result<Found, Fault> {
@@ -53,14 +55,26 @@ impl Finder {
                 Err(_) => {}
             }
         }
+        // Whatever is there the moment ours has failed was plugged in while ours was running.
+        if std::mem::take(&mut self.was_found) {
+            self.note_others(&cameras);
+        }
         let ranks = cameras.iter().map(|(identity, found)| self.rank(identity, &found.path));
         let Some((_, best)) = ranks.enumerate().filter_map(|(place, rank)| Some((rank?, place))).min() else {
             return Err(obstacle.unwrap_or_else(|| self.absence()));
         };
         let (ours, found) = cameras.remove(best);
-        self.ours = Some(ours);
-        self.others = cameras.into_iter().map(|(identity, _)| identity).collect();
+        (self.ours, self.was_found) = (Some(ours), true);
+        self.note_others(&cameras);
         Ok(found)
+    }
+
+    fn note_others(&mut self, cameras: &[(Identity, Found)]) {
+        for (identity, _) in cameras {
+            if Some(identity) != self.ours.as_ref() && !self.others.contains(identity) {
+                self.others.push(identity.clone());
+            }
+        }
     }
 
     /// How good a claim a camera has to be ours, the lowest being best.

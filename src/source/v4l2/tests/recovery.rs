@@ -54,11 +54,14 @@ fn a_camera_is_followed_to_its_new_number_and_never_swapped_for_its_neighbour() 
 }
 
 #[test]
-fn a_numbered_camera_is_followed_to_another_port() {
+fn a_numbered_camera_is_followed_to_another_port_past_one_that_came_later() {
     let (mut bench, _) = streaming("input = '/dev/video0'");
+    let latecomer = bench.machine.plug(1, webcam("usb-2"));
     bench.machine.unplug(0);
+    assert_eq!(bench.idle_for(1).0, Idle::Lost);
     bench.machine.plug(4, webcam("usb-3"));
     bench.frame();
+    assert_eq!(latecomer.script().streams, 0);
 }
 
 #[test]
