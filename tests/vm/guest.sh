@@ -77,7 +77,7 @@ add_modules() {
 
 # Sets `kernel` and `initramfs`. The image is built again when the scripts that shape it change.
 build_guest() {
-    local packages=$guest_cache/packages root=$guest_cache/root
+    local packages=$guest_cache/packages root
     mkdir -p "$guest_cache"
     find_qemu
     unpack_debian "$packages" linux-image-arm64 busybox-static v4l-utils
@@ -87,7 +87,8 @@ build_guest() {
 
     apt_install binutils cpio kmod
     say "Building $initramfs"
-    rm -rf "$root" "$guest_cache"/initramfs-*
+    root=$(mktemp --directory)
+    chmod 755 "$root"
     mkdir -p "$root"/{bin,dev,disk,lib,proc,share,sys,tmp}
     cp "$vm/init" "$root/"
     cp "$packages/bin/busybox" "$packages/usr/bin/v4l2-ctl" "$root/bin/"
@@ -95,8 +96,9 @@ build_guest() {
     # A binary built for an old glibc names these, which a new one has folded into libc.
     add_libraries "$packages" "$root" libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1
     add_modules "$packages" "$root"
-    (cd "$root" && find . | cpio --create --format=newc --owner=0:0 --quiet) >"$initramfs.partial"
-    mv "$initramfs.partial" "$initramfs"
+    (cd "$root" && find . | cpio --create --format=newc --owner=0:0 --quiet) >"$initramfs.$$"
+    mv "$initramfs.$$" "$initramfs"
+    rm -r "$root"
 }
 
 # boot_guest SHARE [DISK]: runs SHARE/test.sh in the guest, where SHARE is /share, and returns its status.
@@ -104,11 +106,11 @@ build_guest() {
 # With DISK, an ext4 image, the guest starts that image's /sbin/init instead. Something there must then
 # run /share/test.sh, write its status to /share/status and power off. The image is not changed.
 boot_guest() {
-    local share=$1 disk=()
-    [ -z "${2:-}" ] || disk=(-drive "file=$2,format=raw,if=none,id=disk,snapshot=on" -device "virtio-blk-device,drive=disk")
+    local share=$1 drive=()
+    [ -z "${2:-}" ] || drive=(-drive "file=$2,format=raw,if=none,id=disk,snapshot=on" -device "virtio-blk-device,drive=disk")
     rm -f "$share/status"
     timeout --foreground "${VM_TIMEOUT:-900}" "$qemu" -machine virt -accel tcg -cpu cortex-a57 -smp 2 -m 1024 \
-        -nodefaults -nic none -display none -serial stdio -no-reboot "${disk[@]}" \
+        -nodefaults -nic none -display none -serial stdio -no-reboot "${drive[@]}" \
         -fsdev "local,id=share,path=$share,security_model=none" -device virtio-9p-device,fsdev=share,mount_tag=share \
         -kernel "$kernel" -initrd "$initramfs" \
         -append "console=ttyAMA0 quiet loglevel=3 panic=-1 cryptomgr.notests ${2:+root=/dev/vda}" </dev/null || true

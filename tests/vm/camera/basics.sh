@@ -42,7 +42,8 @@ listing() {
     grep -Eq '^ +640x480 +25 15 12.5 10 5 4 2 1 fps$' /tmp/table
     grep -Eq '^ +osd_text_mode +2 +0 +0: All, 1: Counters Only, 2: None$' /tmp/table
     centroidd cameras --json >/tmp/json
-    [ "$(wc -l </tmp/json)" = 1 ] && [ -c /dev/video1 ] || fail "the metadata node must be there, and not be listed"
+    [ -c /dev/video1 ]
+    [ "$(wc -l </tmp/json)" = 1 ] || fail "the metadata node is listed"
     contains "$(cat /tmp/json)" '{"path":"/dev/video0","stable_paths":["/dev/v4l/by-id/vivid-video-index0"],'
     rm -r /dev/v4l
 }
@@ -74,7 +75,7 @@ two_daemons() {
     load_webcam
     film_square
     sees_square
-    first=${daemon:?} socket=/tmp/second.sock
+    first=${daemon:?} socket=${socket:?}.second
     film_square
     eventually status_has '"waiting".*another program is using the camera'
     kill -TERM "$first"

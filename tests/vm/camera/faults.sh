@@ -157,7 +157,7 @@ sequence_wrap() {
 }
 check "the sequence number wraps" sequence_wrap
 
-# false_clock WRAP: vivid's clock jumps to just before the end of 32 or 64 bits.
+# false_clock WRAP: the clock of vivid jumps to just before that wrap, yet still claims to be monotonic.
 false_clock() {
     load_webcam
     film_square "source.controls.wrap_timestamp=$1"
@@ -166,8 +166,8 @@ false_clock() {
     frames_are_sound
     status_has '"clock":"arrival"'
 }
-check "timestamps far in the past" false_clock 1
-check "timestamps far in the future" false_clock 2
+check "timestamps at the end of 64 bits" false_clock "64 Bit"
+check "timestamps at the end of 32 bits" false_clock "32 Bit"
 
 true_clock() {
     load_webcam
