@@ -74,6 +74,11 @@ impl Objects {
         self.detections.found[class].into()
     }
 
+    /// Of each channel, if the plan asked for them.
+    pub fn sums(&self) -> &[u64; 4] {
+        &self.detections.sums
+    }
+
     /// The indices of the classes that lost objects to the cap.
     pub fn truncated(&self) -> impl Iterator<Item = usize> {
         (0..MAX_CLASSES).filter(|&class| self.detections.found[class] > self.max_objects)

@@ -28,6 +28,9 @@ use crate::ring::{Allocator, Frame};
 use anyhow::{Context, Result};
 use std::sync::Arc;
 
+/// The share of red, green and blue in a pixel's value, out of 256.
+pub const LUMA: [u8; 3] = [77, 150, 29];
+
 pub trait Backend: Send {
     /// `cpu` or `cuda`.
     fn name(&self) -> &'static str;
@@ -46,6 +49,12 @@ pub trait Backend: Send {
 
     /// Waits for the oldest submitted frame, replaces `detections` with its own, and hands it back.
     fn collect(&mut self, detections: &mut Detections) -> Result<Frame>;
+
+    /// The bases that an adapting class of the latest plan has reached, for pictures. It must hold no frame.
+    /// `None` if it cannot tell, and pictures then compare with the class's reference.
+    fn adapted_background(&mut self, _class: usize) -> Result<Option<Reference>> {
+        Ok(None)
+    }
 }
 
 /// Opens the configured back end, and logs which it is and why.

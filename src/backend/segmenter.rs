@@ -143,7 +143,7 @@ pub(super) fn reachable(key: &str, level: Level, depth: Depth) -> Result<u16, Pl
 }
 
 pub(super) fn same_size(key: &str, [width, height]: [u32; 2], layout: &Layout) -> Result<(), PlanError> {
-    if [width, height] == [layout.width(), layout.height()] {
+    if [width, height] == layout.size() {
         return Ok(());
     }
     Err(PlanError(format!("{key} is {width}x{height}, and the frames are {}x{}", layout.width(), layout.height())))

@@ -1,7 +1,7 @@
-//! The built-in scenes: noisy frames whose objects are the bright pixels.
+//! The built-in scenes: noisy frames whose objects are the bright pixels, or the red ones.
 
 use super::Input;
-use crate::backend::MAX_OBJECTS;
+use crate::backend::{ClassKind, ClassSettings, MAX_OBJECTS};
 use crate::config::Config;
 use crate::frame::{Depth, Format, Layout};
 use crate::source::Image;
@@ -16,6 +16,7 @@ enum Shapes {
     Giant,
     /// Squares of this side, half of them bright.
     Noise(usize),
+    Empty,
 }
 
 #[derive(Clone, Copy)]
@@ -23,6 +24,9 @@ enum Storage {
     Gray,
     Gray16,
     Yuyv,
+    /// Red objects on every hue from yellow to magenta.
+    ColorYuyv,
+    ColorRgb,
 }
 
 /// A name, what is drawn, how it is stored, and the settings of its one class.
@@ -36,7 +40,17 @@ const SCENES: &[(&str, Shapes, Storage, &str)] = &[
     ("discs-16-bit", Shapes::Discs, Storage::Gray16, ""),
     ("discs-weighted", Shapes::Discs, Storage::Gray, "weighting = 'intensity'"),
     ("whole-weighted", Shapes::Discs, Storage::Gray, "weighting = 'intensity'\nsplit = false\nmin = 0"),
+    ("color-yuyv", Shapes::Discs, Storage::ColorYuyv, RED),
+    ("color-rgb", Shapes::Discs, Storage::ColorRgb, RED),
+    ("background", Shapes::Discs, Storage::Gray, "kind = 'background'\nmin = 50"),
+    // So slow a rate costs the same as any other, and lets objects that never move outlast the timing.
+    ("adapting", Shapes::Discs, Storage::Gray, "kind = 'background'\nmin = 50\nlearn_rate = 1e-5"),
+    ("local", Shapes::Discs, Storage::Gray, "kind = 'local'\nwindow = 101\nmin = 40"),
+    ("otsu", Shapes::Discs, Storage::Gray, "min = 'otsu'"),
+    ("open-close", Shapes::Discs, Storage::Gray, "open = 2\nclose = 2"),
 ];
+
+const RED: &str = "kind = 'color'\nhue = [340, 20]\nsaturation = [50, 100]\nvalue = [20, 100]";
 
 /// Each scene at the configured `source.width` and `source.height`, or 1080p, with every object returned.
 pub fn built_in(config: &Config) -> impl Iterator<Item = Result<Input>> {
@@ -44,7 +58,11 @@ pub fn built_in(config: &Config) -> impl Iterator<Item = Result<Input>> {
     SCENES.iter().map(move |&(name, shapes, storage, class)| {
         let mut config = config.clone();
         config.detect.max_objects = MAX_OBJECTS;
-        config.class = [("object".to_owned(), toml::from_str(class)?)].into();
+        let class: ClassSettings = toml::from_str(class)?;
+        if class.kind == ClassKind::Background {
+            config.images.references = [("object".to_owned(), paint(size, Shapes::Empty, storage)?.into())].into();
+        }
+        config.class = [("object".to_owned(), class)].into();
         Ok(Input { name: name.to_owned(), image: paint(size, shapes, storage)?, config })
     })
 }
@@ -53,25 +71,49 @@ fn paint((width, height): (u32, u32), shapes: Shapes, storage: Storage) -> Resul
     let layout = match storage {
         Storage::Gray => Layout::packed(width, height, Format::Gray, Depth::EIGHT),
         Storage::Gray16 => Layout::packed(width, height, Format::Gray, Depth::SIXTEEN),
-        Storage::Yuyv => Layout::packed(width, height, Format::Yuyv, Depth::EIGHT),
+        Storage::Yuyv | Storage::ColorYuyv => Layout::packed(width, height, Format::Yuyv, Depth::EIGHT),
+        Storage::ColorRgb => Layout::packed(width, height, Format::Rgb, Depth::EIGHT),
     }?;
     let mut random = Rng::with_seed(1);
     let mut bytes = Vec::with_capacity(layout.byte_len());
-    for is_object in draw(width as usize, height as usize, shapes, &mut random) {
+    let mask = draw(width as usize, height as usize, shapes, &mut random);
+    for (index, &is_object) in mask.iter().enumerate() {
         let value = if is_object { 185 } else { 15 } + random.u8(..=30);
         match storage {
             Storage::Gray => bytes.push(value),
             Storage::Gray16 => bytes.extend([value, value]),
             Storage::Yuyv => bytes.extend([value, 128]),
+            // Both pixels of a pair take the colour of the first.
+            Storage::ColorYuyv => {
+                let color = COLORS[color_index(index & !1, mask[index & !1])].1;
+                bytes.extend([color[0] + random.u8(..=10), color[1 + index % 2] + random.u8(..=4)]);
+            }
+            Storage::ColorRgb => {
+                bytes.extend(COLORS[color_index(index, is_object)].0.map(|low| low + random.u8(..=20)))
+            }
         }
     }
     Ok(Image { layout, bytes })
 }
 
+/// Red, yellow, green, cyan, blue and magenta, in RGB and in YUV.
+const COLORS: [([u8; 3], [u8; 3]); 6] = [
+    ([200, 30, 30], [85, 101, 201]),
+    ([160, 160, 30], [141, 69, 135]),
+    ([30, 160, 30], [107, 88, 78]),
+    ([30, 160, 160], [120, 145, 69]),
+    ([30, 30, 160], [55, 183, 117]),
+    ([160, 30, 160], [88, 164, 174]),
+];
+
+fn color_index(pixel: usize, is_object: bool) -> usize {
+    if is_object { 0 } else { 1 + pixel / 48 % 5 }
+}
+
 fn draw(width: usize, height: usize, shapes: Shapes, random: &mut Rng) -> Vec<bool> {
     let mut mask = vec![matches!(shapes, Shapes::Giant); width * height];
     match shapes {
-        Shapes::Giant => {}
+        Shapes::Giant | Shapes::Empty => {}
         Shapes::Discs => {
             for _ in 0..(50 * width * height).div_ceil(1920 * 1080) {
                 let (x, y, radius) = (random.usize(..width), random.usize(..height), random.usize(5..35));

@@ -1,6 +1,7 @@
 //! The command line: one file for each command.
 
 mod analyze;
+mod background;
 mod bench;
 mod cameras;
 mod check;
@@ -40,6 +41,7 @@ enum Command {
     Status(status::Status),
     Set(set::Set),
     Snapshot(snapshot::Snapshot),
+    Background(background::Background),
     Record(record::Record),
     Tune(tune::Tune),
     Check(check::Check),
@@ -103,6 +105,7 @@ pub fn main() -> ExitCode {
         Command::Status(command) => command.execute(),
         Command::Set(command) => command.execute(),
         Command::Snapshot(command) => command.execute(),
+        Command::Background(command) => command.execute(),
         Command::Record(command) => command.execute(),
         Command::Tune(command) => command.execute(),
         Command::Check(command) => command.execute(),

@@ -4,6 +4,7 @@
 //! validated; a [`Mistake`] found at either step is traced back to the layer that holds its key.
 
 mod edit;
+mod images;
 mod key;
 mod layer;
 mod live;
@@ -16,6 +17,7 @@ mod validate;
 mod validate_class;
 
 pub use edit::Edit;
+pub use images::LoadedImages;
 pub use live::Live;
 
 use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
@@ -41,6 +43,8 @@ pub struct Config {
     pub calibration: CalibrationSettings,
     pub output: OutputSettings,
     pub socket: SocketSettings,
+    #[serde(skip)]
+    pub images: LoadedImages,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -78,6 +82,7 @@ impl Config {
         let mut config: Self = typed::read(table)?;
         validate::check(&config)?;
         config.calibration.lens = config.calibration.file.as_deref().map(read_lens).transpose()?;
+        config.images = images::load(&config)?;
         Ok(config)
     }
 }

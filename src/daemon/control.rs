@@ -142,7 +142,7 @@ impl Control {
     }
 
     /// Gives processing an order, and waits for its answer.
-    fn ask<T>(&self, order: impl FnOnce(Sender<T>) -> Order) -> Result<T, Failure> {
+    pub(super) fn ask<T>(&self, order: impl FnOnce(Sender<T>) -> Order) -> Result<T, Failure> {
         let (answer, answers) = bounded(1);
         drop(self.orders.send(order(answer)));
         answers.recv().map_err(|_| ErrorCode::Failed.because("the daemon is stopping"))

@@ -4,6 +4,7 @@
 
 use super::TICK;
 use super::worker::Pulse;
+use crate::backend::Plan;
 use crate::frame::{Layout, monotonic_us};
 use crate::notices::Notices;
 use crate::objects::Objects;
@@ -31,6 +32,8 @@ pub enum Order {
     Revise { change: Box<Change>, revision: Arc<Revision>, from_seq: u64, done: Sender<()> },
     /// Asks for the next frame with its pixels.
     Sample(Sender<Report>),
+    /// Starts every background again, and then says so.
+    Relearn(Sender<()>),
 }
 
 pub struct Processing {
@@ -42,7 +45,8 @@ pub struct Processing {
     state: SourceState,
     processed: u64,
     newest: Option<Newest>,
-    sampler: Option<Sender<Report>>,
+    /// With the plan by which to picture the frame, if a background adapts.
+    sampler: Option<(Sender<Report>, Option<Arc<Plan>>)>,
     notices: Notices,
 }
 
@@ -79,16 +83,19 @@ impl Processing {
                 self.advance()?;
             } else {
                 select_biased! {
-                    recv(orders) -> order => match order {
-                        Ok(order) => self.obey(order)?,
-                        Err(_) => break,
-                    },
-                    recv(self.frames) -> frame => match frame {
-                        Ok(frame) => self.pipeline.start(frame),
-                        Err(_) => break,
-                    },
-                    default(TICK) => self.check_for_stall(),
+                                    recv(orders) -> order => match order {
+                                        Ok(order) => self.obey(order)?,
+                                        Err(_) => break,
+                                    },
+                                    recv(self.frames) -> frame => match frame {
+                                        Ok(frame) => {
+                self.pipeline.add_sums(self.publisher.wants_sums());
+                self.pipeline.start(frame);
                 }
+                                        Err(_) => break,
+                                    },
+                                    default(TICK) => self.check_for_stall(),
+                                }
             }
         }
         Ok(())
@@ -107,18 +114,29 @@ impl Processing {
             Order::Layout(answer) => drop(answer.send(self.newest.map(|newest| newest.layout))),
             Order::Revise { change, revision, from_seq, done } => {
                 self.advance_to(from_seq)?;
-                while let Some(processed) = self.pipeline.finish(&mut self.objects)? {
-                    self.publish(processed);
-                }
+                self.drain()?;
                 self.pipeline.apply(*change);
                 self.revision = Arc::clone(&revision);
                 self.publisher.revised(revision);
                 let _ = done.send(());
             }
             Order::Sample(answer) => {
-                let is_hopeful = matches!(self.state, SourceState::Waiting | SourceState::Streaming);
-                self.sampler = is_hopeful.then_some(answer);
+                self.drain()?;
+                let adapted = self.pipeline.adapted_plan()?;
+                self.sampler = Some((answer, adapted)).filter(|_| self.state != SourceState::Ended);
             }
+            Order::Relearn(done) => {
+                self.pipeline.forget_backgrounds();
+                let _ = done.send(());
+            }
+        }
+        Ok(())
+    }
+
+    /// Publishes the frames that have been started.
+    fn drain(&mut self) -> Result<()> {
+        while let Some(processed) = self.pipeline.finish(&mut self.objects)? {
+            self.publish(processed);
         }
         Ok(())
     }
@@ -135,6 +153,7 @@ impl Processing {
     }
 
     fn advance(&mut self) -> Result<()> {
+        self.pipeline.add_sums(self.publisher.wants_sums());
         if let Some(processed) = self.pipeline.next(&self.frames, &mut self.objects)? {
             self.publish(processed);
         }
@@ -156,8 +175,10 @@ impl Processing {
         let (revision, ordinal) = (Arc::clone(&self.revision), self.processed);
         let report = Report { objects, plan, revision, stamp, ordinal, started_us, finished_us, pixels };
         self.processed += 1;
-        if let Some(sampler) = self.sampler.take() {
-            let _ = sampler.try_send(report.clone());
+        if let Some((sampler, adapted)) = self.sampler.take() {
+            let plan =
+                adapted.filter(|adapted| adapted.layout == frame.layout).unwrap_or_else(|| Arc::clone(&report.plan));
+            let _ = sampler.try_send(Report { plan, ..report.clone() });
         }
         drop(frame);
         self.publisher.frame(report);

@@ -3,7 +3,7 @@
 use super::access;
 use super::control::{Control, bad_config};
 use super::processing::Order;
-use crate::backend::cpu::class_masks;
+use crate::backend::cpu::ClassMasks;
 use crate::config::Edit;
 use crate::overlay::{Overlay, to_rgb, visible_white};
 use crate::publish::{Bytes, Job, Reply, Report};
@@ -36,6 +36,7 @@ impl Control {
                 let path = self.backgrounds.save(report.plan.layout, &pixels, &self.settings).map_err(failed)?;
                 Ok(Reply::default().with("path", &path.to_string_lossy()))
             }
+            Request::Relearn => self.ask(Order::Relearn).map(|()| Reply::default()),
             // Only the permission was in question.
             Request::Subscribe(_) => Ok(Reply::default()),
             _ => Err(ErrorCode::BadRequest.because("this daemon cannot do that")),
@@ -74,7 +75,7 @@ impl Control {
         let (report, pixels) = self.sample()?;
         let (plan, roi) = (&report.plan, report.plan.roi);
         let slot = (extras.masks || extras.overlay).then(|| Slot::holding(&pixels)).transpose().map_err(failed)?;
-        let masks = slot.map(|slot| class_masks(plan, &slot));
+        let masks = slot.map(|slot| ClassMasks::default().of(plan, &slot));
         let overlay = masks.as_ref().filter(|_| extras.overlay).map(|masks| {
             let mut picture = to_rgb(&plan.layout, &pixels, visible_white(&plan.layout, &pixels));
             Overlay::default().draw(&mut picture, plan, masks, &report.objects);

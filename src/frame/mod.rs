@@ -1,9 +1,11 @@
 //! How a frame's pixels lie in memory, and when it was taken.
 
 mod channels;
+mod pixels;
 mod yuv;
 
 pub use channels::Channel;
+pub use pixels::Pixels;
 pub use yuv::YuvToRgb;
 
 use std::fmt;
@@ -235,6 +237,11 @@ impl Layout {
 
     pub fn height(&self) -> u32 {
         self.height
+    }
+
+    /// Width and height.
+    pub fn size(&self) -> [u32; 2] {
+        [self.width, self.height]
     }
 
     pub fn format(&self) -> Format {

@@ -65,6 +65,14 @@ pub(super) fn body(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, fields: Fi
         }
         close_list(out);
     }
+    if fields.contains(Field::Channels) && plan.sums_channels {
+        out.extend_from_slice(b",\"sums\":[");
+        for &sum in &objects.sums()[..plan.layout.channel_count()] {
+            integer(out, b"", sum);
+            out.push(b',');
+        }
+        close_list(out);
+    }
     out.extend_from_slice(b",\"objects\":[");
     // Each class name is escaped once, and copied from there for the class's later objects.
     let mut openings: [Option<Range<usize>>; MAX_CLASSES] = Default::default();

@@ -157,6 +157,10 @@ impl Hub {
         self.clients.iter().filter(|client| client.subscriber.is_some()).count()
     }
 
+    pub fn wants_sums(&self) -> bool {
+        self.clients.iter().any(|client| client.subscriber.as_ref().is_some_and(|it| it.wants_sums()))
+    }
+
     pub fn wants_pixels(&self) -> bool {
         let wants = |client: &Connection| client.subscriber.as_ref().is_some_and(|it| it.wants_pixels(&client.outbox));
         self.clients.iter().any(wants)

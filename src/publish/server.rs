@@ -29,6 +29,7 @@ struct Shared {
     notices: Receiver<Notice>,
     spare_objects: (Sender<Objects>, Receiver<Objects>),
     wants_pixels: AtomicBool,
+    wants_sums: AtomicBool,
     intake: Arc<Mutex<Intake>>,
 }
 
@@ -78,6 +79,7 @@ impl Server {
             notices,
             spare_objects: bounded(MAX_NOTICES + 2),
             wants_pixels: AtomicBool::new(false),
+            wants_sums: AtomicBool::new(false),
             intake,
         });
         let publisher = Publisher { shared: Arc::clone(&shared), notices: notice_sender };
@@ -111,6 +113,7 @@ impl Server {
         hub.clients.retain(|client| !client.is_finished());
         self.accept(&mut hub);
         shared.wants_pixels.store(hub.wants_pixels(), Relaxed);
+        shared.wants_sums.store(hub.wants_sums(), Relaxed);
         Ok(())
     }
 
@@ -165,6 +168,11 @@ impl Publisher {
     /// Whether a subscriber would take the next frame's pixels.
     pub fn wants_pixels(&self) -> bool {
         self.shared.wants_pixels.load(Relaxed)
+    }
+
+    /// Whether a subscriber has asked for the channels' sums.
+    pub fn wants_sums(&self) -> bool {
+        self.shared.wants_sums.load(Relaxed)
     }
 
     /// A light frame is written from this thread if the loop is idle, which saves waking it.

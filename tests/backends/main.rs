@@ -4,6 +4,8 @@ mod suite;
 
 use centroidd::backend::cpu::{self, InstructionSet};
 use centroidd::backend::{Backend, ComputeSettings};
+use suite::stage_cases::Stage;
+use suite::stages;
 
 fn backends(thread_counts: &[usize]) -> Vec<Box<dyn Backend>> {
     let open = |instructions, threads| cpu::open_with(&ComputeSettings { threads, ..Default::default() }, instructions);
@@ -40,4 +42,73 @@ fn wide_sums() {
 #[test]
 fn largest_frames() {
     suite::largest_frames(&|| backends(&[2]));
+}
+
+fn random_stage(stage: Stage) {
+    stages::random_frames(&|| backends(&[1, 3]), stage, suite::case_count(150));
+}
+
+#[test]
+fn color() {
+    random_stage(Stage::Color);
+}
+
+#[test]
+fn frozen_backgrounds() {
+    random_stage(Stage::Background);
+}
+
+#[test]
+fn adapting_backgrounds() {
+    random_stage(Stage::Adapting);
+}
+
+#[test]
+fn local_means() {
+    random_stage(Stage::Local);
+}
+
+#[test]
+fn otsu() {
+    random_stage(Stage::Otsu);
+}
+
+#[test]
+fn opening_and_closing() {
+    random_stage(Stage::Morphology);
+}
+
+#[test]
+fn masks() {
+    random_stage(Stage::Mask);
+}
+
+#[test]
+fn filters() {
+    random_stage(Stage::Filters);
+}
+
+#[test]
+fn channel_sums() {
+    random_stage(Stage::Sums);
+}
+
+#[test]
+fn mixed_stages() {
+    random_stage(Stage::Mixed);
+}
+
+#[test]
+fn backgrounds_adapt_across_plans() {
+    stages::backgrounds_adapt_across_plans(&|| backends(&[1, 3]), suite::case_count(40));
+}
+
+#[test]
+fn large_mixed_frames() {
+    stages::large_mixed_frames(&|| backends(&[1, 5]));
+}
+
+#[test]
+fn wide_stage_sums() {
+    stages::wide_stage_sums(&|| backends(&[1, 3]));
 }

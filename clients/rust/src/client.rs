@@ -183,6 +183,11 @@ impl Client {
         self.ask(&Request::Background, "path")
     }
 
+    /// Starts every background again: from its reference, or else from a new median.
+    pub fn relearn(&mut self) -> Result<(), Error> {
+        self.ask::<bool>(&Request::Relearn, "ok").map(drop)
+    }
+
     /// Empty unless the source is a camera.
     pub fn controls(&mut self) -> Result<Vec<CameraControl>, Error> {
         self.ask(&Request::Controls, "controls")

@@ -35,6 +35,8 @@ pub enum Request {
     Image(Extras),
     /// Saves the next frame in a file of the daemon's choosing, to be a class's `reference`.
     Background,
+    /// Starts every background again: from its reference, or else from a new median.
+    Relearn,
     /// The camera's controls.
     Controls,
 }
@@ -81,4 +83,6 @@ pub enum Field {
     Normalized,
     /// Hu's seven invariants.
     Hu,
+    /// The frame's `sums`.
+    Channels,
 }

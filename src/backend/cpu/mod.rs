@@ -15,19 +15,22 @@ mod seams;
 mod segment;
 mod simd;
 mod strip;
+mod sums;
 mod survivors;
 mod values;
 mod weights;
 mod workers;
 
 pub use grey::pixel_values;
-pub use picture::class_masks;
+pub use picture::ClassMasks;
 pub use simd::InstructionSet;
 
-use super::{Backend, ComputeSettings, Detections, Plan};
+use super::{Backend, ComputeSettings, Detections, Plan, Reference};
 use crate::ring::{Allocator, Frame, Heap, SLACK};
 use anyhow::{Context, Result, ensure};
 use seams::Stitcher;
+use segment::{Memory, Segmentation};
+use std::array::from_fn;
 use std::sync::Arc;
 use strip::Strip;
 use workers::Workers;
@@ -44,6 +47,7 @@ pub fn open_with(settings: &ComputeSettings, instructions: InstructionSet) -> Re
         workers: Workers::start(settings.threads)?,
         plan: None,
         strips: Vec::new(),
+        memory: Memory::default(),
         stitcher: Stitcher::default(),
         submitted: None,
     }))
@@ -55,8 +59,15 @@ struct Cpu {
     /// What `strips` were made for.
     plan: Option<Arc<Plan>>,
     strips: Vec<Box<dyn Strip>>,
+    memory: Memory,
     stitcher: Stitcher,
     submitted: Option<Frame>,
+}
+
+impl Cpu {
+    fn save_backgrounds(&mut self) {
+        self.strips.iter_mut().for_each(|strip| strip.segmentation().save_to(&mut self.memory));
+    }
 }
 
 impl Backend for Cpu {
@@ -79,13 +90,14 @@ impl Backend for Cpu {
 
     fn submit(&mut self, frame: Frame, plan: &Arc<Plan>) -> Result<()> {
         ensure!(self.submitted.is_none(), "the CPU back end already holds a frame");
-        ensure!(plan.is_plain(), "the CPU back end runs only fixed brightness ranges and area filters");
         ensure!(frame.layout == plan.layout, "a {} frame does not suit a plan for {}", frame.layout, plan.layout);
         ensure!(frame.slot.len() >= frame.layout.byte_len() + SLACK, "the slot is too short for {}", frame.layout);
         if self.plan.as_ref() != Some(plan) {
+            self.save_backgrounds();
             // Freed first, so that the old and the new are never resident together.
             self.strips.clear();
-            self.strips.extend(strip::divide(plan, self.workers.threads(), self.instructions));
+            self.memory.follow(plan);
+            self.strips.extend(strip::divide(plan, &self.memory, self.workers.threads(), self.instructions));
             self.plan = Some(Arc::clone(plan));
         }
         self.submitted = Some(frame);
@@ -93,9 +105,15 @@ impl Backend for Cpu {
     }
 
     fn collect(&mut self, detections: &mut Detections) -> Result<Frame> {
-        let (frame, plan) = self.submitted.take().zip(self.plan.as_ref()).context("no frame was submitted")?;
-        let frame = self.workers.scan(frame, &mut self.strips)?;
+        let (mut frame, plan) = self.submitted.take().zip(self.plan.as_ref()).context("no frame was submitted")?;
+        if Segmentation::needs_histogram(plan) {
+            frame = self.workers.scan(frame, &mut self.strips, |strip, pixels| strip.count(pixels))?;
+            let histogram = from_fn(|bin| self.strips.iter().map(|strip| strip.histogram()[bin]).sum());
+            self.strips.iter_mut().for_each(|strip| strip.segmentation().set_thresholds(&histogram));
+        }
+        let frame = self.workers.scan(frame, &mut self.strips, |strip, pixels| strip.scan(pixels))?;
         detections.clear();
+        detections.sums = from_fn(|channel| self.strips.iter().map(|strip| strip.sums()[channel]).sum());
         detections.blobs.reserve(plan.classes.len() * plan.max_objects as usize);
         for class in 0..plan.classes.len() {
             let borders = self.strips.iter().map(|strip| strip.borders(class));
@@ -107,5 +125,10 @@ impl Backend for Cpu {
             survivors.report(detections);
         }
         Ok(frame)
+    }
+
+    fn adapted_background(&mut self, class: usize) -> Result<Option<Reference>> {
+        self.save_backgrounds();
+        Ok(self.memory.bases(class))
     }
 }

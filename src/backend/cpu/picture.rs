@@ -1,39 +1,48 @@
 //! Shows which pixels each class matches, for pictures.
 
-use super::segment::Segmenter;
+use super::segment::{Memory, Segmentation};
 use super::simd::{BLOCK, InstructionSet, Simd, WithSimd};
-use super::values::ValueReader;
 use crate::backend::Plan;
 
-/// A byte for each pixel of the full frame, in raster order, whose bit `i` is set if it matches
-/// class `i`. `pixels` is a ring slot: the frame and the slack after it.
-pub fn class_masks(plan: &Plan, pixels: &[u8]) -> Vec<u8> {
-    InstructionSet::best().dispatch(Masks { plan, pixels })
+/// Given every frame, it adapts its backgrounds exactly as a back end does.
+#[derive(Default)]
+pub struct ClassMasks(Memory);
+
+impl ClassMasks {
+    /// A byte for each pixel of the full frame, in raster order, whose bit `i` is set if it matches
+    /// class `i`. `pixels` is a ring slot: the frame and the slack after it.
+    pub fn of(&mut self, plan: &Plan, pixels: &[u8]) -> Vec<u8> {
+        self.0.follow(plan);
+        let mut segmentation = Segmentation::new(plan, plan.roi.y..plan.roi.bottom(), &self.0);
+        let masks = InstructionSet::best().dispatch(Masks { plan, pixels, segmentation: &mut segmentation });
+        segmentation.save_to(&mut self.0);
+        masks
+    }
 }
 
 struct Masks<'a> {
     plan: &'a Plan,
     pixels: &'a [u8],
+    segmentation: &'a mut Segmentation,
 }
 
 impl WithSimd for Masks<'_> {
     type Output = Vec<u8>;
 
     fn with<V: Simd>(self, simd: V) -> Vec<u8> {
-        let Plan { layout, roi, classes, .. } = self.plan;
+        let Self { plan: plan @ Plan { layout, roi, .. }, pixels, segmentation } = self;
+        if Segmentation::needs_histogram(plan) {
+            let histogram = segmentation.count(simd, pixels);
+            segmentation.set_thresholds(&histogram);
+        }
         let width = layout.width() as usize;
         let mut masks = vec![0; width * layout.height() as usize];
-        let mut reader = ValueReader::new(*layout, *roi);
-        let mut segmenters: Vec<_> = (0..classes.len()).map(|class| Segmenter::new(self.plan, class)).collect();
-        for y in roi.y..roi.bottom() {
-            let values = reader.row(simd, self.pixels, y);
+        segmentation.scan(simd, pixels, |class, y, matches| {
             let row = &mut masks[y as usize * width + roi.x as usize..][..roi.width as usize];
-            for (class, segmenter) in segmenters.iter_mut().enumerate() {
-                for (block, word) in row.chunks_mut(BLOCK).zip(segmenter.row(simd, values).mask.words()) {
-                    block.iter_mut().enumerate().for_each(|(x, bits)| *bits |= ((word >> x & 1) as u8) << class);
-                }
+            for (block, word) in row.chunks_mut(BLOCK).zip(matches.mask.words()).filter(|(_, word)| **word != 0) {
+                block.iter_mut().enumerate().for_each(|(x, bits)| *bits |= ((word >> x & 1) as u8) << class);
             }
-        }
+        });
         masks
     }
 }

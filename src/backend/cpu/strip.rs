@@ -3,19 +3,29 @@
 use super::component::Sum;
 use super::measure::Measurer;
 use super::seams::Borders;
-use super::segment::Segmenter;
+use super::segment::{Memory, Segmentation};
 use super::simd::{InstructionSet, Simd, WithSimd};
+use super::sums::ChannelSums;
 use super::survivors::Survivors;
-use super::values::ValueReader;
-use crate::backend::Plan;
+use crate::backend::{Histogram, Plan};
 use std::ops::Range;
 
 pub trait Strip: Send {
     /// Its first row.
     fn top(&self) -> u32;
 
+    fn segmentation(&mut self) -> &mut Segmentation;
+
+    /// Replaces the histogram with that of its part of `pixels`.
+    fn count(&mut self, pixels: &[u8]);
+
+    fn histogram(&self) -> &Histogram;
+
     /// Replaces the findings with those in `pixels`, a whole frame and the slack after it.
     fn scan(&mut self, pixels: &[u8]);
+
+    /// Its share of the channels' sums.
+    fn sums(&self) -> [u64; 4];
 
     /// The objects that lie wholly in this strip.
     fn survivors(&mut self, class: usize) -> &mut Survivors;
@@ -25,14 +35,20 @@ pub trait Strip: Send {
 }
 
 /// Divides the ROI into at most `count` strips, from the top down.
-pub fn divide(plan: &Plan, count: usize, instructions: InstructionSet) -> impl Iterator<Item = Box<dyn Strip>> {
+pub fn divide(
+    plan: &Plan,
+    memory: &Memory,
+    count: usize,
+    instructions: InstructionSet,
+) -> impl Iterator<Item = Box<dyn Strip>> {
     let count = count.min(plan.roi.height as usize) as u32;
     let top = move |index: u32| plan.roi.y + plan.roi.height * index / count;
-    (0..count).map(move |index| instructions.dispatch(NewStrip { plan, rows: top(index)..top(index + 1) }))
+    (0..count).map(move |index| instructions.dispatch(NewStrip { plan, memory, rows: top(index)..top(index + 1) }))
 }
 
 struct NewStrip<'a> {
     plan: &'a Plan,
+    memory: &'a Memory,
     rows: Range<u32>,
 }
 
@@ -41,9 +57,9 @@ impl WithSimd for NewStrip<'_> {
 
     fn with<V: Simd>(self, simd: V) -> Box<dyn Strip> {
         if self.plan.classes.iter().any(|class| self.plan.needs_wide_sums(class)) {
-            Box::new(Scanner::<V, u128>::new(simd, self.plan, self.rows))
+            Box::new(Scanner::<V, u128>::new(simd, self.plan, self.memory, self.rows))
         } else {
-            Box::new(Scanner::<V, u64>::new(simd, self.plan, self.rows))
+            Box::new(Scanner::<V, u64>::new(simd, self.plan, self.memory, self.rows))
         }
     }
 }
@@ -51,15 +67,24 @@ impl WithSimd for NewStrip<'_> {
 struct Scanner<V, S> {
     simd: V,
     rows: Range<u32>,
-    reader: ValueReader,
-    classes: Vec<(Segmenter, Measurer<S>)>,
+    segmentation: Segmentation,
+    histogram: Histogram,
+    measurers: Vec<Measurer<S>>,
+    channels: ChannelSums,
+    sums: [u64; 4],
 }
 
 impl<V: Simd, S: Sum> Scanner<V, S> {
-    fn new(simd: V, plan: &Plan, rows: Range<u32>) -> Self {
-        let stages = |class| (Segmenter::new(plan, class), Measurer::new(plan, class, &rows));
-        let classes = (0..plan.classes.len()).map(stages).collect();
-        Self { simd, rows, reader: ValueReader::new(plan.layout, plan.roi), classes }
+    fn new(simd: V, plan: &Plan, memory: &Memory, rows: Range<u32>) -> Self {
+        Self {
+            simd,
+            segmentation: Segmentation::new(plan, rows.clone(), memory),
+            histogram: [0; 256],
+            measurers: (0..plan.classes.len()).map(|class| Measurer::new(plan, class, &rows)).collect(),
+            channels: ChannelSums::new(plan, &rows),
+            sums: [0; 4],
+            rows,
+        }
     }
 }
 
@@ -68,29 +93,49 @@ impl<V: Simd, S: Sum> Strip for Scanner<V, S> {
         self.rows.start
     }
 
+    fn segmentation(&mut self) -> &mut Segmentation {
+        &mut self.segmentation
+    }
+
+    fn count(&mut self, pixels: &[u8]) {
+        let simd = self.simd;
+        self.histogram = simd.run(
+            #[inline(always)]
+            || self.segmentation.count(simd, pixels),
+        );
+    }
+
+    fn histogram(&self) -> &Histogram {
+        &self.histogram
+    }
+
     fn scan(&mut self, pixels: &[u8]) {
         let simd = self.simd;
-        self.reader.begin();
-        self.classes.iter_mut().for_each(|(_, measurer)| measurer.begin());
+        self.measurers.iter_mut().for_each(Measurer::begin);
         simd.run(
             #[inline(always)]
             || {
-                for y in self.rows.clone() {
-                    let values = self.reader.row(simd, pixels, y);
-                    for (segmenter, measurer) in &mut self.classes {
-                        measurer.push(simd, y, segmenter.row(simd, values));
-                    }
-                }
+                self.segmentation.scan(
+                    simd,
+                    pixels,
+                    #[inline(always)]
+                    |class, y, row| self.measurers[class].push(simd, y, row),
+                );
             },
         );
-        self.classes.iter_mut().for_each(|(_, measurer)| measurer.finish());
+        self.measurers.iter_mut().for_each(Measurer::finish);
+        self.sums = self.channels.of(simd, pixels);
+    }
+
+    fn sums(&self) -> [u64; 4] {
+        self.sums
     }
 
     fn survivors(&mut self, class: usize) -> &mut Survivors {
-        self.classes[class].1.survivors()
+        self.measurers[class].survivors()
     }
 
     fn borders(&self, class: usize) -> &Borders {
-        self.classes[class].1.borders()
+        self.measurers[class].borders()
     }
 }

@@ -1,12 +1,14 @@
 //! Filters one class's objects, and keeps the first `max_objects` of them in bounded memory.
 
 use super::component::{Component, Sum};
-use crate::backend::{Blob, Detections, Plan};
-use std::ops::RangeInclusive;
+use crate::backend::{Blob, Detections, Filter, Plan};
+use crate::frame::Rect;
 
 pub struct Survivors {
     class: u16,
-    areas: RangeInclusive<u32>,
+    filter: Filter,
+    /// The ROI, if the filter looks at boxes.
+    roi: Option<Rect>,
     max_objects: usize,
     found: u32,
     blobs: Vec<Blob>,
@@ -19,7 +21,8 @@ impl Survivors {
         let max_objects = plan.max_objects as usize;
         Self {
             class: class as u16,
-            areas: plan.classes[class].filter.areas.clone(),
+            filter: plan.classes[class].filter.clone(),
+            roi: plan.classes[class].filter.judges_boxes().then_some(plan.roi),
             max_objects,
             found: 0,
             // The spare room spreads the cost of each trim over many objects.
@@ -35,7 +38,9 @@ impl Survivors {
 
     #[inline(always)]
     pub fn offer<S: Sum>(&mut self, object: &Component<S>) {
-        if self.areas.contains(&object.area()) {
+        if self.filter.areas.contains(&object.area())
+            && self.roi.is_none_or(|roi| self.filter.accepts_box(&object.to_blob(self.class), &roi))
+        {
             self.found += 1;
             self.keep(object.to_blob(self.class));
         }

@@ -1,6 +1,7 @@
 //! Reads rows of pixel values out of any frame layout.
 
-use super::simd::{BLOCK, LUMA, Simd};
+use super::simd::{BLOCK, Simd};
+use crate::backend::LUMA;
 use crate::frame::{Depth, Format, Layout, Rect};
 
 /// One row's values, from the ROI's left edge. The last block is filled up with anything.
@@ -24,6 +25,14 @@ impl ValueReader {
     pub fn new(layout: Layout, roi: Rect) -> Self {
         let (left, width) = (roi.x as usize, roi.width as usize);
         Self { layout, left, width, converted: vec![0; width + 2 * BLOCK], cell_row: None }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn depth(&self) -> Depth {
+        self.layout.depth()
     }
 
     /// Starts a new frame.

@@ -10,6 +10,8 @@ use std::ops::Range;
 #[derive(Clone, Copy)]
 pub struct Weights<'a> {
     pub values: Values<'a>,
+    /// If set, they stand in for the values in the weights.
+    pub differences: Option<Values<'a>>,
     pub baseline: u16,
     pub full_scale: u16,
 }
@@ -19,8 +21,28 @@ impl Weights<'_> {
     /// and whether one of those pixels is saturated.
     #[inline(always)]
     pub fn sum<S: Sum>(&self, simd: impl Simd, mask: &Mask, columns: Range<usize>, left: u16) -> ([S; 4], bool) {
+        let (sums, mut saturated) =
+            self.weigh(simd, self.differences.unwrap_or(self.values), mask, columns.clone(), left);
+        if self.differences.is_some() {
+            saturated = simd.run(
+                #[inline(always)]
+                || self.weigh::<S>(simd, self.values, mask, columns, left).1,
+            );
+        }
+        (sums, saturated)
+    }
+
+    #[inline(always)]
+    fn weigh<S: Sum>(
+        &self,
+        simd: impl Simd,
+        values: Values,
+        mask: &Mask,
+        columns: Range<usize>,
+        left: u16,
+    ) -> ([S; 4], bool) {
         let (baseline, full_scale) = (self.baseline, self.full_scale);
-        match self.values {
+        match values {
             Values::Bytes(blocks) => sum(
                 blocks.as_flattened(),
                 mask,

@@ -12,8 +12,11 @@ use std::time::{Duration, Instant};
 /// How long a thread polls before it sleeps. Waking one can take as long as scanning a strip.
 const PATIENCE: Duration = Duration::from_micros(100);
 
+/// What is done to each strip, given the frame's pixels.
+type Pass = fn(&mut dyn Strip, &[u8]);
+
 /// Lends the frame to the workers without the allocation that a new `Arc` would cost.
-type Lent = RwLock<Option<Frame>>;
+type Lent = RwLock<Option<(Frame, Pass)>>;
 
 /// The threads end when this is dropped.
 pub struct Workers {
@@ -50,9 +53,9 @@ impl Workers {
     }
 
     /// Scans the strips, of which there is at most one for each thread, and leaves them from the top down.
-    pub fn scan(&mut self, frame: Frame, strips: &mut Vec<Box<dyn Strip>>) -> Result<Frame> {
+    pub fn scan(&mut self, frame: Frame, strips: &mut Vec<Box<dyn Strip>>, pass: Pass) -> Result<Frame> {
         let count = strips.len();
-        self.lend(Some(frame));
+        self.lend(Some((frame, pass)));
         let own = strips.pop();
         strips.drain(..).try_for_each(|strip| self.to_scan.send(strip)).ok().context("the workers have stopped")?;
         // On a busy machine, taking a strip back is faster than waiting for a worker to get a core.
@@ -65,14 +68,15 @@ impl Workers {
     }
 
     /// Returns the frame that was lent before.
-    fn lend(&self, frame: Option<Frame>) -> Option<Frame> {
-        std::mem::replace(&mut self.frame.write().unwrap_or_else(PoisonError::into_inner), frame)
+    fn lend(&self, frame: Option<(Frame, Pass)>) -> Option<Frame> {
+        std::mem::replace(&mut *self.frame.write().unwrap_or_else(PoisonError::into_inner), frame)
+            .map(|(frame, _)| frame)
     }
 }
 
 fn scan(frame: &Lent, mut strip: Box<dyn Strip>) -> Box<dyn Strip> {
-    if let Some(frame) = &*frame.read().unwrap_or_else(PoisonError::into_inner) {
-        strip.scan(&frame.slot);
+    if let Some((frame, pass)) = &*frame.read().unwrap_or_else(PoisonError::into_inner) {
+        pass(&mut *strip, &frame.slot);
     }
     strip
 }

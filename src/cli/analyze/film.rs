@@ -1,6 +1,6 @@
 //! Saves the frames with their overlays, as PNG files or as a video.
 
-use crate::backend::cpu::class_masks;
+use crate::backend::cpu::ClassMasks;
 use crate::config::ConfigError;
 use crate::objects::Objects;
 use crate::overlay::{Overlay, to_rgb, visible_white};
@@ -22,6 +22,7 @@ pub struct Film {
     path: PathBuf,
     target: Target,
     overlay: Overlay,
+    masks: ClassMasks,
 }
 
 enum Target {
@@ -54,7 +55,7 @@ impl Film {
         };
         let folder = if matches!(target, Target::Folder) { path } else { path.parent().unwrap_or(path) };
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        Ok(Self { path: path.to_owned(), target, overlay: Overlay::default() })
+        Ok(Self { path: path.to_owned(), target, overlay: Overlay::default(), masks: ClassMasks::default() })
     }
 
     pub fn add(
@@ -64,7 +65,7 @@ impl Film {
         fps: Option<f64>,
     ) -> Result<()> {
         let mut picture = to_rgb(&frame.layout, &frame.slot, visible_white(&frame.layout, &frame.slot));
-        self.overlay.draw(&mut picture, plan, &class_masks(plan, &frame.slot), objects);
+        self.overlay.draw(&mut picture, plan, &self.masks.of(plan, &frame.slot), objects);
         let numbered = format!("{:06}.png", frame.stamp.seq);
         match &mut self.target {
             Target::Folder => save_png(&picture, &self.path.join(numbered)),

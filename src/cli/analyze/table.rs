@@ -22,6 +22,8 @@ struct Object<'a> {
     class: &'a ClassPlan,
     identity: Identity,
     location: Location,
+    /// The frame's, one for each channel.
+    sums: &'a [u64],
 }
 
 const GROUPS: &[Group] = &[
@@ -69,6 +71,14 @@ const GROUPS: &[Group] = &[
         is_wanted: |config| config.output.fields.contains(&Field::Hu),
         write: |row, object| row.reals(object.blob.moments.hu()),
     },
+    Group {
+        names: "sum1,sum2,sum3,sum4",
+        is_wanted: |config| config.output.fields.contains(&Field::Channels),
+        write: |row, object| {
+            row.integers(object.sums.iter().copied());
+            (object.sums.len()..4).for_each(|_| row.cell(""));
+        },
+    },
 ];
 
 pub struct Table {
@@ -105,6 +115,7 @@ impl Table {
                 class: &plan.classes[class],
                 identity: objects.identities.get(index).copied().unwrap_or_default(),
                 location: objects.locations.get(index).copied().unwrap_or_default(),
+                sums: &objects.sums()[..plan.layout.channel_count()],
             };
             self.groups.iter().for_each(|group| (group.write)(&mut row, &object));
             row.end();

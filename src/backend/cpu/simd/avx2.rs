@@ -5,6 +5,7 @@ use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighe
 use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
 use std::arch::x86_64::*;
 use std::array::from_fn;
+use std::num::Wrapping;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2(());
@@ -59,6 +60,12 @@ impl Simd for Avx2 {
     fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe { weigh_words(block, bits, baseline, full_scale) }
+    }
+
+    #[inline(always)]
+    fn accumulate(self, numbers: &[Wrapping<i32>], totals: &mut [Wrapping<i32>]) {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { accumulate(numbers, totals) }
     }
 
     #[inline(always)]
@@ -203,5 +210,20 @@ fn luma<const N: usize, const RED: usize>(row: &[u8], out: &mut [[u8; BLOCK]]) {
             _mm256_srli_epi16::<8>(_mm256_add_epi16(sums, splat_words(128)))
         };
         *out = cast(_mm256_packus_epi16(values(0), values(8)));
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn accumulate(numbers: &[Wrapping<i32>], totals: &mut [Wrapping<i32>]) {
+    let mut carried = _mm256_setzero_si256();
+    for (totals, &numbers) in totals.as_chunks_mut::<8>().0.iter_mut().zip(numbers.as_chunks::<8>().0) {
+        let twos = _mm256_add_epi32(cast(numbers), _mm256_slli_epi64::<32>(cast(numbers)));
+        let fours = _mm256_add_epi32(twos, _mm256_slli_si256::<8>(_mm256_shuffle_epi32::<0x55>(twos)));
+        let lasts = _mm256_shuffle_epi32::<0xff>(fours);
+        let swapped = _mm256_permute2x128_si256::<0x01>(lasts, lasts);
+        let eights = _mm256_add_epi32(fours, _mm256_blend_epi32::<0x0f>(swapped, _mm256_setzero_si256()));
+        *totals = cast(_mm256_add_epi32(eights, carried));
+        carried = _mm256_add_epi32(carried, _mm256_add_epi32(lasts, swapped));
     }
 }

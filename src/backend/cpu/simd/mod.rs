@@ -6,15 +6,16 @@ mod avx2;
 mod neon;
 mod portable;
 
+use crate::backend::LUMA;
 use portable::Portable;
 use std::fmt;
+use std::num::Wrapping;
+use std::ops::Add;
 
 /// Pixels in one mask word.
 pub const BLOCK: usize = 64;
 /// Mask words that are searched together.
 pub const GROUP: usize = 32;
-/// The share of red, green and blue in a pixel's value, out of 256.
-pub const LUMA: [u8; 3] = [77, 150, 29];
 
 /// How far ahead of a scan to ask for memory, in bytes. The fetch then overlaps with labelling.
 const PREFETCH: usize = 3072;
@@ -78,9 +79,25 @@ pub trait Simd: Copy + Send + 'static {
 
     fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed;
 
+    /// Sets each of `totals` to the sum of the `numbers` up to and including its own. They come in whole blocks.
+    #[inline(always)]
+    fn accumulate(self, numbers: &[Wrapping<i32>], totals: &mut [Wrapping<i32>]) {
+        accumulate(numbers, totals);
+    }
+
     /// Fills `out` with the values of `N`-byte pixels that have red at byte `RED`, which is 0 or 2, and green at 1.
     /// `row` goes on for at least 16 bytes after them.
     fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]);
+}
+
+/// [`Simd::accumulate`], one number at a time.
+#[inline(always)]
+pub fn accumulate<T: Copy + Default + Add<Output = T>>(numbers: &[T], totals: &mut [T]) {
+    let mut sum = T::default();
+    for (total, &number) in totals.iter_mut().zip(numbers) {
+        sum = sum + number;
+        *total = sum;
+    }
 }
 
 /// Work that is generic over the instruction set.

@@ -1,6 +1,10 @@
 //! The processing stage that every command shares: ring → back end → ordered objects → tracker → calibration.
 
-use crate::backend::{Backend, Plan};
+mod median;
+mod planner;
+mod reference;
+
+use crate::backend::{Backend, Plan, Segmenter};
 use crate::config::Config;
 use crate::frame::{Layout, monotonic_us};
 use crate::objects::Objects;
@@ -8,6 +12,7 @@ use crate::ring::{self, Frame, Overload, Producer};
 use crate::tracker::Tracker;
 use anyhow::Result;
 use crossbeam_channel::Receiver;
+use planner::{Planner, Prepared};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -22,15 +27,32 @@ pub struct Processed {
 /// New settings for a running pipeline. All that can fail or take long is done in making it.
 pub struct Change {
     config: Config,
-    plan: Option<Arc<Plan>>,
+    prepared: Option<Prepared>,
 }
 
 impl Change {
     /// Checks `config` against the `layout` of the frames to come, if that is known.
     pub fn prepare(config: &Config, layout: Option<Layout>) -> Result<Self> {
-        let plan = layout.map(|layout| Plan::new(layout, &config.detect, &config.class)).transpose()?;
-        layout.map(|layout| config.calibration.lens_for([layout.width(), layout.height()])).transpose()?;
-        Ok(Self { config: config.clone(), plan: plan.map(Arc::new) })
+        let prepared = layout.map(|layout| Prepared::new(config, layout)).transpose()?;
+        layout.map(|layout| config.calibration.lens_for(layout.size())).transpose()?;
+        Ok(Self { config: config.clone(), prepared })
+    }
+}
+
+/// Where in its input a frame was, and its plan.
+struct Place {
+    plan: Arc<Plan>,
+    input: Option<Arc<str>>,
+    t_us: u64,
+}
+
+impl Place {
+    fn of(frame: &Frame, plan: &Arc<Plan>) -> Self {
+        Self { plan: Arc::clone(plan), input: frame.input.clone(), t_us: frame.stamp.t_us }
+    }
+
+    fn is_in_another_video_than(&self, later: &Frame) -> bool {
+        later.input != self.input && later.stamp.t_us <= self.t_us
     }
 }
 
@@ -38,10 +60,11 @@ pub struct Pipeline {
     backend: Box<dyn Backend>,
     config: Config,
     tracker: Tracker,
-    /// The latest tracked frame: its plan, file and time.
-    tracked: Option<(Arc<Plan>, Option<Arc<str>>, u64)>,
-    /// The plan for the latest layout.
-    plan: Option<Arc<Plan>>,
+    /// The latest tracked frame.
+    tracked: Option<Place>,
+    planner: Planner,
+    /// The latest started frame.
+    started: Option<Place>,
     /// The plan and starting time of each frame that the back end holds, oldest first.
     in_flight: VecDeque<(Arc<Plan>, u64)>,
     /// Why a later frame could not start, kept until the frames before it are out.
@@ -51,7 +74,16 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new(backend: Box<dyn Backend>, config: &Config) -> Self {
         let (config, tracker, in_flight) = (config.clone(), Tracker::default(), VecDeque::new());
-        Self { backend, config, tracker, tracked: None, plan: None, in_flight, refusal: None }
+        Self {
+            backend,
+            config,
+            tracker,
+            tracked: None,
+            planner: Planner::default(),
+            started: None,
+            in_flight,
+            refusal: None,
+        }
     }
 
     pub fn backend(&self) -> &dyn Backend {
@@ -86,8 +118,37 @@ impl Pipeline {
     }
 
     /// Takes effect from the next frame. The pipeline must be idle.
-    pub fn apply(&mut self, Change { config, plan }: Change) {
-        (self.config, self.plan) = (config, plan);
+    pub fn apply(&mut self, Change { config, prepared }: Change) {
+        self.config = config;
+        self.planner.revise(prepared);
+    }
+
+    /// Whether to sum the channels of the frames to come even if `output.fields` does not ask for that.
+    pub fn add_sums(&mut self, adds_sums: bool) {
+        self.planner.add_sums(adds_sums);
+    }
+
+    /// From the next frame, each background starts again: from its reference, or else from a new median.
+    pub fn forget_backgrounds(&mut self) {
+        self.planner.forget_backgrounds();
+    }
+
+    /// The plan for the next frame, with what its backgrounds have adapted to as their references.
+    /// `None` if none has adapted. The pipeline must be idle.
+    pub fn adapted_plan(&mut self) -> Result<Option<Arc<Plan>>> {
+        let Some(Place { plan: latest, .. }) = &self.started else { return Ok(None) };
+        // Settings that do not suit the latest frame may yet suit the next.
+        let Ok(next) = self.planner.plan_for(&self.config, latest.layout) else { return Ok(None) };
+        let (mut plan, mut has_adapted) = (Plan::clone(&next), false);
+        for (index, (class, earlier)) in plan.classes.iter_mut().zip(&latest.classes).enumerate() {
+            if let Segmenter::Background { reference, rate: 1.., .. } = &mut class.segmenter
+                && matches!(&earlier.segmenter, Segmenter::Background { reference: same, .. } if same == reference)
+                && let Some(adapted) = self.backend.adapted_background(index)?
+            {
+                (*reference, has_adapted) = (Arc::new(adapted), true);
+            }
+        }
+        Ok(has_adapted.then(|| Arc::new(plan)))
     }
 
     /// Starts on a frame that the caller took from the ring while the pipeline was idle.
@@ -102,34 +163,33 @@ impl Pipeline {
         };
         let frame = objects.refill(plan.max_objects, |detections| self.backend.collect(detections))?;
         self.track(&frame, &plan, objects);
-        self.config.calibration.locate([frame.layout.width(), frame.layout.height()], objects)?;
+        self.config.calibration.locate(frame.layout.size(), objects)?;
         Ok(Some(Processed { frame, plan, started_us }))
     }
 
     fn track(&mut self, frame: &Frame, plan: &Arc<Plan>, objects: &mut Objects) {
-        let continues = self.tracked.take().is_some_and(|(last_plan, last_input, last_us)| {
-            let is_another_video = frame.input != last_input && frame.stamp.t_us <= last_us;
-            let has_same_classes = last_plan.classes.iter().map(|c| &c.name).eq(plan.classes.iter().map(|c| &c.name));
-            !is_another_video && has_same_classes && last_plan.layout.bounds() == plan.layout.bounds()
+        let continues = self.tracked.take().is_some_and(|last| {
+            let has_same_classes = last.plan.classes.iter().map(|c| &c.name).eq(plan.classes.iter().map(|c| &c.name));
+            !last.is_in_another_video_than(frame) && has_same_classes && last.plan.layout.size() == plan.layout.size()
         });
         if !continues {
             self.tracker.forget();
         }
         if self.config.track.enabled {
             self.tracker.update(&self.config.track, frame.stamp, objects);
-            self.tracked = Some((Arc::clone(plan), frame.input.clone(), frame.stamp.t_us));
+            self.tracked = Some(Place::of(frame, plan));
         }
     }
 
     fn submit(&mut self, frame: Frame) -> Result<()> {
-        let plan = match self.plan.take().filter(|plan| plan.layout == frame.layout) {
-            Some(plan) => plan,
-            None => Arc::new(Plan::new(frame.layout, &self.config.detect, &self.config.class)?),
-        };
+        if self.started.as_ref().is_some_and(|last| last.is_in_another_video_than(&frame)) {
+            self.forget_backgrounds();
+        }
+        let plan = self.planner.plan(&self.config, &frame)?;
+        self.started = Some(Place::of(&frame, &plan));
         let started_us = monotonic_us();
         self.backend.submit(frame, &plan)?;
-        self.in_flight.push_back((Arc::clone(&plan), started_us));
-        self.plan = Some(plan);
+        self.in_flight.push_back((plan, started_us));
         Ok(())
     }
 }

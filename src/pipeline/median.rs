@@ -1,0 +1,100 @@
+//! Learns a background as each pixel's median over several frames, which leaves out whatever moves.
+
+use crate::backend::cpu::pixel_values;
+use crate::backend::{ClassSettings, Reference};
+use crate::frame::Layout;
+use crate::ring::Frame;
+use std::sync::Arc;
+
+const DEFAULT_FRAMES: u32 = 9;
+const DEFAULT_STEP: u32 = 3;
+/// Pixels whose medians are found together, within the fastest cache.
+const BATCH: usize = 512;
+
+/// While these stay the same, so does the background.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Terms {
+    pub frames: u32,
+    pub step: u32,
+    layout: Layout,
+}
+
+impl Terms {
+    pub fn new(class: &ClassSettings, layout: Layout) -> Self {
+        Self {
+            frames: class.median_frames.unwrap_or(DEFAULT_FRAMES),
+            step: class.median_step.unwrap_or(DEFAULT_STEP),
+            layout,
+        }
+    }
+}
+
+pub struct Median {
+    pub terms: Terms,
+    /// Set once the last frame has been taken.
+    pub learned: Option<Arc<Reference>>,
+    offered: u32,
+    taken: Vec<Vec<u16>>,
+}
+
+impl Median {
+    pub fn new(terms: Terms) -> Self {
+        Self { terms, learned: None, offered: 0, taken: Vec::new() }
+    }
+
+    /// Returns whether this frame completes it.
+    pub fn offer(&mut self, frame: &Frame) -> bool {
+        if self.learned.is_some() {
+            return false;
+        }
+        let Terms { frames, step, layout } = self.terms;
+        if self.offered.is_multiple_of(step) {
+            self.taken.push(pixel_values(layout, &frame.slot));
+        }
+        self.offered += 1;
+        if self.taken.len() == frames as usize {
+            let values = medians(&std::mem::take(&mut self.taken), layout.depth().bits);
+            let value = |x, y| values[(y * layout.width() + x) as usize];
+            self.learned = Some(Arc::new(Reference::from_fn(layout.size(), layout.depth().bits, value)));
+        }
+        self.learned.is_some()
+    }
+}
+
+/// Of two middle values it takes the upper. Settling one bit at a time, unlike sorting, vectorises.
+fn medians(frames: &[Vec<u16>], bits: u8) -> Vec<u16> {
+    let mut medians = vec![0; frames[0].len()];
+    for (index, batch) in medians.chunks_mut(BATCH).enumerate() {
+        for bit in (0..bits).rev().map(|place| 1 << place) {
+            let mut below = [0u16; BATCH];
+            for frame in frames {
+                for ((below, &median), &value) in below.iter_mut().zip(&*batch).zip(&frame[index * BATCH..]) {
+                    *below += u16::from(value < median | bit);
+                }
+            }
+            for (median, &below) in batch.iter_mut().zip(&below) {
+                *median |= if below <= frames.len() as u16 / 2 { bit } else { 0 };
+            }
+        }
+    }
+    medians
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_median_is_the_middle_of_the_sorted_values() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for (count, bits) in [(1, 8), (2, 8), (9, 8), (6, 12), (7, 16)] {
+            let frame = |_| (0..2 * BATCH + 5).map(|_| rng.u16(..) >> (16 - bits)).collect();
+            let frames: Vec<Vec<_>> = (0..count).map(frame).collect();
+            for (pixel, median) in medians(&frames, bits).into_iter().enumerate() {
+                let mut values: Vec<_> = frames.iter().map(|frame| frame[pixel]).collect();
+                values.sort_unstable();
+                assert_eq!(median, values[count / 2]);
+            }
+        }
+    }
+}
