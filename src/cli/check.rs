@@ -10,7 +10,7 @@ pub struct Check {
     /// The same as --config
     #[arg(conflicts_with = "config")]
     file: Option<PathBuf>,
-    /// Also make sure that the settings suit this image or video
+    /// Also make sure that the settings, masks and references suit this image or video
     #[arg(long, value_name = "FILE")]
     against: Option<PathBuf>,
     #[command(flatten)]

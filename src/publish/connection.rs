@@ -7,6 +7,7 @@ use super::outbox::{Outbox, Piece};
 use super::reply::{self, Reply};
 use super::report::{Cursor, Newest};
 use super::subscriber::{MAX_QUEUED_BYTES, Subscriber, Terms};
+use crate::frame::monotonic_us;
 use centroidd_client::{ErrorCode, Failure, SourceEvent, SourceState};
 use mio::event::Event;
 use mio::net::UnixStream;
@@ -33,6 +34,8 @@ pub struct Connection {
     /// Of the request in hand.
     pub id: Option<Value>,
     pub awaited: Option<Awaited>,
+    /// It has polled for the channels' sums, and will likely do so again.
+    pub polls_sums: bool,
     /// Frames in replies are counted apart from the subscription's.
     polled: Cursor,
     watches_writes: bool,
@@ -50,6 +53,7 @@ impl Connection {
             subscriber: None,
             id: None,
             awaited: None,
+            polls_sums: false,
             polled: Cursor::default(),
             watches_writes: false,
         })
@@ -67,6 +71,12 @@ impl Connection {
     pub fn reply(&mut self, outcome: Result<Reply, Failure>) {
         self.awaited = None;
         reply::send(&mut self.outbox, self.id.take().as_ref(), outcome);
+    }
+
+    pub fn await_frame(&mut self, fields: Option<Fields>, timeout_ms: u64) {
+        self.polls_sums |= fields.is_some_and(Fields::needs_sums);
+        let deadline_us = monotonic_us().saturating_add(timeout_ms.saturating_mul(1000));
+        self.awaited = Some(Awaited::Frame { fields, deadline_us });
     }
 
     pub fn reply_with_frame(&mut self, newest: &mut Newest, fields: Option<Fields>) {
@@ -88,7 +98,9 @@ impl Connection {
 
     /// Hands over a new frame, and returns how many frames that made it skip.
     pub fn offer(&mut self, newest: &mut Newest) -> u64 {
-        if let Some(Awaited::Frame { fields, .. }) = self.awaited {
+        if let Some(Awaited::Frame { fields, .. }) = self.awaited
+            && newest.report.has(fields)
+        {
             self.reply_with_frame(newest, fields);
         }
         self.subscriber.as_mut().map_or(0, |subscriber| subscriber.offer(newest, &mut self.outbox))

@@ -18,6 +18,11 @@ impl Fields {
     pub fn contains(self, field: Field) -> bool {
         self.0 & 1 << field as u8 != 0
     }
+
+    /// Unlike the other fields, these must be asked for before a frame is processed.
+    pub fn needs_sums(self) -> bool {
+        self.contains(Field::Channels)
+    }
 }
 
 impl FromIterator<Field> for Fields {
@@ -65,7 +70,7 @@ pub(super) fn body(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, fields: Fi
         }
         close_list(out);
     }
-    if fields.contains(Field::Channels) && plan.sums_channels {
+    if fields.needs_sums() && plan.sums_channels {
         out.extend_from_slice(b",\"sums\":[");
         for &sum in &objects.sums()[..plan.layout.channel_count()] {
             integer(out, b"", sum);

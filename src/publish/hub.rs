@@ -158,7 +158,9 @@ impl Hub {
     }
 
     pub fn wants_sums(&self) -> bool {
-        self.clients.iter().any(|client| client.subscriber.as_ref().is_some_and(|it| it.wants_sums()))
+        self.clients
+            .iter()
+            .any(|client| client.polls_sums || client.subscriber.as_ref().is_some_and(|it| it.wants_sums()))
     }
 
     pub fn wants_pixels(&self) -> bool {

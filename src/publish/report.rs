@@ -42,6 +42,11 @@ impl Report {
         out
     }
 
+    /// Whether all that a client's `fields` need was measured.
+    pub(super) fn has(&self, fields: Option<Fields>) -> bool {
+        self.plan.sums_channels || !fields.is_some_and(Fields::needs_sums)
+    }
+
     fn selection(&self, fields: Option<Fields>, classes: Option<&[String]>) -> Selection {
         let wanted = |index: usize| {
             classes.is_none_or(|names| self.plan.classes.get(index).is_some_and(|class| names.contains(&class.name)))

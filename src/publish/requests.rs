@@ -6,7 +6,6 @@ use super::hub::{Hub, Job};
 use super::inbox::{LineTooLong, MAX_LINE_BYTES};
 use super::reply::Reply;
 use super::subscriber::Terms;
-use crate::frame::monotonic_us;
 use centroidd_client::{ErrorCode, Failure, Request, SourceState};
 use serde_json::Value;
 
@@ -65,12 +64,13 @@ impl Hub {
             Request::Latest { fields } => {
                 let newest = self.newest.as_mut().filter(|_| self.source.state == SourceState::Streaming);
                 let no_frame = || ErrorCode::NoFrame.because(format!("the source is {}", self.source));
-                client.reply_with_frame(newest.ok_or_else(no_frame)?, fields.map(Fields::from_iter));
+                match (newest.ok_or_else(no_frame)?, fields.map(Fields::from_iter)) {
+                    (newest, fields) if newest.report.has(fields) => client.reply_with_frame(newest, fields),
+                    (_, fields) => client.await_frame(fields, DEFAULT_TIMEOUT_MS),
+                }
             }
             Request::Next { fields, timeout_ms } => {
-                let timeout_us = timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).saturating_mul(1000);
-                let deadline_us = monotonic_us().saturating_add(timeout_us);
-                client.awaited = Some(Awaited::Frame { fields: fields.map(Fields::from_iter), deadline_us });
+                client.await_frame(fields.map(Fields::from_iter), timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
             }
             Request::Status => {
                 let reply = Reply::default().with("status", &self.status());

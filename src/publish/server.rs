@@ -170,7 +170,7 @@ impl Publisher {
         self.shared.wants_pixels.load(Relaxed)
     }
 
-    /// Whether a subscriber has asked for the channels' sums.
+    /// Whether a client has asked for the channels' sums.
     pub fn wants_sums(&self) -> bool {
         self.shared.wants_sums.load(Relaxed)
     }

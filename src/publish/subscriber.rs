@@ -5,7 +5,7 @@ use super::encode::{self, Fields};
 use super::outbox::{Outbox, Piece};
 use super::report::{Cursor, Newest, Revision};
 use crate::frame::monotonic_us;
-use centroidd_client::{ErrorCode, Failure, Field, ImageLayout, Mode, SourceEvent, Subscription};
+use centroidd_client::{ErrorCode, Failure, ImageLayout, Mode, SourceEvent, Subscription};
 
 /// Nothing more is queued for a client that has this much waiting.
 pub const MAX_QUEUED_BYTES: usize = 4 << 20;
@@ -78,7 +78,7 @@ impl Subscriber {
         self.release_events(outbox);
         let t_us = newest.report.stamp.t_us;
         let lacks_pixels = self.terms.images && newest.report.pixels.is_none();
-        let lacks_sums = self.wants_sums() && !newest.report.plan.sums_channels;
+        let lacks_sums = !newest.report.has(self.terms.fields);
         let wanted = (superseded || t_us >= self.due_us) && !lacks_pixels && !lacks_sums && self.has_room(outbox);
         if wanted && self.terms.mode == Mode::All {
             self.send_frame(newest, outbox);
@@ -121,7 +121,7 @@ impl Subscriber {
     }
 
     pub fn wants_sums(&self) -> bool {
-        self.terms.fields.is_some_and(|fields| fields.contains(Field::Channels))
+        self.terms.fields.is_some_and(Fields::needs_sums)
     }
 
     pub fn wants_pixels(&self, outbox: &Outbox) -> bool {

@@ -2,6 +2,7 @@
 
 mod clients;
 mod commands;
+mod detection;
 mod lifecycle;
 mod live;
 mod protocol;

@@ -1,6 +1,7 @@
 //! `analyze` and `check` on the files that people have, through the real binary.
 
 mod configuration;
+mod detection;
 mod images;
 mod output;
 mod video;

@@ -1,0 +1,80 @@
+//! Backgrounds and channel sums in a running daemon.
+
+use crate::support::{Folder, LOOPED_CLIP, PATIENCE, assert_refused, eventually, frames, stdout, y4m_header};
+use centroidd_client::{Client, Extras, Field, Subscription};
+use serde_json::json;
+
+/// One frame again and again: white on the left, black on the right.
+fn still_scene() -> Folder {
+    let folder = Folder::new();
+    folder.write("still.y4m", [y4m_header(2, 1), b"FRAME\n\xff\x00".to_vec()].concat());
+    folder.write("black.pgm", b"P5 2 1 255\n\0\0");
+    folder
+}
+
+const STILL: &str = "source.input=still.y4m source.loop=true source.fps=200 class.a.kind=background";
+
+fn found(client: &mut Client) -> u64 {
+    client.next_frame(PATIENCE).unwrap().found
+}
+
+#[test]
+fn a_learned_background_outlives_other_changes() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.kind=background class.a.median_step=7"));
+    let mut client = daemon.client();
+    eventually("the background", || (found(&mut client) > 0).then_some(()));
+    for min in 60..70 {
+        client.set([("class.a.min", json!(min))], false).unwrap();
+        assert!(found(&mut client) > 0);
+    }
+}
+
+#[test]
+fn what_a_background_has_adapted_to_outlives_changes_until_it_is_relearned() {
+    let folder = still_scene();
+    let daemon = folder.daemon(&format!("{STILL} class.a.reference=black.pgm class.a.learn_rate=1"));
+    let mut client = daemon.client();
+    eventually("the fading", || (found(&mut client) == 0).then_some(()));
+    client.set([("class.a.learn_rate", json!(1e-9))], false).unwrap();
+    let masks = |client: &mut Client| client.image(Extras { masks: true, overlay: false }).unwrap().masks;
+    assert_eq!((found(&mut client), masks(&mut client)), (0, vec![0, 0]));
+    stdout(&folder.output("background --relearn"));
+    eventually("the object", || (found(&mut client) == 1).then_some(()));
+    assert_eq!(masks(&mut client), [1, 0]);
+}
+
+#[test]
+fn a_captured_frame_or_a_snapshot_becomes_the_reference() {
+    let folder = still_scene();
+    let daemon = folder.daemon(&format!("{STILL} class.a.reference=black.pgm class.a.min=1"));
+    let mut client = daemon.client();
+    assert_eq!(found(&mut client), 1);
+    assert_refused(&folder.output("background b"), 2, "no background class \"b\"");
+    stdout(&folder.output("background"));
+    assert_eq!(found(&mut client), 0);
+    stdout(&folder.output("snapshot seen.png"));
+    for (file, count) in [("black.pgm", 1), ("seen.png", 0)] {
+        client.set([("class.a.reference", json!(folder.path(file)))], false).unwrap();
+        assert_eq!(found(&mut client), count);
+    }
+}
+
+#[test]
+fn whoever_asks_for_sums_gets_them_in_every_frame() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(LOOPED_CLIP);
+    let mut client = daemon.warm_client();
+    assert_eq!(client.next_frame(PATIENCE).unwrap().sums, None);
+    let sum = 9 * 250 + 4 * 100;
+    for cmd in ["next", "latest"] {
+        assert_eq!(
+            daemon.raw().ask(json!({"cmd": cmd, "fields": ["channels"]}))["frame"]["sums"],
+            json!([sum]),
+            "{cmd}"
+        );
+        daemon.wait_for_frames(5);
+    }
+    client.subscribe(Subscription { fields: Some(vec![Field::Channels]), ..Default::default() }).unwrap();
+    assert!(frames(&mut client, 5).iter().all(|frame| frame.sums == Some(vec![sum])));
+}
