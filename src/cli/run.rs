@@ -1,6 +1,5 @@
-use super::Common;
-
-use crate::daemon::{self, Signals};
+use super::{Common, is_wrong_call};
+use crate::daemon::{self, PassedSocket, Signals};
 use crate::publish::Listener;
 
 /// Run the daemon: find the objects in each frame, and publish them on a socket
@@ -12,9 +11,19 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> anyhow::Result<()> {
+        let passed = PassedSocket::take()?;
+        let outcome = self.serve(passed.as_ref());
+        // After any other failure, clients keep their place for the daemon that systemd starts next.
+        if let Some(socket) = passed.filter(|_| outcome.as_ref().is_err_and(is_wrong_call)) {
+            socket.turn_clients_away();
+        }
+        outcome
+    }
+
+    fn serve(&self, passed: Option<&PassedSocket>) -> anyhow::Result<()> {
         let settings = self.common.load_settings()?;
         let signals = Signals::catch()?;
-        let listener = daemon::passed_socket()?.map_or_else(|| Listener::bind(self.common.socket()), Ok)?;
+        let listener = passed.map_or_else(|| Listener::bind(self.common.socket()), PassedSocket::listener)?;
         daemon::run(settings, listener, signals)
     }
 }

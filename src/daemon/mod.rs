@@ -15,7 +15,7 @@ mod revision;
 mod systemd;
 mod worker;
 
-pub use systemd::{log_to_journal, passed_socket};
+pub use systemd::{PassedSocket, log_to_journal};
 
 use crate::backend;
 use crate::config::Live;

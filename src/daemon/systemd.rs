@@ -6,14 +6,32 @@ use centroidd_client::{SourceState, Status};
 use log::Level;
 use sd_notify::NotifyState;
 use std::io::{self, Write};
+use std::os::unix::net::UnixListener;
 use std::time::{Duration, Instant};
 
 const STATUS_EVERY: Duration = Duration::from_secs(1);
+const UNUSABLE_SOCKET: &str = "cannot use the socket that systemd passed";
 
-/// The socket from socket activation, if there is one. Call this before starting any thread.
-pub fn passed_socket() -> Result<Option<Listener>> {
-    let adopt = || listenfd::ListenFd::from_env().take_unix_listener(0)?.map(Listener::adopt).transpose();
-    adopt().context("cannot use the socket that systemd passed")
+/// The socket from socket activation, which outlives this process.
+pub struct PassedSocket(UnixListener);
+
+impl PassedSocket {
+    /// Call this before starting any thread.
+    pub fn take() -> Result<Option<Self>> {
+        let socket = listenfd::ListenFd::from_env().take_unix_listener(0).context(UNUSABLE_SOCKET)?;
+        Ok(socket.map(Self))
+    }
+
+    pub fn listener(&self) -> Result<Listener> {
+        self.0.try_clone().and_then(Listener::adopt).context(UNUSABLE_SOCKET)
+    }
+
+    /// Hangs up on the clients in the queue. While one waits, systemd starts the daemon again and again.
+    pub fn turn_clients_away(&self) {
+        if self.0.set_nonblocking(true).is_ok() {
+            while self.0.accept().is_ok() {}
+        }
+    }
 }
 
 /// If standard error is the journal, gives each line its priority and leaves the time to the journal.
