@@ -9,6 +9,7 @@ pub mod calibration;
 pub mod cli;
 pub mod config;
 pub mod daemon;
+mod doctor;
 pub mod frame;
 mod image_layout;
 pub mod moments;

@@ -6,6 +6,8 @@ mod bench;
 mod cameras;
 mod check;
 mod demo;
+mod doctor;
+mod manuals;
 mod record;
 mod run;
 mod set;
@@ -19,7 +21,7 @@ use crate::backend::PlanError;
 use crate::calibration::Mismatch;
 use crate::config::{Config, ConfigError, Live};
 use centroidd_client::{Client, DEFAULT_SOCKET, Error as ClientError, ErrorCode};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -46,7 +48,10 @@ enum Command {
     Tune(tune::Tune),
     Check(check::Check),
     Cameras(cameras::Cameras),
+    Doctor(doctor::Doctor),
     Bench(bench::Bench),
+    #[command(hide = true)]
+    Manuals(manuals::Manuals),
 }
 
 /// The options that every command takes.
@@ -110,7 +115,9 @@ pub fn main() -> ExitCode {
         Command::Tune(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Cameras(command) => command.execute(),
+        Command::Doctor(command) => command.execute(),
         Command::Bench(command) => command.execute(),
+        Command::Manuals(command) => command.execute(Cli::command()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

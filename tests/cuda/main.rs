@@ -2,6 +2,7 @@
 //!
 //! With `CENTROIDD_TEST_GPU=1` the same tests use the machine's own driver and GPU instead.
 
+mod doctor;
 mod faults;
 mod stand_in;
 #[path = "../backends/suite.rs"]

@@ -9,6 +9,7 @@
 //   STAND_IN_INTEGRATED  1 for a GPU that shares the host's memory (0)
 //   STAND_IN_FAIL_AT     makes the call of this number fail, counting from 1
 //   STAND_IN_ERROR       with this code (700); from 700 on, every later call fails too
+//   STAND_IN_BAD_COPIES  1 to flip a bit in each frame that is copied to the device (0)
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -144,7 +145,10 @@ bool can_compile(const char* ptx) {
 int copy_later(char* to, const char* from, size_t bytes, bool is_upload, Stream* stream) {
   current->require(to, bytes, !is_upload);
   current->require(from, bytes, is_upload);
-  stream->add([=] { memcpy(to, from, bytes); });
+  stream->add([=] {
+    memcpy(to, from, bytes);
+    if (is_upload && setting("STAND_IN_BAD_COPIES", 0)) to[bytes / 2] ^= 0x80;
+  });
   return SUCCESS;
 }
 

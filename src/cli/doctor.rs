@@ -1,0 +1,51 @@
+use super::Common;
+use crate::doctor::{self, Finding, Verdict};
+use anyhow::{Result, ensure};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+const SERVICE_CONFIG: &str = "/etc/centroidd/centroidd.toml";
+
+/// Diagnose this machine, and exit with 1 if there is a problem
+///
+/// Checks the board, the GPU, permissions, the configuration, the cameras and the running daemon, and compares the
+/// kernels' results with the CPU's. Without --config it reads /etc/centroidd/centroidd.toml, if that exists.
+#[derive(clap::Args)]
+pub struct Doctor {
+    /// Print a line of JSON for each finding
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Doctor {
+    pub fn execute(self) -> Result<()> {
+        let Self { json, mut common } = self;
+        let were_settings_given = common.config.is_some() || !common.overrides.is_empty();
+        common.config = common.config.or_else(|| Some(PathBuf::from(SERVICE_CONFIG)).filter(|file| file.exists()));
+        let config = common.load_config();
+
+        let (mut problems, mut printed) = (0, Ok(()));
+        doctor::examine(common.config.as_deref(), config.as_ref(), common.socket(), &mut |finding| {
+            problems += usize::from(finding.verdict == Verdict::Problem);
+            if printed.is_ok() {
+                printed = print(&finding, json);
+            }
+        });
+        if were_settings_given {
+            config?;
+        }
+        ensure!(problems == 0, "found {problems} problem{}", if problems == 1 { "" } else { "s" });
+        Ok(printed?)
+    }
+}
+
+fn print(finding: &Finding, json: bool) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    if json {
+        return writeln!(out, "{}", serde_json::to_string(finding)?);
+    }
+    writeln!(out, "{:8} {:14} {}", finding.verdict, finding.check, finding.detail)?;
+    finding.remedy.iter().try_for_each(|remedy| writeln!(out, "{:23} remedy: {remedy}", ""))
+}
