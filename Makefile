@@ -1,8 +1,10 @@
 # Every target installs what it lacks, on Debian or Ubuntu, and says what it installs.
 
 BINARY := target/release/centroidd
+# The package's architecture: arm64 or amd64.
+ARCH := arm64
 
-.PHONY: build demo test test-clients lint check-kernels bench setup
+.PHONY: build demo test test-clients lint check-kernels bench deb test-vm setup
 
 build: setup
 	cargo build --release --locked
@@ -25,6 +27,15 @@ check-kernels:
 
 bench: build
 	bench/run.sh $(BINARY)
+
+deb:
+	cross/package.sh $(ARCH)
+
+test-vm:
+	systemd/check.sh
+	tests/deploy.sh
+	cross/test.sh
+	tests/vm/run.sh
 
 setup:
 	@cross/setup.sh

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# write-units.sh FOLDER: copies the units, and derives from each the template for one instance per camera.
+#
+# The instance NAME reads /etc/centroidd/NAME.toml and listens on /run/centroidd/NAME.sock.
+set -euo pipefail
+folder=${1:?usage: write-units.sh FOLDER}
+
+mkdir -p "$folder"
+for kind in service socket; do
+    unit=$(dirname "$0")/centroidd.$kind
+    cp "$unit" "$folder/"
+    # systemd 229 may not expand %i in Also=. An instance starts its socket through Requires= all the same.
+    sed -E '/^Also=/d
+        s,/centroidd\.(toml|sock)$,/%i.\1,
+        s,=centroidd\.socket$,=centroidd@%i.socket,
+        s,edit centroidd\.,edit centroidd@NAME.,
+        s,^Description=.*,& for the camera %i,' "$unit" >"$folder/centroidd@.$kind"
+done

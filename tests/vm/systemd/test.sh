@@ -1,0 +1,15 @@
+# shellcheck shell=dash
+# The package under real systemd. The checks tell one story, so each relies on those before it.
+
+# shellcheck source=tests/vm/checks.sh
+. /share/checks.sh
+# shellcheck source=tests/vm/systemd/rig.sh
+. /share/rig.sh
+# shellcheck source=tests/vm/systemd/install.sh
+. /share/install.sh
+# shellcheck source=tests/vm/systemd/settings.sh
+. /share/settings.sh
+# shellcheck source=tests/vm/systemd/restarts.sh
+. /share/restarts.sh
+# shellcheck source=tests/vm/systemd/upgrade.sh
+. /share/upgrade.sh
