@@ -4,7 +4,7 @@ BINARY := target/release/centroidd
 # The package's architecture: arm64 or amd64.
 ARCH := arm64
 
-.PHONY: build demo test test-clients lint check-kernels bench deb test-vm setup
+.PHONY: build demo test test-clients lint check-kernels soak bench deb test-vm setup
 
 build: setup
 	cargo build --release --locked
@@ -24,6 +24,9 @@ lint: setup
 
 check-kernels:
 	kernels/check.sh
+
+soak: build
+	tests/soak/soak.py $(BINARY)
 
 bench: build
 	bench/run.sh $(BINARY)
