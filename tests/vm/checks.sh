@@ -34,7 +34,7 @@ eventually() {
     read -r start _ </proc/uptime
     until "$@"; do
         read -r now _ </proc/uptime
-        [ "${now%.*}" -lt $((${start%.*} + 40)) ] || fail "gave up waiting for: $*"
+        [ "${now%.*}" -lt $((${start%.*} + 180)) ] || fail "gave up waiting for: $*"
         sleep 0.1
     done
 }

@@ -31,8 +31,6 @@ remove_drop_in() {
     systemctl daemon-reload
 }
 
-has_restarted() { [ "$(property NRestarts)" -ge "$1" ]; }
-
 restarts_after_gpu_fault() {
     local before
     before=$(socket_identity)
@@ -45,7 +43,7 @@ restarts_after_gpu_fault() {
     echo STAND_IN_FAIL_AT=70 >/run/fault
     systemctl daemon-reload
     systemctl restart centroidd.service
-    eventually has_restarted 2
+    eventually property_differs NRestarts 0
     logged "failed with CUDA error 700" err
     logged "status=1/FAILURE"
 

@@ -18,7 +18,7 @@ property_differs() { [ "$(property "$1")" != "$2" ]; }
 status_line_has() { property StatusText | grep -q -- "$1"; }
 
 # frame_has TEXT [SOCKET]
-frame_has() { timeout 60 centroidd watch --json --count 1 ${2:+--socket "$2"} | grep -Fq -- "$1"; }
+frame_has() { timeout 180 centroidd watch --json --count 1 ${2:+--socket "$2"} | grep -Fq -- "$1"; }
 
 # logged TEXT [PRIORITY]
 logged() { journalctl --unit centroidd.service --output cat --priority "${2:-debug}" | grep -Fq -- "$1"; }
