@@ -4,7 +4,7 @@ BINARY := target/release/centroidd
 # The package's architecture: arm64 or amd64.
 ARCH := arm64
 
-.PHONY: build demo test test-clients lint check-kernels soak bench deb test-vm setup
+.PHONY: build demo test test-clients test-reliability lint check-kernels soak bench deb test-vm setup
 
 build: setup
 	cargo build --release --locked
@@ -18,6 +18,10 @@ test: setup
 test-clients: setup
 	cargo build --locked
 	tests/clients/run.sh
+
+test-reliability: setup
+	cargo build --locked
+	tests/soak/run.sh
 
 lint: setup
 	.ci/lint

@@ -1,0 +1,69 @@
+"""This build must say all that each release said about the same inputs. It may add fields and columns."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import output
+from release import CONFIG, converse
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/centroidd.toml"))
+# Of these only the type is kept, as they tell of the run or the machine, or are meant for people.
+VARYING = {"version", "run", "epoch_us", "uptime_s", "device", "message", "path", "mode"}
+VARYING |= {"seq", "t_us", "latency_us", "p50", "p99", "fps", "captured", "processed", "skipped"}
+
+
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def folder(request, tmp_path):
+    return Path(shutil.copytree(request.param, tmp_path / "copy"))
+
+
+def assert_keeps(new, old, varying=(), key=None):
+    if isinstance(old, dict):
+        for name, member in old.items():
+            assert_keeps(new[name], member, varying, name)
+    elif isinstance(old, list):
+        assert len(new) == len(old), key
+        for pair in zip(new, old):
+            assert_keeps(*pair, varying, key)
+    elif key in varying:
+        assert type(new) is type(old), key
+    else:
+        assert new == (pytest.approx(old, rel=1e-9) if isinstance(old, float) else old), key
+
+
+def parsed(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def cell(text):
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def rows(text):
+    return [{name: cell(text) for name, text in row.items()} for row in csv.DictReader(text.splitlines())]
+
+
+def test_the_configuration_gives_the_same_frames(folder):
+    assert_keeps(parsed(output(folder, "analyze", *CONFIG)), parsed((folder / "frames.jsonl").read_text()))
+
+
+def test_the_configuration_gives_the_same_table(folder):
+    assert_keeps(rows(output(folder, "analyze", *CONFIG, "--format", "csv")), rows((folder / "frames.csv").read_text()))
+
+
+def test_the_recording_alone_gives_what_was_measured_live(folder, tmp_path):
+    live = parsed((folder / "recorded.jsonl").read_text())
+    shutil.copy(folder / "recording.mcap", tmp_path)
+    shutil.rmtree(folder)
+    assert_keeps(parsed(output(tmp_path, "analyze", "recording.mcap")), live)
+
+
+def test_the_requests_get_the_same_answers(folder):
+    transcript = parsed((folder / "transcript.jsonl").read_text())
+    assert_keeps(parsed("\n".join(converse(folder))), transcript, VARYING)
