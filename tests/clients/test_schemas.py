@@ -9,7 +9,7 @@ import tomli
 from harness import BINARY, PATIENCE, ROOT, write_lens
 from jsonschema import Draft202012Validator
 
-EVERY_FIELD = ["moments", "central", "normalized", "hu"]
+EVERY_FIELD = ["moments", "central", "normalized", "hu", "channels"]
 EVERY_FEATURE = {
     "class.spot": {"min": "40%", "weighting": "intensity"},
     # Every pixel of its object weighs nothing, which leaves most measurements undefined.

@@ -106,6 +106,7 @@ def test_a_click_takes_a_colour_and_can_be_undone(page, daemon):
     await_found(daemon, WHITE, YELLOW)
     page.mouse.click(*on_screen(page, centre(YELLOW)))
     await_found(daemon, YELLOW)
+    type_in(page, "Value from", 50)
     type_in(page, "Hue from", 340)
     await_found(daemon, RED, YELLOW)
 
