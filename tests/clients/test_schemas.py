@@ -52,7 +52,7 @@ def test_requests_and_their_replies(daemon):
         {"cmd": "next", "id": "any value", "timeout_ms": PATIENCE * 1000},
         {"cmd": "latest", "fields": []},
         {"cmd": "image", "masks": True},
-        *({"cmd": cmd} for cmd in ["status", "get", "controls", "background", "save", "reload"]),
+        *({"cmd": cmd} for cmd in ["status", "get", "controls", "background", "relearn", "save", "reload"]),
         {"cmd": "set", "values": {"no.such.key": 1}},
     ]
     for request in requests:
