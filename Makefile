@@ -4,7 +4,7 @@ BINARY := target/release/centroidd
 # The package's architecture: arm64 or amd64.
 ARCH := arm64
 
-.PHONY: build demo test test-clients test-reliability lint check-kernels soak bench deb test-vm setup
+.PHONY: build demo test test-clients test-reliability lint check-kernels fuzz soak bench deb test-vm setup
 
 build: setup
 	cargo build --release --locked
@@ -28,6 +28,9 @@ lint: setup
 
 check-kernels:
 	kernels/check.sh
+
+fuzz: setup
+	fuzz/run.sh
 
 soak: build
 	tests/soak/soak.py $(BINARY)

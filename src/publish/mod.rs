@@ -20,6 +20,7 @@ pub use hub::{Identity, Job, Peer};
 pub use listener::Listener;
 pub use reply::Reply;
 pub use report::{Report, Revision};
+pub use requests::parse as parse_request;
 pub use server::{Publisher, Server};
 pub use stats::Intake;
 

@@ -1,0 +1,171 @@
+//! What must hold whatever the input. A refusal is an `Err`; a fault is a panic.
+
+use anyhow::{Context, Result};
+use centroidd::backend::{ComputeSettings, cpu};
+use centroidd::config::{Config, Edit, Live};
+use centroidd::frame::{BayerOrder, Depth, Format, Layout, Plane, Stamp};
+use centroidd::objects::Objects;
+use centroidd::pipeline::{Change, Pipeline};
+use centroidd::publish::{encode, parse_request};
+use centroidd::recording::Reader;
+use centroidd::ring::{Frame, Heap, Slot, Slots};
+use centroidd::source::{self, Event, SourceSettings};
+use centroidd_client::{Object, Request};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use tempfile::TempDir;
+
+/// Between them, the classes read every sample in every way.
+const EVERY_KIND: &str = r#"
+[class]
+bright = { min = "otsu", weighting = "intensity" }
+color = { kind = "color", hue = [300, 120], close = 1 }
+local = { kind = "local", window = 5, min = 3 }
+moving = { kind = "background", median_frames = 1, min = 3 }
+"#;
+
+/// A `set` that is saved gives the same settings after a restart.
+pub fn request(line: &[u8]) -> Result<()> {
+    let Request::Set { values, .. } = parse_request(&without_paths(line)).1? else { return Ok(()) };
+    let path = scratch("set.toml", b"# mine\ndetect.roi = [0, 0, 9, 9]\n[class.a] # a\nmin = 9\n[class]\nb = {}\n");
+    let (running, edits) = (Live::load(Some(&path), &[]).unwrap(), Edit::list(&values)?);
+    let edited = running.edited(&edits, true)?;
+    running.draft(&edits).unwrap().write().unwrap();
+    assert_eq!(&Config::load(Some(&path), &[]).unwrap(), edited.config());
+    measure_scene(edited.config())
+}
+
+pub fn configuration(text: &[u8]) -> Result<()> {
+    measure_scene(&Config::load(Some(&scratch("fuzzed.toml", &without_paths(text))), &[])?)
+}
+
+pub fn calibration(text: &[u8]) -> Result<()> {
+    scratch("fuzzed.yaml", text);
+    configuration(b"[calibration]\nfile = 'fuzzed.yaml'\nhomography = [2, 0, 1, 0, 2, 1, 0.01, 0, 1]")
+}
+
+pub fn recording(bytes: &[u8]) -> Result<()> {
+    let (mut reader, mut slots) = (Reader::new(bytes), Slots::new(Arc::new(Heap), 0));
+    let mut meter = Meter::new(&Config::default());
+    let mut settings = None;
+    while let Some(frame) = reader.read(&mut slots)? {
+        if reader.settings() != settings {
+            settings = reader.settings();
+            meter.apply(Live::default().replaying(settings.clone())?.config())?;
+        }
+        meter.measure(frame.slot, frame.layout, frame.t_us)?;
+    }
+    Ok(())
+}
+
+/// Y4M, or else six bytes that choose a layout and then its samples.
+pub fn pixels(bytes: &[u8]) -> Result<()> {
+    thread_local!(static CONFIG: Config = Config::load(Some(&scratch("kinds.toml", EVERY_KIND.as_bytes())), &[]).unwrap());
+    CONFIG.with(|config| if bytes.starts_with(b"YUV4MPEG2") { y4m(config, bytes) } else { raw(config, bytes) })
+}
+
+fn y4m(config: &Config, bytes: &[u8]) -> Result<()> {
+    let mut clip = source::open_files(&[scratch("fuzzed.y4m", bytes)], &SourceSettings::default())?;
+    let (mut meter, mut slots) = (Meter::new(config), Slots::new(Arc::new(Heap), 0));
+    while let Event::Frame(picture) = clip.next(&mut slots)? {
+        meter.measure(picture.slot, picture.layout, picture.t_us)?;
+    }
+    Ok(())
+}
+
+/// Padding between rows and planes changes no measurement.
+fn raw(config: &Config, bytes: &[u8]) -> Result<()> {
+    let (&[format, extra_bits, shift, width, height, padding], samples) = bytes.split_first_chunk().context("short")?;
+    let plain = [Format::Gray, Format::Yuyv, Format::Uyvy, Format::Yuv, Format::Nv12];
+    let planar = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 2)];
+    let planar = planar.map(|(x_shift, y_shift)| Format::Planar { x_shift, y_shift });
+    let bayer = [BayerOrder::Rggb, BayerOrder::Grbg, BayerOrder::Gbrg, BayerOrder::Bggr].map(Format::Bayer);
+    let formats = [&plain[..], &planar, &bayer, &[Format::Rgb, Format::Bgr, Format::Rgba]].concat();
+    let format = formats[usize::from(format) % formats.len()];
+    let depth = Depth { bits: 8 + extra_bits % 9, shift: shift % 8 };
+    let packed = Layout::packed(width.into(), u32::from(height % 32), format, depth)?;
+
+    let (gap, mut end) = (usize::from(padding) * depth.bytes(), 0);
+    let planes = (0..format.plane_count()).map(|index| {
+        let plane = Plane { offset: end + gap, stride: packed.row_bytes(index) + gap };
+        end = plane.offset + plane.stride * packed.rows(index);
+        plane
+    });
+    let padded = Layout::with_planes(packed.width(), packed.height(), format, depth, &planes.collect::<Vec<_>>())?;
+
+    let [tight, loose] = [packed, padded].map(|layout| {
+        let (mut meter, mut samples) = (Meter::new(config), samples.iter().cycle());
+        [0, 1].map(|t_us| {
+            let mut buffer = vec![0xff; layout.byte_len()];
+            let rows = (0..format.plane_count()).flat_map(|plane| (0..layout.rows(plane)).map(move |y| (plane, y)));
+            rows.flat_map(|(plane, y)| layout.row(plane, y)).for_each(|at| buffer[at] = *samples.next().unwrap_or(&0));
+            meter.measure(Slot::holding(&buffer).unwrap(), layout, t_us).ok()
+        })
+    });
+    assert_eq!(tight, loose);
+    tight[1].as_ref().map(drop).context("the classes do not suit the format")
+}
+
+/// Two frames of coloured stripes, the size of the compatibility tests' frames.
+fn measure_scene(config: &Config) -> Result<()> {
+    let (mut meter, layout) = (Meter::new(config), Layout::packed(32, 24, Format::Rgb, Depth::EIGHT)?);
+    for step in [5, 7] {
+        let samples: Vec<_> = (0..layout.byte_len()).map(|at| (at * (at % 3 + step) / 4) as u8).collect();
+        meter.measure(Slot::holding(&samples)?, layout, step as u64)?;
+    }
+    Ok(())
+}
+
+struct Meter {
+    pipeline: Pipeline,
+    fields: encode::Fields,
+    seq: u64,
+}
+
+impl Meter {
+    fn new(config: &Config) -> Self {
+        let pipeline = Pipeline::new(cpu::open(&ComputeSettings::default()).unwrap(), config);
+        Self { pipeline, fields: config.output.fields.iter().copied().collect(), seq: 0 }
+    }
+
+    fn apply(&mut self, config: &Config) -> Result<()> {
+        self.pipeline.apply(Change::prepare(config, None)?);
+        Ok(())
+    }
+
+    /// A client can read the frame's line, and each centroid lies in its box and each box in the frame.
+    fn measure(&mut self, slot: Slot, layout: Layout, t_us: u64) -> Result<Vec<Object>> {
+        let (stamp, mut objects, mut line) = (Stamp { seq: self.seq, t_us }, Objects::default(), Vec::new());
+        self.seq += 1;
+        self.pipeline.start(Frame { slot, layout, stamp, input: None });
+        let plan = self.pipeline.finish(&mut objects)?.unwrap().plan;
+        encode::frame_line(&mut line, &objects, &plan, stamp, None, self.fields);
+        let frame: centroidd_client::Frame = serde_json::from_slice(&line).unwrap();
+        for object in &frame.objects {
+            let [left, top, width, height] = object.bbox.map(f64::from);
+            assert!(left + width <= layout.width().into() && top + height <= layout.height().into(), "{object:?}");
+            assert!((left..left + width).contains(&object.x) && (top..top + height).contains(&object.y), "{object:?}");
+        }
+        Ok(frame.objects)
+    }
+}
+
+/// Keeps a fuzzed setting from naming a file outside the folder that it is read in.
+fn without_paths(text: &[u8]) -> Vec<u8> {
+    text.iter().map(|&byte| if matches!(byte, b'/' | b'\\') { b'_' } else { byte }).collect()
+}
+
+/// Writes a file in a temporary folder that also holds the files which the seeds name.
+fn scratch(name: &str, contents: &[u8]) -> PathBuf {
+    thread_local!(static FOLDER: TempDir = {
+        let folder = TempDir::new().unwrap();
+        for path in crate::seeds::files("tests/compatibility") {
+            fs::copy(&path, folder.path().join(path.file_name().unwrap())).unwrap();
+        }
+        folder
+    });
+    let path = FOLDER.with(|folder| folder.path().join(name));
+    fs::write(&path, contents).unwrap();
+    path
+}
