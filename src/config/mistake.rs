@@ -6,9 +6,11 @@ use serde::de::{self, Expected, Unexpected};
 use std::fmt;
 
 const UNKNOWN_KEY: &str = "is not a setting";
+/// Of a longer key or complaint, only this many bytes at each end are shown.
+const SHOWN_BYTES: usize = 400;
 
 #[derive(Debug, thiserror::Error)]
-#[error("{key} {complaint}")]
+#[error("{} {}", abridged(&key.to_string()), abridged(complaint))]
 pub struct Mistake {
     pub key: Key,
     /// Reads on from the key: "must be …".
@@ -58,6 +60,12 @@ impl de::Error for Mistake {
     fn unknown_field(found: &str, choices: &'static [&'static str]) -> Self {
         Self::new(&[found], format!("{UNKNOWN_KEY}; {}", suggestion(found, choices)))
     }
+}
+
+fn abridged(text: &str) -> String {
+    let head = text.floor_char_boundary(SHOWN_BYTES);
+    let tail = text.ceil_char_boundary(text.len().saturating_sub(SHOWN_BYTES));
+    if head < tail { format!("{}…{}", &text[..head], &text[tail..]) } else { text.to_owned() }
 }
 
 fn plain_value(found: Unexpected<'_>) -> String {

@@ -57,6 +57,13 @@ def test_a_frame_that_is_too_large(tmp_path, extension, size):
     assert_refused(tmp_path, ["analyze", f"large.{extension}"], 1, "the limits are 16384 pixels a side and 64 mega")
 
 
+def test_a_jpeg_file_that_is_too_long(tmp_path):
+    with (tmp_path / "long.jpg").open("wb") as file:
+        file.write(jpeg(8, 8))
+        file.truncate(2**28 + 1)
+    assert_refused(tmp_path, ["analyze", "long.jpg"], 1, "limit of 256 MiB")
+
+
 def classes(count):
     return "".join(f"[class.c{number}]\n" for number in range(count))
 
@@ -64,9 +71,12 @@ def classes(count):
 FILES = {
     "nine classes": ("c.toml", classes(9), "the limit is 8"),
     "countless classes": ("c.toml", classes(20_000), "the limit is 8"),
+    "long name": ("c.toml", f"[class.{'x' * 65}]", "1 to 64 printable"),
     "objects": ("c.toml", "detect.max_objects = 65537", "to 65536"),
     "long configuration": ("c.toml", "#" * (2**20 + 1), "limit of 1 MiB"),
     "deep configuration": ("c.toml", "a = " + "[" * 500_000, "c.toml:1"),
+    "long value": ("c.toml", f"compute.wait = '{'é' * 500_000}'", "the choices are block, spin"),
+    "long key": ("c.toml", f"{'x' * 500_000} = 1", "is not a setting"),
     "long calibration": ("lens.yaml", "#" * (2**20 + 1), "limit of 1 MiB"),
     "deep calibration": ("lens.yaml", "K:\n" + "- " * 500_000, "more than 16 deep"),
 }
