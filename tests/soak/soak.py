@@ -29,7 +29,7 @@ SPOT_PLACES = 50
 # Width, height, Y4M layout and chroma samples a pixel. Each new source has the other, so buffers are made anew.
 LAYOUTS = [(64, 32, "420", 0.5), (96, 48, "444", 2)]
 # How far each gauge may rise above its highest reading in the first fifth of the rounds.
-ALLOWANCE = {"descriptors": 0, "threads": 0, "resident kB": 3072, "GPU MiB": 4}
+ALLOWANCE = {"descriptors": 0, "threads": 0, "resident kB": 3072, "private kB": 3072, "GPU MiB": 4}
 
 # A round has a step for each change and its visitor, and ends with the settings that it began with.
 CHANGES = [
@@ -123,8 +123,15 @@ class Daemon:
         return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
 
     def gauges(self):
-        descriptors = len(os.listdir(f"/proc/{self.process.pid}/fd"))
-        return {"descriptors": descriptors, "threads": self.reading("Threads"), "resident kB": self.reading("VmRSS")}
+        """The kernel may reclaim pages of code, which would hide a leak in the resident total."""
+        process = Path(f"/proc/{self.process.pid}")
+        resident, shared = map(int, (process / "statm").read_text().split()[1:3])
+        return {
+            "descriptors": len(list((process / "fd").iterdir())),
+            "threads": self.reading("Threads"),
+            "resident kB": self.reading("VmRSS"),
+            "private kB": (resident - shared) * os.sysconf("SC_PAGESIZE") // 1024 + self.reading("VmSwap"),
+        }
 
 
 def gpu_gauges():
