@@ -80,7 +80,10 @@ impl Plan {
         if classes.len() > MAX_CLASSES {
             return Err(PlanError(format!("{} classes are configured, and the limit is {MAX_CLASSES}", classes.len())));
         }
-        images.mask.iter().try_for_each(|mask| same_size("detect.mask", mask.size(), &layout))?;
+        images
+            .mask
+            .iter()
+            .try_for_each(|mask| same_size("detect.mask", detect.mask.as_deref(), mask.size(), &layout))?;
         let plan = |name: &str, class| {
             ClassPlan::new(name, class, &layout, images).map_err(|error| PlanError(format!("class.{name}.{error}")))
         };

@@ -5,6 +5,7 @@ use super::plan::PlanError;
 use super::settings::{ClassKind, ClassSettings, Level, Polarity, Threshold};
 use crate::frame::{Depth, Format, Layout};
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::Arc;
 
 const DEFAULT_WINDOW: u32 = 51;
@@ -106,7 +107,7 @@ impl Segmenter {
             ClassKind::Background => {
                 let difference = difference(Polarity::Both)?;
                 let Some(reference) = reference.cloned() else { return Ok(Self::Nothing) };
-                same_size("reference", reference.size(), layout)?;
+                same_size("reference", class.reference.as_deref(), reference.size(), layout)?;
                 if reference.bits() != depth.bits {
                     return Err(PlanError(format!(
                         "reference has {} bits, and the frames are {layout}",
@@ -142,9 +143,19 @@ pub(super) fn reachable(key: &str, level: Level, depth: Depth) -> Result<u16, Pl
     }
 }
 
-pub(super) fn same_size(key: &str, [width, height]: [u32; 2], layout: &Layout) -> Result<(), PlanError> {
+pub(super) fn same_size(
+    key: &str,
+    file: Option<&Path>,
+    [width, height]: [u32; 2],
+    layout: &Layout,
+) -> Result<(), PlanError> {
     if [width, height] == layout.size() {
         return Ok(());
     }
-    Err(PlanError(format!("{key} is {width}x{height}, and the frames are {}x{}", layout.width(), layout.height())))
+    let file = file.map(|file| format!(" ({})", file.display())).unwrap_or_default();
+    Err(PlanError(format!(
+        "{key} is {width}x{height}{file}, and the frames are {}x{}",
+        layout.width(),
+        layout.height()
+    )))
 }

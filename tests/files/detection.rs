@@ -82,8 +82,8 @@ fn mistakes_are_named() {
         assert_refused(&desk.run("check", &["a.toml"]), 2, &words);
     }
     for (settings, words) in [
-        ("detect.mask = 'small.png'".into(), ["detect.mask is 4x3", "16x8"]),
-        (reference("small.png"), ["class.a.reference is 4x3", "16x8"]),
+        ("detect.mask = 'small.png'".into(), ["detect.mask is 4x3 (small.png)", "16x8"]),
+        (reference("small.png"), ["class.a.reference is 4x3 (small.png)", "16x8"]),
         ("class.a.kind = 'color'".into(), ["class.a.kind", "grey"]),
     ] {
         desk.write("a.toml", settings);
