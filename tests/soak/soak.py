@@ -181,12 +181,13 @@ class Camera:
 
     @contextlib.contextmanager
     def streaming(self, frames):
-        """Writes `frames` at full speed, and then more slowly until the block ends."""
+        """Writes `frames` at full speed, and then more slowly until one has followed the block's end."""
 
         def stream():
             self.write(frames)
             while not done.wait(0.002):
                 self.write(1)
+            self.write(1)
 
         done, thread = threading.Event(), threading.Thread(target=stream, daemon=True)
         thread.start()
