@@ -52,7 +52,9 @@ impl Place {
     }
 
     fn is_in_another_video_than(&self, later: &Frame) -> bool {
-        later.input != self.input && later.stamp.t_us <= self.t_us
+        // Files in different folders may have equal names, but only one file's frames share theirs.
+        let inputs = self.input.as_ref().zip(later.input.as_ref());
+        inputs.is_some_and(|(ours, theirs)| !Arc::ptr_eq(ours, theirs)) && later.stamp.t_us <= self.t_us
     }
 }
 

@@ -30,10 +30,10 @@ fn masks_and_references_are_relative_to_their_configuration() {
 fn each_video_learns_its_own_median() {
     let desk = Desk::new();
     // Frames 0, 2 and 4 are taken, and the dot rests through two of them.
-    desk.write("one.y4m", clip(&[1, 5, 7, 5, 7, 1, 5, 7]));
-    desk.write("two.y4m", clip(&[1, 1, 1, 1, 1, 7]));
+    desk.write("monday/clip.y4m", clip(&[1, 5, 7, 5, 7, 1, 5, 7]));
+    desk.write("tuesday/clip.y4m", clip(&[1, 1, 1, 1, 1, 7]));
     desk.write("a.toml", format!("{BACKGROUND}median_frames = 3\nmedian_step = 2"));
-    let frames = desk.analyze(&["one.y4m", "two.y4m", "--config", "a.toml"]);
+    let frames = desk.analyze(&["monday/clip.y4m", "tuesday/clip.y4m", "--config", "a.toml"]);
     assert_eq!(each(&frames, "/found"), json!([0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0, 1]));
 }
 
