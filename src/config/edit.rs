@@ -2,8 +2,10 @@
 
 use super::key::Key;
 use super::{Config, ConfigError, paths, typed};
+use crate::source::is_pipe;
 use serde_json::{Map, Value as Json};
 use std::fmt;
+use std::path::Path;
 use toml::{Table, Value};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +87,10 @@ fn flatten(key: Key, value: &Json, edits: &mut Vec<Edit>) -> Result<(), ConfigEr
             let mut value = Value::try_from(other).map_err(|_| ConfigError(format!("{key} cannot be {other}")))?;
             if let Value::String(text) = &mut value {
                 anchor_here(&key, text)?;
+                // Waiting for its writer would hold up every later change.
+                if paths::is_resource(&key) && is_pipe(Path::new(text.as_str())) {
+                    return Err(ConfigError(format!("{key} must be a file, and {text} is a pipe")));
+                }
             }
             Some(value)
         }

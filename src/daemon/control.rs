@@ -132,6 +132,10 @@ impl Control {
     fn try_source(&self, settings: &SourceSettings) -> Result<Trial> {
         let is_stdin = settings.input.as_ref().is_some_and(|input| input == STDIN);
         ensure!(!is_stdin, "standard input cannot be opened again; restart the daemon to change its settings");
+        // A second reader would take bytes from the middle of the stream, and spoil it for the first.
+        let is_same = settings.input == self.settings.config().source.input;
+        let is_open_pipe = is_same && settings.input.as_deref().is_some_and(source::is_pipe);
+        ensure!(!is_open_pipe, "a pipe cannot be opened again; restart the daemon to change its settings");
         let (wanted, deadline) = (settings.clone(), Instant::now() + PATIENCE);
         let source = worker::unless(|| Instant::now() > deadline, move || source::open(&wanted))?;
         let feed = Feed::new(source.context("the new source does not open")??, settings);

@@ -2,9 +2,7 @@
 
 use super::pacer::Pacer;
 use crate::frame::monotonic_us;
-use crate::source::{Picture, STDIN, Source, SourceSettings};
-use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
+use crate::source::{Picture, Source, SourceSettings, is_pipe};
 
 pub struct Feed {
     pub source: Box<dyn Source>,
@@ -39,8 +37,4 @@ impl Feed {
     pub fn take_due(&mut self) -> Option<Picture> {
         self.held.take_if(|(_, due_us)| *due_us <= monotonic_us()).map(|(picture, _)| picture)
     }
-}
-
-fn is_pipe(input: &Path) -> bool {
-    input == STDIN || input.metadata().is_ok_and(|file| file.file_type().is_fifo())
 }

@@ -143,6 +143,11 @@ pub fn open_files(inputs: &[PathBuf], settings: &SourceSettings) -> Result<Box<d
     })
 }
 
+/// Whether `input` can be read only once, and keeps its reader waiting for a writer.
+pub fn is_pipe(input: &Path) -> bool {
+    input == STDIN || input.metadata().is_ok_and(|file| file.file_type().is_fifo())
+}
+
 /// Whether `input` is a device, or the place where one will appear when it is plugged in.
 pub fn is_camera(input: &Path) -> bool {
     let is_device_path = |path: &Path| path.starts_with("/dev") && !path.starts_with("/dev/shm");

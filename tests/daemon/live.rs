@@ -5,6 +5,7 @@ use centroidd_client::{Client, Error, ErrorCode, Mode};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 use serde_json::{Value, json};
 use std::fs::{self, Permissions};
+use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -55,6 +56,21 @@ fn a_failed_change_leaves_everything_as_it_was() {
         let x = (2 + 3 * (frame.seq % CLIP_FRAMES)) as f64;
         assert_eq!((frame.rev, frame.found, frame.objects[0].x, frame.dropped), (0, 1, x, 0));
     }
+}
+
+#[test]
+fn a_pipe_in_use_is_not_opened_again() {
+    let folder = Folder::new();
+    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
+    let mut pipe = fs::File::options().read(true).write(true).open(folder.path("pipe")).unwrap();
+    let daemon = folder.daemon("source.input=pipe");
+    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
+    for values in [json!({"source.fps": 50}), json!({"detect.mask": "pipe"})] {
+        let (code, message) = refusal(&mut client, values, false);
+        assert!(code == ErrorCode::BadConfig && message.contains("a pipe"), "{message}");
+    }
+    pipe.write_all(&[y4m_header(64, 32), clip_frame(0)].concat()).unwrap();
+    assert_eq!(subscriber.receive_frame().unwrap().found, 1);
 }
 
 #[test]
