@@ -51,10 +51,8 @@ pub trait Backend: Send {
     fn collect(&mut self, detections: &mut Detections) -> Result<Frame>;
 
     /// The bases that an adapting class of the latest plan has reached, for pictures. It must hold no frame.
-    /// `None` if it cannot tell, and pictures then compare with the class's reference.
-    fn adapted_background(&mut self, _class: usize) -> Result<Option<Reference>> {
-        Ok(None)
-    }
+    /// `None` if the class does not adapt.
+    fn adapted_background(&mut self, class: usize) -> Result<Option<Reference>>;
 }
 
 /// Opens the configured back end, and logs which it is and why.

@@ -4,6 +4,7 @@
 
 mod doctor;
 mod faults;
+mod pictures;
 mod stand_in;
 #[path = "../backends/suite.rs"]
 mod suite;

@@ -5,6 +5,7 @@ use super::gpu::Gpu;
 use crate::ring::{Allocator, Memory, PAGE};
 use anyhow::{Context, Result};
 use cust::memory::DeviceBuffer;
+use cust::stream::Stream;
 use cust::sys;
 use std::ffi::c_void;
 use std::ops::{Deref, DerefMut};
@@ -123,6 +124,16 @@ impl Buffer {
         // SAFETY: there is room, and the call does not return before it has read the source.
         unsafe { sys::cuMemcpyHtoD_v2(address, bytes.as_ptr().cast(), bytes.len()) }.checked()?;
         Ok(address)
+    }
+
+    /// The first `bytes`, as they are once `stream` has finished. The buffer must have that many.
+    pub fn download(&self, bytes: usize, gpu: &Arc<Gpu>, stream: &Stream) -> Result<Pinned> {
+        let copy = Pinned::zeroed(gpu, bytes)?;
+        // SAFETY: there is room, and the copy is not read or freed until the stream has finished.
+        unsafe { sys::cuMemcpyDtoHAsync_v2(copy.start().cast(), self.address(), bytes, stream.as_inner()) }
+            .checked()?;
+        stream.synchronize().checked()?;
+        Ok(copy)
     }
 
     pub fn address(&self) -> u64 {

@@ -21,7 +21,7 @@ pub use gpu::{Properties, Version};
 pub use module::{MODULES, Ptx, choose as choose_module};
 pub use upload::BareUpload;
 
-use super::{Backend, ComputeSettings, Detections, Plan, Wait};
+use super::{Backend, ComputeSettings, Detections, Plan, Reference, Wait};
 use crate::ring::{Allocator, Frame};
 use anyhow::{Context, Result, ensure};
 use gpu::Gpu;
@@ -162,6 +162,11 @@ impl Backend for Cuda {
             let _ = self.lanes[oldest.lane].stream.synchronize();
         }
         outcome.map(|()| oldest.frame)
+    }
+
+    fn adapted_background(&mut self, class: usize) -> Result<Option<Reference>> {
+        let Workspace { segmentation, job, .. } = &self.workspace;
+        segmentation.bases(class, &job.region, &self.gpu, &self.lanes[0].stream)
     }
 }
 

@@ -3,6 +3,7 @@
 use super::arguments::{
     Channel, ColorClass, ColorJob, ColorModel, CompareJob, Integral, IntegrateJob, LocalJob, MorphJob, polarity_code,
 };
+use super::gpu::Gpu;
 use super::job::{Class, Job, Range, Region, TILE, is_segmented_first};
 use super::kernels::Launches;
 use super::memory::Buffer;
@@ -10,6 +11,7 @@ use super::planes;
 use crate::backend::{ClassPlan, ClassSettings, MAX_CLASSES, Plan, Reference, Segmenter};
 use crate::frame::{self, Format};
 use anyhow::Result;
+use cust::stream::Stream;
 use std::sync::Arc;
 
 /// The pixels that a thread reads at a time.
@@ -116,6 +118,18 @@ impl Segmentation {
             self.open_and_close(frame, class, region, matches)?;
         }
         Ok(())
+    }
+
+    /// The base that each pixel of a class has reached, if the class adapts.
+    pub fn bases(&self, class: usize, region: &Region, gpu: &Arc<Gpu>, stream: &Stream) -> Result<Option<Reference>> {
+        let ClassPlanes { background, origin: Some((reference, true)), .. } = &self.classes[class] else {
+            return Ok(None);
+        };
+        let bytes = (region.plane_width * reference.size()[1]) as usize * size_of::<u32>();
+        // Copied in one go, as pinned memory may be uncached.
+        let states: Vec<u32> = bytemuck::pod_collect_to_vec(&background.download(bytes, gpu, stream)?[..]);
+        let base = |x: u32, y: u32| (states[(y * region.plane_width + x) as usize] >> 16) as u16;
+        Ok(Some(Reference::from_fn(reference.size(), reference.bits(), base)))
     }
 
     fn match_colors(&self, frame: &Launches, job: &Job) -> Result<()> {
