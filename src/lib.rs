@@ -5,17 +5,17 @@
 
 pub mod backend;
 mod bench;
-pub mod calibration;
+mod calibration;
 pub mod cli;
 pub mod config;
-pub mod daemon;
+mod daemon;
 mod doctor;
 pub mod frame;
 mod image_layout;
 pub mod moments;
 mod notices;
 pub mod objects;
-pub mod overlay;
+mod overlay;
 pub mod pipeline;
 mod png;
 pub mod publish;

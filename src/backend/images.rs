@@ -30,17 +30,10 @@ impl Mask {
         self.size
     }
 
-    pub fn words_per_row(&self) -> usize {
-        self.size[0].div_ceil(64) as usize
-    }
-
-    /// Row after row. The leftmost pixel of a word is its lowest bit, and bits past the frame are 0.
-    pub fn words(&self) -> &[u64] {
-        &self.words
-    }
-
+    /// The leftmost pixel of a word is its lowest bit, and bits past the frame are 0.
     pub fn row(&self, y: u32) -> &[u64] {
-        &self.words[y as usize * self.words_per_row()..][..self.words_per_row()]
+        let length = self.size[0].div_ceil(64) as usize;
+        &self.words[y as usize * length..][..length]
     }
 }
 

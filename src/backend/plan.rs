@@ -109,16 +109,6 @@ impl Plan {
         self.layout.channels().into_iter().map(|channel| (channel, channel.samples_in(self.roi))).collect()
     }
 
-    /// Whether it needs nothing but fixed brightness ranges and areas.
-    pub fn is_plain(&self) -> bool {
-        let is_plain = |class: &ClassPlan| {
-            matches!(class.segmenter, Segmenter::Brightness(_))
-                && class.open + class.close == 0
-                && !class.filter.judges_boxes()
-        };
-        self.mask.is_none() && !self.sums_channels && self.classes.iter().all(is_plain)
-    }
-
     /// Whether a moment of this class can reach 2⁶⁴ somewhere in the ROI.
     pub fn needs_wide_sums(&self, class: &ClassPlan) -> bool {
         let full_scale = self.layout.depth().full_scale();

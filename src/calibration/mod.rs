@@ -6,8 +6,6 @@ mod lens_file;
 #[cfg(test)]
 mod tests;
 
-pub use document::FileError;
-
 use crate::objects::{Location, Objects};
 use distortion::Distortion;
 use schemars::JsonSchema;

@@ -47,9 +47,7 @@ pub trait Source: Send {
     }
 
     /// What the source is at present. A camera's answer changes as it is found and set up.
-    fn describe(&self) -> Description {
-        Description { name: String::new(), fps: None, clock: if self.is_live() { Clock::Arrival } else { Clock::File } }
-    }
+    fn describe(&self) -> Description;
 
     /// The share of its frames that it has given, if that is known.
     fn progress(&self) -> Option<f64> {

@@ -1,6 +1,6 @@
 //! The argument of the kernels that find objects. `kernels/job.cuh` has the same layout, and explains each field.
 
-use crate::backend::{ClassPlan, Connectivity, MAX_CLASSES, Plan, Segmenter};
+use crate::backend::{ClassPlan, Connectivity, LUMA, MAX_CLASSES, Plan, Segmenter};
 use crate::frame::{Depth, Format, Layout};
 use std::ops::RangeInclusive;
 
@@ -139,7 +139,7 @@ pub struct Pixels {
 
 impl Pixels {
     fn new(layout: &Layout) -> Self {
-        const RGB: [u32; 3] = [77, 150, 29];
+        const RGB: [u32; 3] = [LUMA[0] as u32, LUMA[1] as u32, LUMA[2] as u32];
         let (format, luma, (phase_x, phase_y)) = match layout.format() {
             Format::Gray | Format::Nv12 | Format::Planar { .. } => (PixelFormat::Gray, RGB, (0, 0)),
             Format::Yuyv => (PixelFormat::YuvPairs, RGB, (0, 0)),
