@@ -26,7 +26,7 @@ fuzz() {
         ulimit -c 0 -S -t "$seconds"
         exec nice -n 19 "target/debug/$target" "corpus/$target" -artifact_prefix="artifacts/$target/" -max_len=32768
     ) >"$log" 2>&1 || status=$?
-    [ "$(kill -l "$status")" = XCPU ] || die "$target failed; see fuzz/$log"
+    [ "$status" = $((128 + $(kill -l XCPU))) ] || die "$target failed; see fuzz/$log"
     say "$target found nothing: $(grep '^#' "$log" | tail -n 1)"
 }
 
