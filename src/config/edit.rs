@@ -24,6 +24,7 @@ impl Edit {
             let key = Key::parse(name).ok_or_else(|| ConfigError(format!("{name:?} is not the name of a setting")))?;
             flatten(key, value, &mut edits)?;
         }
+        refuse_overlaps(&edits)?;
         // So that unsetting a class and setting one of its keys replaces it, whichever came first.
         edits.sort_by_key(|edit| edit.value.is_some());
         Ok(edits)
@@ -97,6 +98,18 @@ fn flatten(key: Key, value: &Json, edits: &mut Vec<Edit>) -> Result<(), ConfigEr
     };
     edits.push(Edit { key, value });
     Ok(())
+}
+
+/// A value that another replaced would never be checked, and might wipe out a table on its way.
+fn refuse_overlaps(edits: &[Edit]) -> Result<(), ConfigError> {
+    let mut given: Vec<_> =
+        edits.iter().filter_map(|edit| Some((&edit.key, edit.value.as_ref()?.is_table()))).collect();
+    given.sort_by_key(|&(key, is_table)| (&key.0, is_table));
+    match given.array_windows().find(|[(outer, is_table), (inner, _)]| !is_table && inner.0.starts_with(&outer.0)) {
+        Some([(outer, _), (inner, _)]) if outer == inner => Err(ConfigError(format!("{outer} is given twice"))),
+        Some([(outer, _), (inner, _)]) => Err(ConfigError(format!("{outer} and {inner} cannot both be set"))),
+        None => Ok(()),
+    }
 }
 
 fn anchor_here(key: &Key, text: &mut String) -> Result<(), ConfigError> {

@@ -174,6 +174,14 @@ mod tests {
     }
 
     #[test]
+    fn one_value_cannot_hide_another() {
+        let message = |values| edited(&started(), values).err().unwrap().to_string();
+        assert_eq!(message(json!({"class": 0, "class.b.min": 1})), "class and class.b.min cannot both be set");
+        assert_eq!(message(json!({"class": {"b": 0}, "class.b": {}})), "class.b is given twice");
+        assert!(edited(&started(), json!({"class.b": {}, "class.b.min": 1, "class.b.min_area": 2})).is_ok());
+    }
+
+    #[test]
     fn a_slider_does_not_pile_up_edits() {
         let moved = |live: Live, step| edited(&live, json!({"class.a.min": (step % 3 > 0).then_some(step)})).unwrap();
         let live = (0..101).fold(started(), moved);
