@@ -16,4 +16,5 @@
 #include "join_tiles.cuh"
 #include "fold_pieces.cuh"
 #include "emit_objects.cuh"
+#include "finish_unsplit.cuh"
 #include "select_cutoff.cuh"

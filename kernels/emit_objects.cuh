@@ -54,6 +54,15 @@ DEVICE void take_total(Total& stored, Sums& sums) {
   sums.extent = sums.extent + total.extent;
 }
 
+// One thread does this last, once the blobs are in host memory.
+DEVICE void announce(const Class& of, u32 found) {
+  Counters& counters = *of.counters;
+  counters.found = found;
+  counters.pieces = counters.joined_objects = counters.finished_blocks = 0;
+  __threadfence();
+  *of.found = found;
+}
+
 // The warps take turns at the open pieces, then at the whole ones. blockIdx.y is the class.
 KERNEL(EMIT_THREADS) emit_objects(const Job job) {
   const Class& of = job.classes[blockIdx.y];
@@ -88,9 +97,5 @@ KERNEL(EMIT_THREADS) emit_objects(const Job job) {
 
   __syncthreads();
   if (threadIdx.x != 0 || atomicAdd(&counters.finished_blocks, 1) + 1 < gridDim.x) return;
-  const u32 found = whole_count + atomicAdd(&counters.joined_objects, 0);
-  counters.found = found;
-  counters.pieces = counters.joined_objects = counters.finished_blocks = 0;
-  __threadfence();
-  *of.found = found;
+  announce(of, whole_count + atomicAdd(&counters.joined_objects, 0));
 }

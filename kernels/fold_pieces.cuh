@@ -58,9 +58,8 @@ DEVICE void add_to_total(const Class& of, Total& total, const Sums& sums) {
   }
 }
 
-// The warps take turns at the open pieces. blockIdx.y is the class.
-KERNEL(FOLD_THREADS) fold_pieces(const Job job) {
-  const Class& of = job.classes[blockIdx.y];
+// The warps of the grid take turns at the open pieces.
+DEVICE void fold_class(const Class& of) {
   const u32 lane = this_lane(), count = static_cast<u32>(of.counters->pieces);
   for (u32 base = blockIdx.x * FOLD_THREADS + threadIdx.x - lane; base < count; base += gridDim.x * FOLD_THREADS) {
     const u32 piece = smaller(base + lane, count - 1);
@@ -77,3 +76,6 @@ KERNEL(FOLD_THREADS) fold_pieces(const Job job) {
     if (adds) add_to_total(of, of.totals[root], sums);
   }
 }
+
+// blockIdx.y is the class.
+KERNEL(FOLD_THREADS) fold_pieces(const Job job) { fold_class(job.classes[blockIdx.y]); }

@@ -94,7 +94,8 @@ fn a_failure_at_any_call_is_named_and_publishes_nothing_wrong() {
                 assert_eq!(frames, right, "only a failure to clean up may pass: {log}");
             } else {
                 assert!(status == Some(1) && right.starts_with(&frames), "call {call}: {log}");
-                let named = if code == "2" { function } else { "" };
+                // After a sticky failure in a clean-up, it is the next call that reports it.
+                let named = if code == "700" && function.contains("Free") { "" } else { function };
                 assert!(log.contains(&format!("{named} failed with CUDA error {code}")), "call {call}: {log}");
                 failures += 1;
             }

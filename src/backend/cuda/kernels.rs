@@ -59,6 +59,7 @@ pub struct Kernels {
     join_tiles: Kernel<Job>,
     fold_pieces: Kernel<Job>,
     emit_objects: Kernel<Job>,
+    finish_unsplit: Kernel<Job>,
     select_cutoff: Kernel<Job>,
     /// For the kernels whose amount of work only the GPU knows: enough to fill it, and few to idle.
     looping_blocks: u32,
@@ -83,6 +84,7 @@ impl Kernels {
             join_tiles: Kernel::find(&module, "join_tiles", 64)?,
             fold_pieces: Kernel::find(&module, "fold_pieces", 64)?,
             emit_objects: Kernel::find(&module, "emit_objects", 64)?,
+            finish_unsplit: Kernel::find(&module, "finish_unsplit", 64)?,
             select_cutoff: Kernel::find(&module, "select_cutoff", 512)?,
             looping_blocks: (8 * multiprocessors).min(128),
             _module: module,
@@ -137,9 +139,12 @@ impl Launches<'_> {
     pub fn find_objects(&self, job: &Job) -> Result<()> {
         let Kernels { measure_tiles, join_tiles, fold_pieces, emit_objects, looping_blocks, .. } = self.kernels;
         measure_tiles.launch_with_shared(self.stream, job.region.blocks(TILE).into(), job.staging_bytes(), job)?;
-        if job.classes.iter().any(|class| class.split != 0) {
-            join_tiles.launch(self.stream, (join_tiles.blocks(job.tile_count), 2, job.class_count), job)?;
+        if job.classes.iter().all(|class| class.split == 0) {
+            let kernel = &self.kernels.finish_unsplit;
+            let blocks = kernel.blocks(job.tile_count).min(*looping_blocks);
+            return kernel.launch(self.stream, (blocks, job.class_count), job);
         }
+        join_tiles.launch(self.stream, (join_tiles.blocks(job.tile_count), 2, job.class_count), job)?;
         fold_pieces.launch(self.stream, (*looping_blocks, job.class_count), job)?;
         emit_objects.launch(self.stream, (*looping_blocks, job.class_count), job)
     }

@@ -112,8 +112,14 @@ impl Buffer {
     pub fn reserve(&mut self, bytes: usize) -> Result<u64> {
         if bytes > self.0.as_ref().map_or(0, |buffer| buffer.len()) {
             self.0 = None;
-            let buffer = DeviceBuffer::zeroed(bytes).checked();
-            self.0 = Some(buffer.with_context(|| format!("cannot allocate {bytes} bytes on the GPU"))?);
+            // SAFETY: only kernels read it, and it is cleared first. Doing that here rather than through
+            // `zeroed` names a failure before the clean-up's own call can replace it.
+            self.0 = Some(unsafe {
+                let buffer = DeviceBuffer::uninitialized(bytes).checked();
+                let buffer = buffer.with_context(|| format!("cannot allocate {bytes} bytes on the GPU"))?;
+                sys::cuMemsetD8_v2(buffer.as_device_ptr().as_raw(), 0, bytes).checked()?;
+                buffer
+            });
         }
         Ok(self.address())
     }

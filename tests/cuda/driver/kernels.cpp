@@ -31,7 +31,7 @@ const Kernel* find_kernel(const char* name) {
       {NAMED(compare_locally), TILE_THREADS},    {NAMED(dilate_bits), MORPH_THREADS},
       {NAMED(measure_tiles), TILE_THREADS},      {NAMED(join_tiles), JOIN_THREADS},
       {NAMED(fold_pieces), FOLD_THREADS},        {NAMED(emit_objects), EMIT_THREADS},
-      {NAMED(select_cutoff), SELECT_THREADS},
+      {NAMED(finish_unsplit), FOLD_THREADS},     {NAMED(select_cutoff), SELECT_THREADS},
   };
   for (const Kernel& kernel : kernels) {
     if (!strcmp(kernel.name, name)) return &kernel;
