@@ -18,6 +18,12 @@ as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+# Runs an installer while no other does: CI's suites set themselves up side by side.
+exclusively() {
+    mkdir -p "$cache"
+    { flock 9 && "$@" 9>&-; } 9>"$cache/install.lock"
+}
+
 # Installs those of the named Debian packages that are missing. It never removes one to make room.
 apt_install() {
     local package missing=()
@@ -27,8 +33,8 @@ apt_install() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     say "Installing with apt: ${missing[*]}"
-    as_root apt-get update -qq >&2
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
+    exclusively as_root apt-get update -qq >&2
+    exclusively as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
         install --no-remove --no-install-recommends "${missing[@]}" >&2
 }
 
@@ -41,13 +47,13 @@ pip_install() {
         python3 -m venv "$python_prefix"
     fi
     say "Making sure of these Python packages in $python_prefix: $*"
-    "$python_prefix/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+    exclusively "$python_prefix/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }
 
 # Installs packages from conda-forge in the folder $1, unless that is there.
 conda_install() {
-    [ ! -d "$1/bin" ] || return 0
+    [ ! -d "$1/conda-meta" ] || return 0
     have micromamba || die "micromamba is needed to install from conda-forge: ${*:2}"
     say "Installing from conda-forge in $1: ${*:2}"
-    micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >&2
+    exclusively micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >&2
 }

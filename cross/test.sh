@@ -1,10 +1,13 @@
 #!/bin/bash
-# test.sh [CARGO TEST ARGUMENTS]: runs the unit tests on an emulated Cortex-A57.
+# Runs the unit tests, and the CPU back end with NEON against the reference, on an emulated Cortex-A57.
 set -euo pipefail
 # shellcheck source=cross/toolchain.sh
 source "$(dirname "$0")/toolchain.sh"
 
 have qemu-aarch64 || apt_install qemu-user
 cd "$repository"
-# The release profile shares its dependencies with build.sh, and is the code that ships.
-cargo test --release --locked --target "$target" --lib "$@"
+cargo_test=(cargo test --release --locked --target "$target")
+# This shares its build with build.sh, so it tests the code that ships.
+CENTROIDD_TEST_CASES=${CENTROIDD_TEST_CASES:-40} "${cargo_test[@]}" --test backends -- --skip largest_frames
+# Optimising the crate a second time would take longer than its tests do.
+"${cargo_test[@]}" --lib --config profile.release.package.centroidd.opt-level=0

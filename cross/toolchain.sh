@@ -51,9 +51,7 @@ use_zig() {
 
 install_conda_toolchain() {
     have micromamba || die "rustup cannot add $target, and micromamba, the other way to get it, is not installed"
-    say "Installing Rust and GCC for $target from conda-forge into $conda_prefix"
-    micromamba create --yes --quiet --prefix "$conda_prefix" --override-channels --channel conda-forge \
-        rust=1.94.0 "rust-std-$target=1.94.0" sysroot_linux-aarch64=2.17 gxx_impl_linux-aarch64 >&2
+    conda_install "$conda_prefix" rust=1.94.0 "rust-std-$target=1.94.0" sysroot_linux-aarch64=2.17 gxx_impl_linux-aarch64
 }
 
 use_conda() {

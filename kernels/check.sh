@@ -21,14 +21,9 @@ for module in ptx/*.ptx; do
     say "$module assembles without spills"
 done
 
-have micromamba || die "NVRTC 9.2 and 10.2 come from conda-forge, which takes micromamba"
 for version in 9.2 10.2; do
     prefix=$cache/cuda-$version
-    if [ ! -e "$prefix/lib/libnvrtc.so.$version" ]; then
-        say "Installing the CUDA $version libraries from conda-forge into $prefix"
-        micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-            --no-deps "cudatoolkit=$version" >&2
-    fi
+    conda_install "$prefix" --no-deps "cudatoolkit=$version"
     # On x86, NVRTC knows the desktop relatives of the three Jetson architectures.
     LD_LIBRARY_PATH=$prefix/lib python3 nvrtc.py "libnvrtc.so.$version" compute_52 compute_61 compute_70
 done

@@ -4,8 +4,8 @@ use super::Rejection;
 use oxhttp::model::header::{AUTHORIZATION, HOST, ORIGIN};
 use oxhttp::model::uri::Authority;
 use oxhttp::model::{Body, Request, StatusCode};
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
+use std::io;
 use std::net::{IpAddr, SocketAddr};
 
 pub struct Gate {
@@ -18,7 +18,7 @@ pub struct Gate {
 impl Gate {
     pub fn new(address: SocketAddr) -> io::Result<Self> {
         let mut secret = [0; 16];
-        File::open("/dev/urandom")?.read_exact(&mut secret)?;
+        getrandom::fill(&mut secret)?;
         let mut names = vec!["localhost".to_owned()];
         if !address.ip().is_loopback() {
             names.extend([host_name(), host_name() + ".local"]);

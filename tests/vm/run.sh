@@ -32,8 +32,12 @@ for scenario; do
     # shellcheck disable=SC1090 # each scenario's script is checked by itself
     source "$vm/$scenario/prepare.sh"
     say "Running the $scenario scenario on an emulated Cortex-A57"
-    (boot_guest "$share" "$disk") || echo "FAILED $scenario did not run to its end" | tee -a "$share/results"
+    # A guest keeps about one core busy, so they run side by side.
+    { (boot_guest "$share" "$disk") || echo "FAILED $scenario did not run to its end" | tee -a "$share/results"; } \
+        >"$share.log" 2>&1 &
 done
+wait
+cat "$work"/*.log
 
 passed=$(cat "$work"/*/results | grep -c '^ok') || true
 failed=$(cat "$work"/*/results | grep -c '^FAILED') || true
