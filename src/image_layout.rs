@@ -43,17 +43,17 @@ fn named<T: Copy>(name: &str, names: &[(&str, T)]) -> Result<T> {
 
 impl From<&Layout> for ImageLayout {
     fn from(layout: &Layout) -> Self {
-        Self {
-            width: layout.width(),
-            height: layout.height(),
-            format: name_of(layout.format(), &FORMATS),
-            bits: layout.depth().bits,
-            shift: layout.depth().shift,
-            matrix: name_of(layout.encoding().matrix, &MATRICES),
-            full_range: layout.encoding().is_full_range,
-            planes: layout.planes().iter().map(|&Plane { offset, stride }| ImagePlane { offset, stride }).collect(),
-            bytes: layout.byte_len(),
-        }
+        let mut image = Self::default();
+        image.width = layout.width();
+        image.height = layout.height();
+        image.format = name_of(layout.format(), &FORMATS);
+        image.bits = layout.depth().bits;
+        image.shift = layout.depth().shift;
+        image.matrix = name_of(layout.encoding().matrix, &MATRICES);
+        image.full_range = layout.encoding().is_full_range;
+        image.planes = layout.planes().iter().map(|&Plane { offset, stride }| ImagePlane { offset, stride }).collect();
+        image.bytes = layout.byte_len();
+        image
     }
 }
 
@@ -80,9 +80,10 @@ mod tests {
     fn every_format_comes_back_as_it_went() {
         for (name, format) in FORMATS {
             let layout = Layout::packed(12, 6, format, Depth::EIGHT).unwrap().with_encoding(YuvEncoding::JPEG);
-            let image = ImageLayout::from(&layout);
+            let mut image = ImageLayout::from(&layout);
             assert_eq!((image.format.as_str(), Layout::try_from(&image).unwrap()), (name, layout));
-            assert!(Layout::try_from(&ImageLayout { bytes: image.bytes - 1, ..image }).is_err());
+            image.bytes -= 1;
+            assert!(Layout::try_from(&image).is_err());
         }
     }
 }

@@ -73,7 +73,14 @@ impl Common {
         self.socket.as_deref().unwrap_or(Path::new(DEFAULT_SOCKET))
     }
 
+    /// For a command that leaves the settings to the daemon. One that uses an option takes it out first.
     fn connect(&self) -> anyhow::Result<Client> {
+        if self.config.is_some() {
+            log::warn!("--config has no effect on a running daemon, which keeps to its own file");
+        }
+        if !self.overrides.is_empty() {
+            log::warn!("--set has no effect on a running daemon; change its settings with `centroidd set`");
+        }
         Client::connect(self.socket()).map_err(|error| match &error {
             ClientError::Connect { path, source } => {
                 let remedy = match source.kind() {

@@ -41,7 +41,7 @@ impl Record {
     pub fn execute(self) -> Result<()> {
         let mut client = self.common.connect()?;
         // A refusal must come before a file of that name is emptied.
-        client.subscribe(Subscription { mode: Mode::All, images: true, ..Default::default() })?;
+        client.subscribe(Subscription::default().with_mode(Mode::All).with_images(true))?;
         let stop = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             signal_hook::flag::register(signal, Arc::clone(&stop))?;

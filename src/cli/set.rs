@@ -16,9 +16,9 @@ pub struct Set {
 }
 
 impl Set {
-    pub fn execute(self) -> Result<()> {
-        let assignments = self.common.overrides.iter().chain(&self.assignments);
-        let values = assignments.map(|assignment| Edit::parse(assignment)).collect::<Result<Vec<_>, _>>()?;
+    pub fn execute(mut self) -> Result<()> {
+        let assignments = self.common.overrides.drain(..).chain(self.assignments);
+        let values = assignments.map(|assignment| Edit::parse(&assignment)).collect::<Result<Vec<_>, _>>()?;
         let changed = self.common.connect()?.set(values, self.save)?;
         changed.warnings.iter().for_each(|warning| log::warn!("{warning}"));
         log::info!("the daemon runs revision {}{}", changed.rev, if self.save { ", saved" } else { "" });

@@ -32,7 +32,7 @@ enum View {
 
 impl Snapshot {
     pub fn execute(self) -> Result<()> {
-        let extras = Extras { masks: self.view == View::Mask, overlay: self.view == View::Overlay };
+        let extras = Extras::default().with_masks(self.view == View::Mask).with_overlay(self.view == View::Overlay);
         let seen = self.common.connect()?.image(extras)?;
         let (layout, mut encoded) = (Layout::try_from(&seen.image)?, Vec::new());
         match self.view {

@@ -76,7 +76,7 @@ fn prometheus(health: &Health) -> String {
         1,
     );
     out.family("source_state", "1 for the state that the source is in.");
-    for state in SourceState::ALL {
+    for &state in SourceState::ALL {
         out.sample(&[("state", &state.to_string())], u8::from(state == source.state));
     }
     out.family("uptime_seconds", "Time since the daemon started.").sample(&[], health.uptime_s);
@@ -90,10 +90,10 @@ fn prometheus(health: &Health) -> String {
     out.family("frames_skipped_total", "Frames that a subscriber was not sent.").sample(&[], health.skipped);
     out.family("frames_dropped_total", "Frames lost before processing.");
     health.dropped.by_cause().for_each(|(cause, count)| out.sample(&[("cause", cause)], count));
-    out.family("latency_seconds", "Time spent in each stage, over the most recent frames.");
+    out.family_of("summary", "latency_seconds", "Time spent in each stage, over the most recent frames.");
     for (stage, time) in health.latency_us.iter().flat_map(|latency| latency.by_stage()) {
-        for (percentile, microseconds) in [("50", time.p50), ("99", time.p99)] {
-            out.sample(&[("stage", stage), ("percentile", percentile)], microseconds as f64 / 1e6);
+        for (quantile, microseconds) in [("0.5", time.p50), ("0.99", time.p99)] {
+            out.sample(&[("stage", stage), ("quantile", quantile)], microseconds as f64 / 1e6);
         }
     }
     out.text
@@ -108,7 +108,10 @@ struct Metrics {
 
 impl Metrics {
     fn family(&mut self, name: &str, help: &str) -> &mut Self {
-        let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
+        self.family_of(if name.ends_with("_total") { "counter" } else { "gauge" }, name, help)
+    }
+
+    fn family_of(&mut self, kind: &str, name: &str, help: &str) -> &mut Self {
         self.name = format!("centroidd_{name}");
         self.text += &format!("# HELP {0} {help}\n# TYPE {0} {kind}\n", self.name);
         self
@@ -125,6 +128,21 @@ impl Metrics {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn latency_is_a_summary_with_quantiles() {
+        let mut health = Health::default();
+        let total = &mut health.latency_us.insert(Default::default()).total;
+        (total.p50, total.p99) = (1500, 4000);
+        let text = prometheus(&health);
+        for expected in [
+            "# TYPE centroidd_latency_seconds summary",
+            r#"centroidd_latency_seconds{stage="total",quantile="0.5"} 0.0015"#,
+            r#"centroidd_latency_seconds{stage="total",quantile="0.99"} 0.004"#,
+        ] {
+            assert!(text.lines().any(|line| line == expected), "{text}");
+        }
+    }
 
     #[test]
     fn a_file_name_stays_text_in_a_label() {

@@ -21,7 +21,7 @@ pub struct Style {
 /// Subscribes, and shows `count` frames or all there are.
 pub fn follow(mut client: Client, style: Style, wanted: Subscription, count: Option<u64>) -> Result<()> {
     let mode = if terminal_size().is_some() { Mode::Latest } else { Mode::All };
-    client.subscribe(Subscription { mode, fields: Some(Vec::new()), ..wanted })?;
+    client.subscribe(wanted.with_mode(mode).with_fields(Some(Vec::new())))?;
     let (mut screen, mut left) = (Screen::default(), count.unwrap_or(u64::MAX));
     while left > 0 {
         match client.receive()?.message()? {

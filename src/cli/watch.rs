@@ -32,9 +32,9 @@ impl Watch {
     pub fn execute(self) -> Result<()> {
         let client = self.common.connect()?;
         let wanted =
-            Subscription { fields: self.fields, classes: self.classes, max_fps: self.max_fps, ..Default::default() };
+            Subscription::default().with_fields(self.fields).with_classes(self.classes).with_max_fps(self.max_fps);
         if self.json {
-            return print_lines(client, Subscription { mode: Mode::All, ..wanted }, self.count);
+            return print_lines(client, wanted.with_mode(Mode::All), self.count);
         }
         view::follow(client, Style::default(), wanted, self.count)
     }

@@ -1,6 +1,6 @@
 //! Who may change settings and see pixels.
 
-use crate::publish::Peer;
+use crate::publish::{Because, Peer};
 use centroidd_client::{ErrorCode, Failure};
 use uzers::os::unix::GroupExt;
 

@@ -184,7 +184,7 @@ impl Capture {
 
     fn pause(&mut self, state: SourceState, reason: Option<&str>) {
         if self.pause.as_ref().is_none_or(|told| (told.state, told.reason.as_deref()) != (state, reason)) {
-            let event = SourceEvent { state, reason: reason.map(str::to_owned), clock: None };
+            let event = SourceEvent::new(state, reason.map(str::to_owned));
             self.describe();
             let _ = self.links.orders.send(Order::Pause { event: event.clone(), after_seq: self.next_seq });
             self.pause = Some(event);

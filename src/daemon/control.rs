@@ -8,7 +8,7 @@ use super::worker::{self, Pulse};
 use super::{TICK, revision, systemd};
 use crate::config::Live;
 use crate::pipeline::Change;
-use crate::publish::{Job, Publisher, Revision};
+use crate::publish::{Because, Job, Publisher, Revision};
 use crate::source::v4l2::Controls;
 use crate::source::{self, STDIN, SourceSettings};
 use anyhow::{Context, Result, ensure};

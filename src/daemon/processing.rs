@@ -167,7 +167,9 @@ impl Processing {
             let intake = self.publisher.intake().clone();
             self.notices.log(finished_us, Level::Info, &format!("streaming {} from {}", frame.layout, intake.name));
             let clock = Some(intake.clock.to_owned());
-            self.announce(SourceEvent { state: SourceState::Streaming, reason: None, clock });
+            let mut event = SourceEvent::new(SourceState::Streaming, None);
+            event.clock = clock;
+            self.announce(event);
         }
         let watched = self.sampler.is_some() || self.publisher.wants_pixels();
         let pixels = watched.then(|| Arc::new(frame.slot[..frame.layout.byte_len()].to_vec()));
@@ -189,8 +191,8 @@ impl Processing {
         match event.state {
             SourceState::Streaming => {}
             SourceState::Stalled | SourceState::Lost => log(Level::Warn),
-            SourceState::Waiting => log(Level::Info),
             SourceState::Ended => log::info!("the source has ended"),
+            _ => log(Level::Info),
         }
         self.state = event.state;
         self.publisher.source(event);
@@ -204,7 +206,7 @@ impl Processing {
         if !intake.is_live && monotonic_us() - newest.finished_us > limit_us {
             drop(intake);
             let reason = Some("no frame has come from the input".to_owned());
-            self.announce(SourceEvent { state: SourceState::Stalled, reason, clock: None });
+            self.announce(SourceEvent::new(SourceState::Stalled, reason));
         }
     }
 }

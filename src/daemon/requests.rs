@@ -6,10 +6,10 @@ use super::processing::Order;
 use crate::backend::cpu::ClassMasks;
 use crate::config::Edit;
 use crate::overlay::{Overlay, to_rgb, visible_white};
-use crate::publish::{Bytes, Job, Reply, Report};
+use crate::publish::{Because, Bytes, Job, Reply, Report};
 use crate::ring::Slot;
-use crate::source::v4l2::{ControlKind, ControlState};
-use centroidd_client::{CameraControl, Changed, ErrorCode, Extras, Failure, ImageLayout, MenuEntry, Request, Settings};
+use crate::source::v4l2::settable_controls;
+use centroidd_client::{Changed, ErrorCode, Extras, Failure, ImageLayout, Request, Settings};
 use crossbeam_channel::bounded;
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,9 +25,9 @@ impl Control {
             Request::Get => Ok(Reply::of(&self.get())),
             Request::Controls => {
                 let states = self.camera().map(|camera| camera.list()).unwrap_or_default();
-                Ok(Reply::default().with("controls", &states.into_iter().filter_map(control).collect::<Vec<_>>()))
+                Ok(Reply::default().with("controls", &settable_controls(&states)))
             }
-            Request::Set { values, save } => self.set(&Edit::list(values).map_err(bad_config)?, *save),
+            Request::Set { values, save, .. } => self.set(&Edit::list(values).map_err(bad_config)?, *save),
             Request::Save => self.set(&self.settings.unsaved_edits(), true),
             Request::Reload => self.reload().map(|warnings| self.changed(warnings)),
             Request::Image(extras) => self.image(*extras),
@@ -44,12 +44,12 @@ impl Control {
     }
 
     fn get(&self) -> Settings {
-        Settings {
-            config: serde_json::to_value(self.settings.config()).unwrap_or_default(),
-            rev: self.revision.number,
-            file: self.settings.file().map(|path| path.display().to_string()),
-            unsaved: self.settings.unsaved_keys(),
-        }
+        let mut settings = Settings::default();
+        settings.config = serde_json::to_value(self.settings.config()).unwrap_or_default();
+        settings.rev = self.revision.number;
+        settings.file = self.settings.file().map(|path| path.display().to_string());
+        settings.unsaved = self.settings.unsaved_keys();
+        settings
     }
 
     fn set(&mut self, edits: &[Edit], save: bool) -> Result<Reply, Failure> {
@@ -68,7 +68,9 @@ impl Control {
     }
 
     fn changed(&self, warnings: Vec<String>) -> Reply {
-        Reply::of(&Changed { rev: self.revision.number, warnings })
+        let mut changed = Changed::default();
+        (changed.rev, changed.warnings) = (self.revision.number, warnings);
+        Reply::of(&changed)
     }
 
     fn image(&self, extras: Extras) -> Result<Reply, Failure> {
@@ -97,28 +99,6 @@ impl Control {
         let pixels = report.as_mut().and_then(|report| report.pixels.take());
         report.zip(pixels).ok_or_else(|| ErrorCode::NoFrame.because("no frames are flowing"))
     }
-}
-
-/// `None` for one that a setting cannot hold.
-fn control(ControlState { control, value }: ControlState) -> Option<CameraControl> {
-    let kind = match control.kind {
-        _ if control.read_only => return None,
-        ControlKind::Button => return None,
-        ControlKind::Int | ControlKind::Int64 | ControlKind::Bitmask => "integer",
-        ControlKind::Bool => "boolean",
-        ControlKind::Menu => "menu",
-    };
-    Some(CameraControl {
-        name: control.name,
-        kind: kind.to_owned(),
-        min: control.min,
-        max: control.max,
-        step: control.step,
-        default: control.default,
-        value,
-        active: !control.inactive,
-        menu: control.menu.into_iter().map(|(value, name)| MenuEntry { value, name }).collect(),
-    })
 }
 
 fn failed(error: impl std::fmt::Display) -> Failure {

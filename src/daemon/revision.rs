@@ -15,7 +15,8 @@ pub fn describe(number: u64, settings: &Live) -> Arc<Revision> {
     let config = settings.config();
     let (files, contents): (Vec<_>, Vec<_>) =
         settings.resources().into_iter().filter_map(|(key, path)| read(key, &path)).unzip();
-    let event = ConfigEvent { rev: number, config: serde_json::to_value(config).unwrap_or_default(), files };
+    let mut event = ConfigEvent::default();
+    (event.rev, event.config, event.files) = (number, serde_json::to_value(config).unwrap_or_default(), files);
     Arc::new(Revision {
         number,
         fields: config.output.fields.iter().copied().collect(),
@@ -31,5 +32,7 @@ pub fn describe(number: u64, settings: &Live) -> Arc<Revision> {
 fn read(key: String, path: &Path) -> Option<(ConfigFile, Vec<u8>)> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
     let contents = fs::read(path).ok()?;
-    Some((ConfigFile { key, name: path.file_name()?.display().to_string(), bytes: contents.len() }, contents))
+    let mut file = ConfigFile::default();
+    (file.key, file.name, file.bytes) = (key, path.file_name()?.display().to_string(), contents.len());
+    Some((file, contents))
 }

@@ -41,7 +41,8 @@ mod tests {
 
     #[test]
     fn a_daemon_that_fell_back_to_the_cpu_is_a_problem_only_beside_a_usable_gpu() {
-        let mut status = Status { backend: "cpu".to_owned(), ..Status::default() };
+        let mut status = Status::default();
+        status.backend = "cpu".to_owned();
         status.source.state = SourceState::Streaming;
         assert_eq!([true, false].map(|has_gpu| judge(&status, has_gpu).verdict), [Verdict::Problem, Verdict::Ok]);
     }

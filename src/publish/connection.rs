@@ -4,7 +4,7 @@ use super::encode::Fields;
 use super::hub::Peer;
 use super::inbox::Inbox;
 use super::outbox::{Outbox, Piece};
-use super::reply::{self, Reply};
+use super::reply::{self, Because, Reply};
 use super::report::{Cursor, Newest};
 use super::subscriber::{MAX_QUEUED_BYTES, Subscriber, Terms};
 use crate::frame::monotonic_us;

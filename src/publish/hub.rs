@@ -2,12 +2,12 @@
 
 use super::connection::{Awaited, Connection};
 use super::outbox::Outbox;
-use super::reply::{self, Reply};
+use super::reply::{self, Because, Reply};
 use super::report::{Newest, Report, Revision};
 use super::stats::{Intake, Timeline};
 use crate::frame::monotonic_us;
 use crate::objects::Objects;
-use centroidd_client::{ErrorCode, Failure, Hello, PROTOCOL, Request, SourceEvent, SourceState, SourceStatus, Status};
+use centroidd_client::{ErrorCode, Failure, Hello, PROTOCOL, Request, SourceEvent, SourceState, Status};
 use crossbeam_channel::Sender;
 use mio::net::UnixStream;
 use mio::{Registry, Token};
@@ -172,41 +172,39 @@ impl Hub {
         let intake = self.intake.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let report = self.newest.as_ref().map(|newest| &newest.report);
         let flowing = self.source.state == SourceState::Streaming;
-        Status {
-            version: VERSION.to_owned(),
-            uptime_s: (monotonic_us() - self.started_us) as f64 / 1e6,
-            rev: self.revision.number,
-            backend: self.identity.backend.to_owned(),
-            device: self.identity.device.clone(),
-            source: SourceStatus {
-                state: self.source.state,
-                reason: self.source.reason.clone(),
-                name: intake.name,
-                mode: report.map(|report| report.plan.layout.to_string()),
-                fps: intake.fps,
-                clock: intake.clock.to_owned(),
-            },
-            fps: if flowing { self.timeline.fps() } else { 0.0 },
-            found: report.filter(|_| flowing).map_or(0, |report| report.objects.found()),
-            captured: intake.captured,
-            processed: report.map_or(0, |report| report.ordinal + 1),
-            dropped: intake.dropped,
-            skipped: self.skipped,
-            latency_us: self.timeline.latency(),
-            clients: self.clients.len(),
-            subscribers: self.subscribers(),
-        }
+        let mut status = Status::default();
+        status.version = VERSION.to_owned();
+        status.uptime_s = (monotonic_us() - self.started_us) as f64 / 1e6;
+        status.rev = self.revision.number;
+        status.backend = self.identity.backend.to_owned();
+        status.device = self.identity.device.clone();
+        status.source.state = self.source.state;
+        status.source.reason = self.source.reason.clone();
+        status.source.name = intake.name;
+        status.source.mode = report.map(|report| report.plan.layout.to_string());
+        status.source.fps = intake.fps;
+        status.source.clock = intake.clock.to_owned();
+        status.fps = if flowing { self.timeline.fps() } else { 0.0 };
+        status.found = report.filter(|_| flowing).map_or(0, |report| report.objects.found());
+        status.captured = intake.captured;
+        status.processed = report.map_or(0, |report| report.ordinal + 1);
+        status.dropped = intake.dropped;
+        status.skipped = self.skipped;
+        status.latency_us = self.timeline.latency();
+        status.clients = self.clients.len();
+        status.subscribers = self.subscribers();
+        status
     }
 
     fn hello(&self) -> Hello {
         // Read for each client, because boards without a battery step their clock long after boot.
         let unix_us = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as i64;
-        Hello {
-            protocol: PROTOCOL,
-            version: VERSION.to_owned(),
-            backend: self.identity.backend.to_owned(),
-            run: self.run.clone(),
-            epoch_us: unix_us - monotonic_us() as i64,
-        }
+        let mut hello = Hello::default();
+        hello.protocol = PROTOCOL;
+        hello.version = VERSION.to_owned();
+        hello.backend = self.identity.backend.to_owned();
+        hello.run = self.run.clone();
+        hello.epoch_us = unix_us - monotonic_us() as i64;
+        hello
     }
 }

@@ -18,7 +18,7 @@ mod subscriber;
 
 pub use hub::{Identity, Job, Peer};
 pub use listener::Listener;
-pub use reply::Reply;
+pub use reply::{Because, Reply};
 pub use report::{Report, Revision};
 pub use requests::parse as parse_request;
 pub use server::{Publisher, Server};

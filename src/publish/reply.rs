@@ -3,9 +3,22 @@
 use super::Bytes;
 use super::encode::{integer, member};
 use super::outbox::{Outbox, Piece};
-use centroidd_client::Failure;
+use centroidd_client::{ErrorCode, Failure};
 use serde::Serialize;
 use serde_json::Value;
+use std::fmt::Display;
+
+/// Words a refusal.
+pub trait Because {
+    /// An error is given with its chain of causes.
+    fn because(self, cause: impl Display) -> Failure;
+}
+
+impl Because for ErrorCode {
+    fn because(self, cause: impl Display) -> Failure {
+        Failure::new(self, format!("{cause:#}"))
+    }
+}
 
 /// What a successful reply holds besides `type`, `id` and `ok`.
 #[derive(Default)]

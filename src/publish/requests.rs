@@ -4,7 +4,7 @@ use super::connection::{Awaited, Connection};
 use super::encode::Fields;
 use super::hub::{Hub, Job};
 use super::inbox::{LineTooLong, MAX_LINE_BYTES};
-use super::reply::Reply;
+use super::reply::{Because, Reply};
 use super::subscriber::Terms;
 use centroidd_client::{ErrorCode, Failure, Request, SourceState};
 use serde_json::Value;
@@ -61,7 +61,7 @@ impl Hub {
                 }
                 client.subscribe(terms, &self.source);
             }
-            Request::Latest { fields } => {
+            Request::Latest { fields, .. } => {
                 let newest = self.newest.as_mut().filter(|_| self.source.state == SourceState::Streaming);
                 let no_frame = || ErrorCode::NoFrame.because(format!("the source is {}", self.source));
                 match (newest.ok_or_else(no_frame)?, fields.map(Fields::from_iter)) {
@@ -69,7 +69,7 @@ impl Hub {
                     (_, fields) => client.await_frame(fields, DEFAULT_TIMEOUT_MS),
                 }
             }
-            Request::Next { fields, timeout_ms } => {
+            Request::Next { fields, timeout_ms, .. } => {
                 client.await_frame(fields.map(Fields::from_iter), timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
             }
             Request::Status => {

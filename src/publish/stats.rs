@@ -48,13 +48,17 @@ impl Timeline {
         let between = |from: usize, to: usize| {
             let mut spans: Vec<_> = self.0.iter().map(|times| times[to].saturating_sub(times[from])).collect();
             let mut rank = |percent: usize| *spans.select_nth_unstable((self.0.len() * percent).div_ceil(100) - 1).1;
-            Percentiles { p50: rank(50), p99: rank(99) }
+            let mut times = Percentiles::default();
+            (times.p50, times.p99) = (rank(50), rank(99));
+            times
         };
-        (!self.0.is_empty()).then(|| Latency {
-            capture: between(0, 1),
-            process: between(1, 2),
-            publish: between(2, 3),
-            total: between(0, 3),
+        (!self.0.is_empty()).then(|| {
+            let mut latency = Latency::default();
+            latency.capture = between(0, 1);
+            latency.process = between(1, 2);
+            latency.publish = between(2, 3);
+            latency.total = between(0, 3);
+            latency
         })
     }
 }
@@ -67,7 +71,7 @@ mod tests {
     fn percentiles_are_by_nearest_rank() {
         let timeline = Timeline((1..=200).map(|n| [0, n, n + 7, 2 * n + 7]).collect());
         let latency = timeline.latency().unwrap();
-        assert_eq!(latency.capture, Percentiles { p50: 100, p99: 198 });
+        assert_eq!((latency.capture.p50, latency.capture.p99), (100, 198));
         assert_eq!((latency.process.p99, latency.publish.p50, latency.total.p50), (7, 100, 207));
         assert_eq!(Timeline::new().latency(), None);
     }

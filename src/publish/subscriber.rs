@@ -3,6 +3,7 @@
 use super::Reply;
 use super::encode::{self, Fields};
 use super::outbox::{Outbox, Piece};
+use super::reply::Because;
 use super::report::{Cursor, Newest, Revision};
 use crate::frame::monotonic_us;
 use centroidd_client::{ErrorCode, Failure, ImageLayout, Mode, SourceEvent, Subscription};

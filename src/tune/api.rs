@@ -65,7 +65,7 @@ impl Api {
 
     fn frame(&self) -> Result<Vec<u8>, Rejection> {
         let unusable = |error| Rejection::new(StatusCode::INTERNAL_SERVER_ERROR, error);
-        let snapshot = self.connect()?.image(Extras { masks: true, ..Extras::default() })?;
+        let snapshot = self.connect()?.image(Extras::default().with_masks(true))?;
         let seen = Seen::new(&snapshot).map_err(unusable)?;
         let preview = preview::encode(snapshot, &seen).map_err(unusable)?;
         let mut sent = self.sent();

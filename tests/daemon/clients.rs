@@ -19,7 +19,7 @@ fn a_stuck_subscriber_skips_frames_and_nobody_else_does() {
     let folder = Folder::new();
     let daemon = folder.daemon(LOOPED_CROWD);
     let (mut stuck, mut reader) = (daemon.subscriber(Mode::All), daemon.client());
-    reader.subscribe(Subscription { mode: Mode::All, classes: Some(Vec::new()), ..Default::default() }).unwrap();
+    reader.subscribe(Subscription::default().with_mode(Mode::All).with_classes(Some(Vec::new()))).unwrap();
     assert!(frames(&mut reader, 40).iter().all(|frame| frame.dropped + frame.skipped == 0));
     let late = frames(&mut stuck, 12);
     assert_accounted(&late);

@@ -35,6 +35,21 @@ fn status_succeeds_only_while_frames_flow() {
 }
 
 #[test]
+fn a_client_warns_of_the_options_that_it_cannot_use() {
+    let folder = Folder::new();
+    let _daemon = folder.daemon(LOOPED_CLIP);
+    let ignored = |command| {
+        let output = folder.output(command);
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{log}");
+        ["--config", "--set"].map(|option| log.contains(&format!("{option} has no effect")))
+    };
+    assert_eq!(ignored("watch --count 1"), [false, false]);
+    assert_eq!(ignored("watch --count 1 --config c.toml detect.max_objects=5"), [true, true]);
+    assert_eq!(ignored("set --config c.toml --set=detect.max_objects=5"), [true, false]);
+}
+
+#[test]
 fn the_demo_shows_its_scene_and_cleans_up() {
     let folder = Folder::new();
     let shown = stdout(&folder.output("demo --frames 4"));

@@ -37,7 +37,7 @@ fn what_a_background_has_adapted_to_outlives_changes_until_it_is_relearned() {
     let mut client = daemon.client();
     eventually("the fading", || (found(&mut client) == 0).then_some(()));
     client.set([("class.a.learn_rate", json!(1e-9))], false).unwrap();
-    let masks = |client: &mut Client| client.image(Extras { masks: true, overlay: false }).unwrap().masks;
+    let masks = |client: &mut Client| client.image(Extras::default().with_masks(true)).unwrap().masks;
     assert_eq!((found(&mut client), masks(&mut client)), (0, vec![0, 0]));
     stdout(&folder.output("background --relearn"));
     eventually("the object", || (found(&mut client) == 1).then_some(()));
@@ -75,6 +75,6 @@ fn whoever_asks_for_sums_gets_them_in_every_frame() {
         );
         daemon.wait_for_frames(5);
     }
-    client.subscribe(Subscription { fields: Some(vec![Field::Channels]), ..Default::default() }).unwrap();
+    client.subscribe(Subscription::default().with_fields(Some(vec![Field::Channels]))).unwrap();
     assert!(frames(&mut client, 5).iter().all(|frame| frame.sums == Some(vec![sum])));
 }

@@ -30,7 +30,8 @@ fn each_subscriber_has_its_own_fields_classes_and_rate() {
     let daemon = folder.daemon(&format!("{LOOPED_CLIP} class.lit.min=200 class.dim.min=50 class.dim.max=150"));
     let (mut plain, mut choosy) = (daemon.subscriber(Mode::All), daemon.client());
     let (fields, classes) = (Some(vec![Field::Hu]), Some(vec!["dim".to_owned()]));
-    choosy.subscribe(Subscription { mode: Mode::All, fields, classes, max_fps: Some(20.0), images: false }).unwrap();
+    let wanted = Subscription::default().with_mode(Mode::All).with_fields(fields).with_classes(classes);
+    choosy.subscribe(wanted.with_max_fps(Some(20.0))).unwrap();
     let chosen = frames(&mut choosy, 6);
     assert_accounted(&chosen);
     assert!(chosen[5].t_us - chosen[0].t_us >= 250_000);
@@ -39,7 +40,7 @@ fn each_subscriber_has_its_own_fields_classes_and_rate() {
     for frame in frames(&mut plain, 60) {
         assert_eq!((frame.objects.len(), frame.objects[0].hu, frame.objects[0].moments.is_some()), (2, None, true));
     }
-    let refusal = plain.subscribe(Subscription { classes: Some(vec!["red".into()]), ..Default::default() });
+    let refusal = plain.subscribe(Subscription::default().with_classes(Some(vec!["red".into()])));
     assert!(refusal.unwrap_err().to_string().contains("dim, lit"));
 }
 

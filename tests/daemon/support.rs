@@ -103,7 +103,7 @@ impl Folder {
         let mut words = words.split_whitespace();
         let name = words.next().unwrap();
         command.args([name, "--socket", "d.sock"]);
-        if name != "set" {
+        if !matches!(name, "watch" | "status" | "set" | "snapshot" | "background" | "record") {
             command.args(["--set", "compute.backend=cpu"]);
         }
         for word in words {
@@ -170,7 +170,7 @@ impl Daemon {
 
     pub fn subscriber(&self, mode: Mode) -> Client {
         let mut client = self.client();
-        client.subscribe(Subscription { mode, ..Default::default() }).unwrap();
+        client.subscribe(Subscription::default().with_mode(mode)).unwrap();
         client
     }
 

@@ -80,6 +80,10 @@ impl Client {
     pub fn connect_with_timeout(path: impl AsRef<Path>, timeout: Duration) -> Result<Self, Error> {
         let path = path.as_ref();
         let stream = UnixStream::connect(path).map_err(|source| Error::Connect { path: path.to_owned(), source })?;
+        Self::greeted(stream, timeout)
+    }
+
+    fn greeted(stream: UnixStream, timeout: Duration) -> Result<Self, Error> {
         let mut client = Self {
             stream: BufReader::with_capacity(READ_BUFFER_BYTES, stream),
             assembler: Assembler::default(),
@@ -116,6 +120,10 @@ impl Client {
     }
 
     /// The subscription's next frame, however long the source takes.
+    ///
+    /// It discards events, and heartbeats keep it from timing out. So once the source has
+    /// [`Ended`](crate::SourceState::Ended), it waits until the daemon gets another source or stops. To stop at the end
+    /// of a file, use [`receive`](Self::receive) and look for that state.
     pub fn receive_frame(&mut self) -> Result<Frame, Error> {
         loop {
             let packet = self.receive()?;
@@ -127,12 +135,20 @@ impl Client {
 
     /// The newest frame. It needs no subscription.
     pub fn latest(&mut self) -> Result<Frame, Error> {
-        self.ask(&Request::Latest { fields: None }, "frame")
+        self.ask(&Request::latest(None), "frame")
     }
 
     /// The next frame to come. It needs no subscription.
+    ///
+    /// The daemon refuses with [`NoFrame`](crate::ErrorCode::NoFrame) after `timeout`. The connection's own timeout
+    /// starts only then.
     pub fn next_frame(&mut self, timeout: Duration) -> Result<Frame, Error> {
-        self.ask(&Request::Next { fields: None, timeout_ms: timeout.as_millis().try_into().ok() }, "frame")
+        let timeout_ms = timeout.as_millis().try_into().unwrap_or(u64::MAX);
+        let usual = self.stream.get_ref().read_timeout()?;
+        self.stream.get_ref().set_read_timeout(usual.and_then(|usual| usual.checked_add(timeout)))?;
+        let frame = self.ask(&Request::next(None, Some(timeout_ms)), "frame");
+        self.stream.get_ref().set_read_timeout(usual)?;
+        frame
     }
 
     pub fn status(&mut self) -> Result<Status, Error> {
@@ -150,7 +166,7 @@ impl Client {
         save: bool,
     ) -> Result<Changed, Error> {
         let values: Map<_, _> = values.into_iter().map(|(key, value)| (key.into(), value)).collect();
-        self.request(&Request::Set { values, save })?.parse()
+        self.request(&Request::set(values, save))?.parse()
     }
 
     /// Writes every unsaved change to the configuration file.
@@ -226,5 +242,35 @@ impl Client {
 
     fn read(&mut self) -> Result<Packet, Error> {
         self.assembler.read(&mut self.stream)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+    use std::io::BufRead;
+    use std::thread;
+
+    #[test]
+    fn next_frame_outwaits_the_connections_timeout_and_restores_it() {
+        for (timeout, timeout_ms) in [(Duration::from_secs(3600), 3_600_000), (Duration::MAX, u64::MAX)] {
+            let (daemon, stream) = UnixStream::pair().unwrap();
+            let hello =
+                json!({"type": "hello", "protocol": PROTOCOL, "version": "", "backend": "", "run": "", "epoch_us": 0});
+            writeln!(&daemon, "{hello}").unwrap();
+            let mut client = Client::greeted(stream, Duration::from_millis(10)).unwrap();
+            let usual = client.stream.get_ref().read_timeout().unwrap();
+            let slow_daemon = thread::spawn(move || {
+                let request = BufReader::new(&daemon).lines().next().unwrap().unwrap();
+                thread::sleep(Duration::from_millis(100));
+                let frame = json!({"seq": 7, "t_us": 0, "width": 1, "height": 1, "found": 0, "objects": []});
+                writeln!(&daemon, "{}", json!({"type": "reply", "id": 1, "ok": true, "frame": frame})).unwrap();
+                serde_json::from_str::<Request>(&request).unwrap()
+            });
+            assert_eq!(client.next_frame(timeout).unwrap().seq, 7);
+            assert_eq!(slow_daemon.join().unwrap(), Request::next(None, Some(timeout_ms)));
+            assert_eq!(client.stream.get_ref().read_timeout().unwrap(), usual);
+        }
     }
 }

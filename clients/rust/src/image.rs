@@ -4,8 +4,9 @@ use crate::Frame;
 use serde::{Deserialize, Serialize};
 
 /// How a raw frame lies in its bytes.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ImageLayout {
     pub width: u32,
     pub height: u32,
@@ -55,7 +56,20 @@ pub struct Snapshot {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Extras {
     pub masks: bool,
     pub overlay: bool,
+}
+
+impl Extras {
+    #[must_use]
+    pub fn with_masks(self, masks: bool) -> Self {
+        Self { masks, ..self }
+    }
+
+    #[must_use]
+    pub fn with_overlay(self, overlay: bool) -> Self {
+        Self { overlay, ..self }
+    }
 }

@@ -12,6 +12,9 @@
 //! }
 //! # Ok::<(), centroidd_client::Error>(())
 //! ```
+//!
+//! Types that the protocol may extend are `#[non_exhaustive]`. Build one from its `Default` or its constructor, then
+//! assign its fields or call its `with_` methods.
 
 mod client;
 mod frame;

@@ -7,6 +7,7 @@ use std::fmt;
 /// The first message on a connection.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Hello {
     pub protocol: u32,
     pub version: String,
@@ -34,6 +35,7 @@ pub enum Message {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct SourceEvent {
     pub state: SourceState,
     /// Why no frames flow.
@@ -44,9 +46,16 @@ pub struct SourceEvent {
     pub clock: Option<String>,
 }
 
+impl SourceEvent {
+    pub fn new(state: SourceState, reason: Option<String>) -> Self {
+        Self { state, reason, clock: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum SourceState {
     /// It has not given its first frame.
     #[default]
@@ -58,10 +67,15 @@ pub enum SourceState {
     Lost,
     /// It has given its last frame.
     Ended,
+    /// A state that this crate does not know.
+    #[serde(other)]
+    #[cfg_attr(feature = "schemars", schemars(skip))]
+    Unknown,
 }
 
 impl SourceState {
-    pub const ALL: [Self; 5] = [Self::Waiting, Self::Streaming, Self::Stalled, Self::Lost, Self::Ended];
+    /// Every state but [`Unknown`](Self::Unknown).
+    pub const ALL: &[Self] = &[Self::Waiting, Self::Streaming, Self::Stalled, Self::Lost, Self::Ended];
 }
 
 impl fmt::Display for SourceState {
@@ -83,9 +97,16 @@ impl fmt::Display for SourceEvent {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, thiserror::Error)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[error("{message}")]
+#[non_exhaustive]
 pub struct Failure {
     pub code: ErrorCode,
     pub message: String,
+}
+
+impl Failure {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -106,9 +127,13 @@ pub enum ErrorCode {
     Failed,
 }
 
-impl ErrorCode {
-    /// A failure with this code.
-    pub fn because(self, message: impl fmt::Display) -> Failure {
-        Failure { code: self, message: format!("{message:#}") }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_daemons_state_is_unknown() {
+        let event: SourceEvent = serde_json::from_str(r#"{"state":"asleep","reason":"night","until":6}"#).unwrap();
+        assert_eq!(event, SourceEvent::new(SourceState::Unknown, Some("night".to_owned())));
     }
 }

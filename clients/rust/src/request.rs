@@ -13,14 +13,17 @@ pub enum Request {
     /// Starts a stream of frames and events, or changes the one that is running.
     Subscribe(Subscription),
     /// The newest frame.
+    #[non_exhaustive]
     Latest { fields: Option<Vec<Field>> },
     /// The next frame to come.
+    #[non_exhaustive]
     Next { fields: Option<Vec<Field>>, timeout_ms: Option<u64> },
     /// Health and counters.
     Status,
     /// The running configuration.
     Get,
     /// Changes all of the dotted keys in `values`, or none. `null` unsets a key or a whole class.
+    #[non_exhaustive]
     Set {
         values: Map<String, Value>,
         /// Also writes these keys to the configuration file.
@@ -41,10 +44,25 @@ pub enum Request {
     Controls,
 }
 
+impl Request {
+    pub fn latest(fields: Option<Vec<Field>>) -> Self {
+        Self::Latest { fields }
+    }
+
+    pub fn next(fields: Option<Vec<Field>>, timeout_ms: Option<u64>) -> Self {
+        Self::Next { fields, timeout_ms }
+    }
+
+    pub fn set(values: Map<String, Value>, save: bool) -> Self {
+        Self::Set { values, save }
+    }
+}
+
 /// What a subscriber wants. The default is the newest frame, with the configured fields of every class.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Subscription {
     pub mode: Mode,
     /// Unset: the daemon's `output.fields`.
@@ -57,10 +75,38 @@ pub struct Subscription {
     pub images: bool,
 }
 
+impl Subscription {
+    #[must_use]
+    pub fn with_mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    #[must_use]
+    pub fn with_fields(self, fields: Option<Vec<Field>>) -> Self {
+        Self { fields, ..self }
+    }
+
+    #[must_use]
+    pub fn with_classes(self, classes: Option<Vec<String>>) -> Self {
+        Self { classes, ..self }
+    }
+
+    #[must_use]
+    pub fn with_max_fps(self, max_fps: Option<f64>) -> Self {
+        Self { max_fps, ..self }
+    }
+
+    #[must_use]
+    pub fn with_images(self, images: bool) -> Self {
+        Self { images, ..self }
+    }
+}
+
 /// What happens to frames while a subscriber is not reading.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Mode {
     /// At most one waits unread, and the newest follows it.
     #[default]

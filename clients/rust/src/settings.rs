@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The reply to `get`.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Settings {
     /// Every setting, in the shape of the configuration file. Unset keys are `null`.
     pub config: Value,
@@ -17,8 +18,9 @@ pub struct Settings {
 }
 
 /// The reply to `set` and `reload`.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Changed {
     /// The revision of every frame from now on.
     pub rev: u64,
@@ -27,8 +29,9 @@ pub struct Changed {
 }
 
 /// The configuration behind the frames that follow, for a subscriber that asked for images.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ConfigEvent {
     pub rev: u64,
     pub config: Value,
@@ -36,8 +39,9 @@ pub struct ConfigEvent {
     pub files: Vec<ConfigFile>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ConfigFile {
     /// The setting that names it, such as `detect.mask`.
     pub key: String,
@@ -47,8 +51,9 @@ pub struct ConfigFile {
 }
 
 /// Something that `source.controls.NAME` can set.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct CameraControl {
     pub name: String,
     /// `integer`, `boolean` or `menu`.
@@ -64,8 +69,9 @@ pub struct CameraControl {
     pub menu: Vec<MenuEntry>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct MenuEntry {
     pub value: i64,
     pub name: String,

@@ -102,7 +102,7 @@ pub struct PlaneFormat {
     pub bytes: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Control {
     pub id: u32,
     /// As `v4l2-ctl` spells it.
@@ -113,15 +113,13 @@ pub struct Control {
     pub step: u64,
     pub default: i64,
     /// The names of a menu's entries, by value.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub menu: BTreeMap<i64, String>,
     pub read_only: bool,
     /// An automatic mode rules it at present.
     pub inactive: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ControlKind {
     Int,
     Int64,

@@ -21,7 +21,7 @@ mod unpack;
 
 pub use controls::{BadControl, Controls};
 pub use device::{Capabilities, Control, ControlKind, Mode};
-pub use list::{CameraInfo, ControlState};
+pub use list::{CameraInfo, ControlState, settable_controls};
 pub use mode::group_modes;
 pub use pixel::{Fourcc, UnreadableFormat};
 

@@ -66,7 +66,13 @@ fn the_list_skips_metadata_nodes_and_explains_closed_ones() {
         json!({"format": "YUYV", "supported": true, "width": 64, "height": 48, "fps": [30.0, 15.0]})
     );
     assert_eq!(open["modes"][2]["supported"], false);
-    assert_eq!([&open["controls"][0]["name"], &open["controls"][0]["value"]], [&json!("gain"), &json!(44)]);
-    assert_eq!(open["controls"][3]["menu"]["1"], "Manual Mode");
+    let [gain, automatic, _, mode] = &open["controls"].as_array().unwrap()[..] else { panic!("{open}") };
+    let expected = json!({
+        "name": "gain", "kind": "integer", "min": 0, "max": 100, "step": 4, "default": 20, "value": 44,
+        "active": true, "menu": [],
+    });
+    assert_eq!(gain, &expected);
+    assert_eq!([&automatic["kind"], &mode["kind"]], ["boolean", "menu"]);
+    assert_eq!(mode["menu"][0], json!({"value": 1, "name": "Manual Mode"}));
     assert_says(closed["error"].as_str().unwrap(), "/dev/video2: cannot open it: permission denied; add the user");
 }
