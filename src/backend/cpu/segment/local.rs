@@ -1,16 +1,18 @@
 //! Compares each pixel with the mean of its window.
 //!
-//! Column sums slide down the frame, and their running totals give any window's sum in one
-//! subtraction. Bounds are multiplied by the window's area, so only weights need a division.
+//! One row of running totals, over the rows that the windows span, slides down the frame and gives any
+//! window's sum in one subtraction.
+//! Bounds are multiplied by the window's area, so only weights need a division.
 
-use super::rows::{Sample, mark_flags};
-use crate::backend::cpu::simd::{BLOCK, Simd, accumulate};
+use super::rows::Sample;
+use super::total::{Total, widen};
+use crate::backend::cpu::simd::{BLOCK, Simd};
 use crate::backend::cpu::values::{ValueReader, Values};
 use crate::backend::{ClassPlan, Difference, Plan, Polarity};
 use crate::frame::Rect;
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use std::num::Wrapping;
-use std::ops::{Add, Mul, Neg, Range, Sub};
+use std::ops::Range;
 
 pub enum Local {
     Narrow(Windows<Wrapping<i32>>),
@@ -22,7 +24,7 @@ impl Local {
     pub fn new(plan: &Plan, class: &ClassPlan, radius: u32, difference: Difference, top: u32) -> Self {
         let side = |frame: u32| u64::from(frame.min(2 * radius + 1));
         match (side(plan.layout.width()) * side(plan.layout.height())) << plan.layout.depth().bits {
-            ..0x8000_0000 => Self::Narrow(Windows::new(plan, class, radius, difference, top)),
+            ..0x4000_0000 => Self::Narrow(Windows::new(plan, class, radius, difference, top)),
             _ => Self::Wide(Windows::new(plan, class, radius, difference, top)),
         }
     }
@@ -55,49 +57,6 @@ impl Local {
     }
 }
 
-/// Holds a window's sum. Running totals may wrap, and their differences are still right.
-pub trait Total:
-    Copy + Default + Ord + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
-{
-    fn of(number: u32) -> Self;
-
-    fn real(self) -> f64;
-
-    #[inline(always)]
-    fn accumulate(_: impl Simd, numbers: &[Self], totals: &mut [Self]) {
-        accumulate(numbers, totals);
-    }
-}
-
-impl Total for Wrapping<i32> {
-    #[inline(always)]
-    fn of(number: u32) -> Self {
-        Self(number.cast_signed())
-    }
-
-    #[inline(always)]
-    fn real(self) -> f64 {
-        self.0.into()
-    }
-
-    #[inline(always)]
-    fn accumulate(simd: impl Simd, numbers: &[Self], totals: &mut [Self]) {
-        simd.accumulate(numbers, totals);
-    }
-}
-
-impl Total for Wrapping<i64> {
-    #[inline(always)]
-    fn of(number: u32) -> Self {
-        Self(number.into())
-    }
-
-    #[inline(always)]
-    fn real(self) -> f64 {
-        self.0 as f64
-    }
-}
-
 pub struct Windows<A> {
     radius: u32,
     difference: Difference,
@@ -108,8 +67,8 @@ pub struct Windows<A> {
     /// They read the columns that any window reaches.
     entering: ValueReader,
     leaving: ValueReader,
-    /// Those columns, summed over `summed_rows`.
-    columns: Vec<A>,
+    /// Stands in for a row beyond the frame.
+    zeros: Vec<u16>,
     column_count: usize,
     summed_rows: Range<u32>,
     /// The window of the ROI's column `x` sums to `totals[x + side] − totals[x]`.
@@ -120,7 +79,6 @@ pub struct Windows<A> {
     /// Of each window in the row, as clipped to the frame.
     widths: Vec<u32>,
     areas: Vec<A>,
-    flags: Vec<u8>,
 }
 
 impl<A: Total> Windows<A> {
@@ -140,7 +98,7 @@ impl<A: Total> Windows<A> {
             is_closed: class.close > 0,
             entering: reader(),
             leaving: reader(),
-            columns: vec![A::default(); reached.len().next_multiple_of(BLOCK)],
+            zeros: vec![0; reached.len().next_multiple_of(BLOCK)],
             column_count: reached.len(),
             summed_rows: 0..0,
             totals: vec![A::default(); pitch + side + BLOCK],
@@ -148,7 +106,6 @@ impl<A: Total> Windows<A> {
             first_total: (across - (roi.x - reached.start)) as usize + 1,
             widths: (roi.x..).take(pitch).map(|x| reach(x, x + 1).len() as u32).collect(),
             areas: vec![A::default(); pitch],
-            flags: vec![0; pitch],
         }
     }
 
@@ -166,10 +123,6 @@ impl<A: Total> Windows<A> {
             #[inline(always)]
             || {
                 self.slide::<T>(simd, pixels, y);
-                let totals = &mut self.totals[self.first_total..];
-                A::accumulate(simd, &self.columns, totals);
-                let last = totals[self.column_count - 1];
-                totals[self.column_count..].fill(last);
                 let differences = cast_slice_mut(differences);
                 match self.difference.polarity {
                     Polarity::Lighter => self.compare(simd, values, differences, words, |above| above),
@@ -180,14 +133,14 @@ impl<A: Total> Windows<A> {
         );
     }
 
-    /// Brings `columns` and `areas` to the windows of row `y`.
+    /// Brings `totals` and `areas` to the windows of row `y`.
     #[inline(always)]
     fn slide<T: Sample>(&mut self, simd: impl Simd, pixels: &[u8], y: u32) {
         let wanted = y.saturating_sub(self.radius)..self.frame_height.min(y + self.radius + 1);
         if y == self.top {
             self.entering.begin();
             self.leaving.begin();
-            self.columns.fill(A::default());
+            self.totals.fill(A::default());
             self.summed_rows = wanted.start..wanted.start;
         }
         let summed = std::mem::replace(&mut self.summed_rows, wanted.clone());
@@ -196,16 +149,15 @@ impl<A: Total> Windows<A> {
                 *area = A::of(width * (wanted.end - wanted.start));
             }
         }
-        for row in summed.end..wanted.end {
-            for (column, &value) in self.columns.iter_mut().zip(T::row(self.entering.row(simd, pixels, row))) {
-                *column = *column + widen(value);
-            }
+        let (mut entering, mut leaving) = (summed.end..wanted.end, summed.start..wanted.start);
+        let (totals, zeros) = (&mut self.totals[self.first_total..], cast_slice(&self.zeros));
+        while !entering.is_empty() || !leaving.is_empty() {
+            let new = if let Some(y) = entering.next() { T::row(self.entering.row(simd, pixels, y)) } else { zeros };
+            let old = if let Some(y) = leaving.next() { T::row(self.leaving.row(simd, pixels, y)) } else { zeros };
+            A::accumulate(simd, new, old, totals);
         }
-        for row in summed.start..wanted.start {
-            for (column, &value) in self.columns.iter_mut().zip(T::row(self.leaving.row(simd, pixels, row))) {
-                *column = *column - widen(value);
-            }
-        }
+        let last = totals[self.column_count - 1];
+        totals[self.column_count..].fill(last);
     }
 
     #[inline(always)]
@@ -218,33 +170,30 @@ impl<A: Total> Windows<A> {
         signed: impl Fn(A) -> A,
     ) {
         let (min, beyond) = (A::of(self.difference.min.into()), A::of(u32::from(self.difference.max) + 1));
-        // From a column on: each pixel's difference times its window's area, and that area.
-        let scaled_from = |x: usize| {
-            let sums = self.totals[x + self.side..].iter().zip(&self.totals[x..]);
-            let pixels = values[x..].iter().zip(&self.areas[x..]).zip(sums);
-            pixels.map(|((&value, &area), (&after, &before))| {
-                (signed(widen::<T, A>(value) * area - (after - before)), area)
-            })
-        };
-        for (flag, (scaled, area)) in self.flags.iter_mut().zip(scaled_from(0)) {
-            *flag = u8::from((scaled >= min * area) & (scaled < beyond * area));
-        }
-        mark_flags(simd, &self.flags, words);
-        if !self.is_weighted {
-            return;
-        }
-        for (index, (block, &word)) in differences.chunks_exact_mut(BLOCK).zip(&*words).enumerate() {
-            if word != 0 || self.is_closed {
-                for (difference, (scaled, area)) in block.iter_mut().zip(scaled_from(index * BLOCK)) {
-                    // Both are exact, and a quotient that is not whole is too far from the next whole one to round up to it.
-                    *difference = T::narrow((scaled.real() / area.real()) as u32);
-                }
+        let totals = self.totals[self.side..].as_chunks::<BLOCK>().0.iter().zip(self.totals.as_chunks::<BLOCK>().0);
+        let blocks = values.as_chunks::<BLOCK>().0.iter().zip(self.areas.as_chunks::<BLOCK>().0).zip(totals);
+        let results = words.iter_mut().zip(differences.as_chunks_mut::<BLOCK>().0);
+        for ((word, differences), ((values, areas), (after, before))) in results.zip(blocks) {
+            // A pixel's difference times its window's area.
+            let scaled = |x: usize| signed(widen::<T, A>(values[x]) * areas[x] - (after[x] - before[x]));
+            *word = A::not_negative(simd, &block_of(|x| scaled(x) - min * areas[x]));
+            if *word != 0 {
+                *word &= !A::not_negative(simd, &block_of(|x| scaled(x) - beyond * areas[x]));
+            }
+            if self.is_weighted && (*word != 0 || self.is_closed) {
+                // Both are exact, and no quotient is near enough to the next whole number to round up to it.
+                *differences = block_of(|x| T::narrow((scaled(x).real() / areas[x].real()) as u32));
             }
         }
     }
 }
 
+/// Unlike `array::from_fn`, this is always inlined, and so compiled for the caller's instructions.
 #[inline(always)]
-fn widen<T: Sample, A: Total>(value: T) -> A {
-    A::of(u32::from(value.into()))
+fn block_of<T: Copy + Default>(item: impl Fn(usize) -> T) -> [T; BLOCK] {
+    let mut block = [T::default(); BLOCK];
+    for (x, slot) in block.iter_mut().enumerate() {
+        *slot = item(x);
+    }
+    block
 }

@@ -7,11 +7,13 @@ mod background;
 mod class;
 mod color;
 mod histogram;
+mod lane;
 mod local;
 mod memory;
 mod morphology;
 mod rgb;
 mod rows;
+mod total;
 
 pub use memory::Memory;
 

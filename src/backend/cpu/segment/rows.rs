@@ -6,7 +6,7 @@ use crate::frame::Depth;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 /// What a value is held in: a byte at 8 bits, else a word.
-pub trait Sample: Pod + Ord + Into<u16> {
+pub trait Sample: Pod + Default + Ord + Into<u16> {
     /// Keeps the low bits.
     fn narrow(wide: u32) -> Self;
 
@@ -86,12 +86,6 @@ pub fn mark_within(simd: impl Simd, values: Values, [min, max]: [u16; 2], words:
         (Values::Bytes(blocks), ..) => simd.bytes_within(blocks, min as u8, max as u8, words),
         (Values::Words(blocks), ..) => simd.words_within(blocks, min, max, words),
     }
-}
-
-/// Sets the bits of the `flags` that are not 0, and clears the rest.
-#[inline(always)]
-pub fn mark_flags(simd: impl Simd, flags: &[u8], words: &mut [u64]) {
-    simd.bytes_within(flags.as_chunks().0, 1, u8::MAX, words);
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! x86-64 with AVX2, and the bit instructions that came with it.
 #![allow(unsafe_code)]
 
-use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed};
+use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed, avx2_totals};
 use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
 use std::arch::x86_64::*;
 use std::array::from_fn;
@@ -63,9 +63,27 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn accumulate(self, numbers: &[Wrapping<i32>], totals: &mut [Wrapping<i32>]) {
+    fn words_under(self, numbers: &[[u16; BLOCK]], samples: &[[u16; BLOCK]], factor: [u16; 2], mask: &mut [u64]) {
         // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { accumulate(numbers, totals) }
+        unsafe { words_under(numbers, samples, factor, mask) }
+    }
+
+    #[inline(always)]
+    fn not_negative(self, numbers: &[Wrapping<i32>; BLOCK]) -> u64 {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { not_negative(numbers) }
+    }
+
+    #[inline(always)]
+    fn accumulate_bytes(self, new: &[u8], old: &[u8], totals: &mut [Wrapping<i32>]) {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { avx2_totals::accumulate_bytes(new, old, totals) }
+    }
+
+    #[inline(always)]
+    fn accumulate_words(self, new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]) {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { avx2_totals::accumulate_words(new, old, totals) }
     }
 
     #[inline(always)]
@@ -105,10 +123,41 @@ fn words_within(blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
     for (halves, block) in cast_slice_mut::<_, [i32; 2]>(mask).iter_mut().zip(blocks) {
         prefetch_after(block);
         for (half, [low, high]) in halves.iter_mut().zip(cast::<_, [[__m256i; 2]; 2]>(*block)) {
-            let interleaved = _mm256_packs_epi16(inside(low), inside(high));
-            *half = _mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(interleaved));
+            *half = word_signs(inside(low), inside(high));
         }
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn words_under(numbers: &[[u16; BLOCK]], samples: &[[u16; BLOCK]], factor: [u16; 2], mask: &mut [u64]) {
+    let (whole, fraction) = (splat_words(factor[0]), splat_words(factor[1]));
+    for ((halves, numbers), samples) in cast_slice_mut::<_, [i32; 2]>(mask).iter_mut().zip(numbers).zip(samples) {
+        let (numbers, samples): ([__m256i; 4], [__m256i; 4]) = (cast(*numbers), cast(*samples));
+        let room = |quarter: usize| {
+            let samples = _mm256_max_epu16(samples[quarter], splat_words(1));
+            let limits = _mm256_add_epi16(_mm256_mullo_epi16(samples, whole), _mm256_mulhi_epu16(samples, fraction));
+            _mm256_sub_epi16(limits, numbers[quarter])
+        };
+        *halves = [!word_signs(room(0), room(1)), !word_signs(room(2), room(3))];
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn word_signs(low: __m256i, high: __m256i) -> i32 {
+    _mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi16(low, high)))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn not_negative(numbers: &[Wrapping<i32>; BLOCK]) -> u64 {
+    let half = |[a, b, c, d]: [__m256i; 4]| {
+        let fours = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+        _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(fours, cast([0, 4, 1, 5, 2, 6, 3, 7])))
+    };
+    let [low, high] = cast(*numbers);
+    !cast::<_, u64>([half(low), half(high)])
 }
 
 #[inline]
@@ -210,20 +259,5 @@ fn luma<const N: usize, const RED: usize>(row: &[u8], out: &mut [[u8; BLOCK]]) {
             _mm256_srli_epi16::<8>(_mm256_add_epi16(sums, splat_words(128)))
         };
         *out = cast(_mm256_packus_epi16(values(0), values(8)));
-    }
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn accumulate(numbers: &[Wrapping<i32>], totals: &mut [Wrapping<i32>]) {
-    let mut carried = _mm256_setzero_si256();
-    for (totals, &numbers) in totals.as_chunks_mut::<8>().0.iter_mut().zip(numbers.as_chunks::<8>().0) {
-        let twos = _mm256_add_epi32(cast(numbers), _mm256_slli_epi64::<32>(cast(numbers)));
-        let fours = _mm256_add_epi32(twos, _mm256_slli_si256::<8>(_mm256_shuffle_epi32::<0x55>(twos)));
-        let lasts = _mm256_shuffle_epi32::<0xff>(fours);
-        let swapped = _mm256_permute2x128_si256::<0x01>(lasts, lasts);
-        let eights = _mm256_add_epi32(fours, _mm256_blend_epi32::<0x0f>(swapped, _mm256_setzero_si256()));
-        *totals = cast(_mm256_add_epi32(eights, carried));
-        carried = _mm256_add_epi32(carried, _mm256_add_epi32(lasts, swapped));
     }
 }

@@ -2,15 +2,19 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx2_totals;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+#[cfg(target_arch = "aarch64")]
+mod neon_totals;
 mod portable;
 
 use crate::backend::LUMA;
 use portable::Portable;
 use std::fmt;
 use std::num::Wrapping;
-use std::ops::Add;
+use std::ops::{Add, Sub};
 
 /// Pixels in one mask word.
 pub const BLOCK: usize = 64;
@@ -79,10 +83,33 @@ pub trait Simd: Copy + Send + 'static {
 
     fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed;
 
-    /// Sets each of `totals` to the sum of the `numbers` up to and including its own. They come in whole blocks.
+    /// Sets the bits of the `numbers` that are at most [`scale`] of their `samples`. All are below 2¹⁵.
     #[inline(always)]
-    fn accumulate(self, numbers: &[Wrapping<i32>], totals: &mut [Wrapping<i32>]) {
-        accumulate(numbers, totals);
+    fn words_under(self, numbers: &[[u16; BLOCK]], samples: &[[u16; BLOCK]], factor: [u16; 2], mask: &mut [u64]) {
+        for ((word, numbers), samples) in mask.chunks_mut(1).zip(numbers).zip(samples) {
+            let mut excesses = [0; BLOCK];
+            for ((excess, number), &sample) in excesses.iter_mut().zip(numbers).zip(samples) {
+                *excess = number.saturating_sub(scale(sample, factor));
+            }
+            self.words_within(&[excesses], 0, 0, word);
+        }
+    }
+
+    /// A bit for each number that is 0 or more.
+    #[inline(always)]
+    fn not_negative(self, numbers: &[Wrapping<i32>; BLOCK]) -> u64 {
+        mark_each(self, numbers, |number| number.0 >= 0)
+    }
+
+    /// Adds to each of `totals` the sum of `new` less `old`, up to and including its own place. They come in whole blocks.
+    #[inline(always)]
+    fn accumulate_bytes(self, new: &[u8], old: &[u8], totals: &mut [Wrapping<i32>]) {
+        accumulate(new, old, totals, |sample| Wrapping(sample.into()));
+    }
+
+    #[inline(always)]
+    fn accumulate_words(self, new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]) {
+        accumulate(new, old, totals, |sample| Wrapping(sample.into()));
     }
 
     /// Fills `out` with the values of `N`-byte pixels that have red at byte `RED`, which is 0 or 2, and green at 1.
@@ -90,13 +117,33 @@ pub trait Simd: Copy + Send + 'static {
     fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]);
 }
 
-/// [`Simd::accumulate`], one number at a time.
+/// `sample`, or 1 if it is 0, times a whole number and some 65536ths, rounded down.
 #[inline(always)]
-pub fn accumulate<T: Copy + Default + Add<Output = T>>(numbers: &[T], totals: &mut [T]) {
-    let mut sum = T::default();
-    for (total, &number) in totals.iter_mut().zip(numbers) {
-        sum = sum + number;
-        *total = sum;
+pub fn scale(sample: u16, [whole, fraction]: [u16; 2]) -> u16 {
+    sample.max(1) * whole + ((u32::from(sample.max(1)) * u32::from(fraction)) >> 16) as u16
+}
+
+/// A bit for each of a block's `items` that passes `test`, which the compiler vectorises.
+#[inline(always)]
+pub fn mark_each<I: IntoIterator>(simd: impl Simd, items: I, test: impl Fn(I::Item) -> bool) -> u64 {
+    let (mut flags, mut word) = ([0; BLOCK], [0]);
+    for (flag, item) in flags.iter_mut().zip(items) {
+        *flag = u8::from(test(item));
+    }
+    simd.bytes_within(&[flags], 1, u8::MAX, &mut word);
+    word[0]
+}
+
+/// [`Simd::accumulate_bytes`] for any types, one number at a time.
+#[inline(always)]
+pub fn accumulate<T: Copy, A>(new: &[T], old: &[T], totals: &mut [A], widen: impl Fn(T) -> A)
+where
+    A: Copy + Default + Add<Output = A> + Sub<Output = A>,
+{
+    let mut sum = A::default();
+    for ((total, &new), &old) in totals.iter_mut().zip(new).zip(old) {
+        sum = sum + (widen(new) - widen(old));
+        *total = *total + sum;
     }
 }
 

@@ -4,7 +4,7 @@
 //! neighbours in one lane of four vectors, where three selects make a nibble of their flags.
 #![allow(unsafe_code)]
 
-use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed};
+use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed, neon_totals};
 use bytemuck::cast;
 use std::arch::aarch64::*;
 use std::arch::asm;
@@ -52,9 +52,15 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn accumulate(self, numbers: &[Wrapping<i32>], totals: &mut [Wrapping<i32>]) {
+    fn accumulate_bytes(self, new: &[u8], old: &[u8], totals: &mut [Wrapping<i32>]) {
         // SAFETY: `self` proves that the processor has NEON.
-        unsafe { accumulate(numbers, totals) }
+        unsafe { neon_totals::accumulate_bytes(new, old, totals) }
+    }
+
+    #[inline(always)]
+    fn accumulate_words(self, new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]) {
+        // SAFETY: `self` proves that the processor has NEON.
+        unsafe { neon_totals::accumulate_words(new, old, totals) }
     }
 
     #[inline(always)]
@@ -242,17 +248,5 @@ fn luma<const N: usize, const RED: usize>(row: &[u8], out: &mut [[u8; BLOCK]]) {
         let low = vmlal_u8(low, vget_low_u8(blue), vget_low_u8(to_blue));
         let high = vmlal_high_u8(vmlal_high_u8(vmull_high_u8(red, to_red), green, to_green), blue, to_blue);
         *out = cast(vrshrn_high_n_u16::<8>(vrshrn_n_u16::<8>(low), high));
-    }
-}
-
-#[inline]
-#[target_feature(enable = "neon")]
-fn accumulate(numbers: &[Wrapping<i32>], totals: &mut [Wrapping<i32>]) {
-    let (zero, mut carried) = (vdupq_n_s32(0), vdupq_n_s32(0));
-    for (totals, &numbers) in totals.as_chunks_mut::<4>().0.iter_mut().zip(numbers.as_chunks::<4>().0) {
-        let twos = vaddq_s32(cast(numbers), vextq_s32::<3>(zero, cast(numbers)));
-        let fours = vaddq_s32(twos, vextq_s32::<2>(zero, twos));
-        *totals = cast(vaddq_s32(fours, carried));
-        carried = vaddq_s32(carried, vdupq_laneq_s32::<3>(fours));
     }
 }
