@@ -4,7 +4,10 @@
 mod cases;
 
 use cases::{Case, Pattern};
-use centroidd::backend::{ClassSettings, ComputeSettings, Connectivity, DetectSettings, Weighting, cpu};
+use centroidd::backend::{
+    ClassSettings, ComputeSettings, Connectivity, DetectSettings, Detections, Images, Mask, Plan, Reference, Weighting,
+    cpu,
+};
 use centroidd::frame::{Depth, Format, Layout, Stamp};
 use centroidd::objects::Objects;
 use centroidd::ring::{Frame, Slots};
@@ -48,5 +51,30 @@ fn memory_is_bounded_and_only_the_first_frame_allocates() {
         assert!((0..rounds).any(|_| allocations() == 0), "{threads} threads allocate for each frame");
         let requested = since_opening.change().bytes_allocated;
         assert!(requested < 15 << 20, "{threads} threads asked for {requested} bytes");
+    }
+    other_stages_allocate_only_for_the_first_frame(layout, &[empty, noise, flood]);
+}
+
+fn other_stages_allocate_only_for_the_first_frame(layout: Layout, scenes: &[Vec<u8>]) {
+    let classes = r#"
+        a = { kind = "color", hue = [340, 20], open = 1 }
+        b = { kind = "background", learn_rate = 0.1, weighting = "intensity", close = 2 }
+        c = { kind = "local", weighting = "intensity", min_fill = 0.5 }
+        d = { min = "otsu" }"#;
+    let images = Images {
+        mask: Some(Mask::from_fn(layout.size(), |x, y| x > y).into()),
+        references: [("b".into(), Reference::from_fn(layout.size(), 8, |_, _| 0).into())].into(),
+    };
+    let plan = Plan::with_images(layout, &DetectSettings::default(), &toml::from_str(classes).unwrap(), &images);
+    let plan = Plan { sums_channels: true, ..plan.unwrap() }.into();
+    let mut backend = cpu::open(&ComputeSettings::default()).unwrap();
+    let (mut slots, mut detections) = (Slots::new(backend.allocator(), 0), Detections::default());
+    for (index, pixels) in scenes.iter().enumerate() {
+        let region = Region::new(ALLOCATOR);
+        let mut slot = slots.take_for(pixels.len()).unwrap();
+        slot[..pixels.len()].copy_from_slice(pixels);
+        backend.submit(Frame { slot, layout, stamp: Stamp::default(), input: None }, &plan).unwrap();
+        backend.collect(&mut detections).unwrap();
+        assert_eq!(region.change().allocations + region.change().reallocations > 0, index == 0, "frame {index}");
     }
 }
