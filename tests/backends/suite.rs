@@ -10,7 +10,6 @@ pub mod reference;
 mod samples;
 #[path = "stage_cases.rs"]
 pub mod stage_cases;
-#[allow(dead_code)]
 #[path = "stages.rs"]
 pub mod stages;
 
