@@ -71,6 +71,17 @@ impl Live {
         Self { recording, ..self.clone() }.resolve()
     }
 
+    pub fn recording(&self) -> Option<&Arc<Recorded>> {
+        self.recording.as_ref()
+    }
+
+    /// Keeps the edits that are saved or chose the source. It takes effect through [`Self::replaying`].
+    pub fn without_unsaved_detection(&self) -> Self {
+        let mut next = self.clone();
+        next.edits.retain(|(edit, saved)| *saved || NOT_REPLAYED.contains(&edit.key.0[0].as_str()));
+        next
+    }
+
     /// The configuration file with `edits` made, once it is known that a restart could use it.
     pub fn draft(&self, edits: &[Edit]) -> Result<Draft, ConfigError> {
         let no_file = || ConfigError("there is no file to save to, as the daemon was started without --config".into());

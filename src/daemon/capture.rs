@@ -43,8 +43,9 @@ impl Trial {
     }
 }
 
-/// The frame numbered `seq` was recorded with other settings than the one before. It waits until `done` is dropped.
-pub struct Replay {
+/// The frame numbered `seq` differs from the one before in its layout or its recorded settings.
+/// It waits until `done` is dropped.
+pub struct Arrival {
     pub recorded: Option<Arc<Recorded>>,
     pub layout: Layout,
     pub seq: u64,
@@ -54,7 +55,7 @@ pub struct Replay {
 /// How capture reaches the other threads.
 pub struct Links {
     pub orders: Sender<Order>,
-    pub replays: Sender<Replay>,
+    pub arrivals: Sender<Arrival>,
     pub camera: Arc<Mutex<Option<Arc<Controls>>>>,
     pub publisher: Publisher,
 }
@@ -68,14 +69,25 @@ pub struct Capture {
     pause: Option<SourceEvent>,
     described_us: u64,
     recorded: Option<Arc<Recorded>>,
-    /// Closes once the settings of the last [`Replay`] are in force.
-    replaying: Option<Receiver<()>>,
+    layout: Option<Layout>,
+    /// Closes once the settings of the last [`Arrival`] are in force.
+    settling: Option<Receiver<()>>,
 }
 
 impl Capture {
     pub fn new(feed: Feed, producer: Producer, links: Links) -> Self {
         let pause = Some(SourceEvent::default());
-        Self { feed, producer, links, next_seq: 0, pause, described_us: 0, recorded: None, replaying: None }
+        Self {
+            feed,
+            producer,
+            links,
+            next_seq: 0,
+            pause,
+            described_us: 0,
+            recorded: None,
+            layout: None,
+            settling: None,
+        }
     }
 
     pub fn run(mut self, switches: &Receiver<Switch>, pulse: &Pulse) -> Result<()> {
@@ -83,7 +95,7 @@ impl Capture {
         while pulse.beat() {
             match self.wait(switches) {
                 Some(switch) => self.try_switch(switch, pulse)?,
-                None if self.replaying.is_none() => self.step(pulse)?,
+                None if self.settling.is_none() => self.step(pulse)?,
                 None => {}
             }
         }
@@ -92,10 +104,10 @@ impl Capture {
 
     /// Sleeps while there is nothing to do, unless a switch comes.
     fn wait(&mut self, switches: &Receiver<Switch>) -> Option<Switch> {
-        if let Some(replaying) = self.replaying.clone() {
+        if let Some(settling) = self.settling.clone() {
             select! {
                 recv(switches) -> switch => return switch.ok(),
-                recv(replaying) -> _ => self.replaying = None,
+                recv(settling) -> _ => self.settling = None,
                 default(TICK) => {}
             }
             return None;
@@ -123,11 +135,16 @@ impl Capture {
             self.pause(SourceState::Ended, None);
         }
         if let Some(&Picture { layout, .. }) = self.feed.held()
-            && self.feed.source.recorded() != self.recorded
+            && (self.layout != Some(layout) || self.feed.source.recorded() != self.recorded)
         {
-            let (done, replaying) = bounded(0);
-            (self.recorded, self.replaying) = (self.feed.source.recorded(), Some(replaying));
-            drop(self.links.replays.send(Replay { recorded: self.recorded.clone(), layout, seq: self.next_seq, done }));
+            let (done, settling) = bounded(0);
+            (self.recorded, self.layout, self.settling) = (self.feed.source.recorded(), Some(layout), Some(settling));
+            drop(self.links.arrivals.send(Arrival {
+                recorded: self.recorded.clone(),
+                layout,
+                seq: self.next_seq,
+                done,
+            }));
             return Ok(());
         }
         self.feed.take_due().map_or(Ok(()), |picture| self.deliver(picture))
@@ -211,7 +228,6 @@ impl Capture {
         self.pause(SourceState::Waiting, Some("the source's settings are changing"));
         let old = std::mem::replace(&mut self.feed, feed);
         // A camera has one user at a time, so it is closed. A file keeps its place.
-
         let old = Some(old).filter(|old| !old.source.is_live());
         let (verdict, verdicts) = bounded(1);
         let trial = self.first_frame(was_streaming, pulse).map(|layout| Trial { layout, verdict });

@@ -1,12 +1,13 @@
 //! The control thread: changes the running settings, all at once or not at all.
 
 use super::backgrounds::Backgrounds;
-use super::capture::{Replay, Switch, Trial};
+use super::capture::{Arrival, Switch, Trial};
 use super::feed::Feed;
 use super::processing::Order;
 use super::worker::{self, Pulse};
 use super::{TICK, revision, systemd};
 use crate::config::Live;
+use crate::frame::Layout;
 use crate::pipeline::Change;
 use crate::publish::{Because, Job, Publisher, Revision};
 use crate::source::v4l2::Controls;
@@ -23,6 +24,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub struct Control {
     pub settings: Live,
     pub revision: Arc<Revision>,
+    /// Of the latest frames, once there have been any.
+    pub layout: Option<Layout>,
     /// Capture keeps this current, as it may have to reopen a camera.
     pub camera: Arc<Mutex<Option<Arc<Controls>>>>,
     pub backgrounds: Backgrounds,
@@ -34,7 +37,7 @@ pub struct Control {
 pub struct Calls {
     pub jobs: Receiver<Job>,
     pub reloads: Receiver<()>,
-    pub replays: Receiver<Replay>,
+    pub arrivals: Receiver<Arrival>,
 }
 
 impl Control {
@@ -50,9 +53,9 @@ impl Control {
                         log::error!("keeping the old configuration: {failure}");
                     }
                 }
-                recv(calls.replays) -> replay => {
-                    let Ok(replay) = replay else { break };
-                    pulse.excuse(|| self.replay(replay))?;
+                recv(calls.arrivals) -> arrival => {
+                    let Ok(arrival) = arrival else { break };
+                    pulse.excuse(|| self.prepare_for(arrival))?;
                 }
                 default(TICK) => {}
             }
@@ -92,10 +95,7 @@ impl Control {
         let (old, new) = (&self.settings.config().source, &settings.config().source);
         let reopen = *old != SourceSettings { controls: old.controls.clone(), queue: old.queue, ..new.clone() };
         let trial = reopen.then(|| self.try_source(new)).transpose().map_err(bad_config)?;
-        let layout = match &trial {
-            Some(trial) => trial.layout,
-            None => self.ask(Order::Layout)?,
-        };
+        let layout = trial.as_ref().map_or(self.layout, |trial| trial.layout);
         let change = Change::prepare(settings.config(), layout).map_err(bad_config)?;
         // Controls alone change while frames flow.
         let camera = self.camera();
@@ -104,21 +104,36 @@ impl Control {
         last_step().inspect_err(|_| drop(camera.map(|camera| camera.set(&old.controls))))?;
         self.commit(settings, change, 0)?;
         if let Some(trial) = trial {
+            self.layout = trial.layout.or(self.layout);
             trial.commit();
         }
         warnings.iter().for_each(|warning| log::warn!("{warning}"));
         Ok(warnings)
     }
 
-    /// Takes on the settings that a recording has for its next frame.
-    fn replay(&mut self, Replay { recorded, layout, seq, done }: Replay) -> Result<()> {
-        if self.settings.follows_recordings() {
-            let settings = self.settings.replaying(recorded)?;
-            let change = Change::prepare(settings.config(), Some(layout))?;
-            self.commit(settings, change, seq)?;
+    /// Takes on a recording's settings, and gives up unsaved changes that do not suit the new frames:
+    /// they could not be checked when they were made, and must not end the daemon.
+    fn prepare_for(&mut self, Arrival { recorded, layout, seq, done: _done }: Arrival) -> Result<()> {
+        self.layout = Some(layout);
+        let recorded = recorded.filter(|_| self.settings.follows_recordings());
+        let is_new_recording = recorded.as_ref() != self.settings.recording();
+        if !is_new_recording && self.settings.unsaved_edits().is_empty() {
+            return Ok(());
         }
-        drop(done);
-        Ok(())
+        let prepare = |settings: &Live| -> Result<(Live, Change)> {
+            let settings = settings.replaying(recorded.clone())?;
+            Change::prepare(settings.config(), Some(layout)).map(|change| (settings, change))
+        };
+        let (settings, change) = match prepare(&self.settings) {
+            Ok(_) if !is_new_recording => return Ok(()),
+            Ok(prepared) => prepared,
+            Err(error) => {
+                let prepared = prepare(&self.settings.without_unsaved_detection())?;
+                log::error!("discarding the unsaved changes, which do not suit these frames: {error:#}");
+                prepared
+            }
+        };
+        Ok(self.commit(settings, change, seq)?)
     }
 
     /// Frames numbered below `from_seq` keep the old settings, even if they have not been started.

@@ -5,7 +5,7 @@
 use super::TICK;
 use super::worker::Pulse;
 use crate::backend::Plan;
-use crate::frame::{Layout, monotonic_us};
+use crate::frame::monotonic_us;
 use crate::notices::Notices;
 use crate::objects::Objects;
 use crate::pipeline::{Change, Pipeline, Processed};
@@ -26,8 +26,6 @@ pub enum Order {
     Pause { event: SourceEvent, after_seq: u64 },
     /// The source has failed for good.
     Fail(Error),
-    /// Asks for the layout of the newest frame.
-    Layout(Sender<Option<Layout>>),
     /// Changes the settings between two frames, no earlier than `from_seq`, and then says so.
     Revise { change: Box<Change>, revision: Arc<Revision>, from_seq: u64, done: Sender<()> },
     /// Asks for the next frame with its pixels.
@@ -53,7 +51,6 @@ pub struct Processing {
 #[derive(Clone, Copy)]
 struct Newest {
     seq: u64,
-    layout: Layout,
     finished_us: u64,
 }
 
@@ -83,19 +80,17 @@ impl Processing {
                 self.advance()?;
             } else {
                 select_biased! {
-                                    recv(orders) -> order => match order {
-                                        Ok(order) => self.obey(order)?,
-                                        Err(_) => break,
-                                    },
-                                    recv(self.frames) -> frame => match frame {
-                                        Ok(frame) => {
-                self.pipeline.add_sums(self.publisher.wants_sums());
-                self.pipeline.start(frame);
+                    recv(orders) -> order => {
+                        let Ok(order) = order else { break };
+                        self.obey(order)?;
+                    }
+                    recv(self.frames) -> frame => {
+                        let Ok(frame) = frame else { break };
+                        self.pipeline.add_sums(self.publisher.wants_sums());
+                        self.pipeline.start(frame);
+                    }
+                    default(TICK) => self.check_for_stall(),
                 }
-                                        Err(_) => break,
-                                    },
-                                    default(TICK) => self.check_for_stall(),
-                                }
             }
         }
         Ok(())
@@ -111,7 +106,6 @@ impl Processing {
                 self.advance_to(u64::MAX)?;
                 return Err(error);
             }
-            Order::Layout(answer) => drop(answer.send(self.newest.map(|newest| newest.layout))),
             Order::Revise { change, revision, from_seq, done } => {
                 self.advance_to(from_seq)?;
                 self.drain()?;
@@ -162,7 +156,7 @@ impl Processing {
 
     fn publish(&mut self, Processed { frame, plan, started_us }: Processed) {
         let (finished_us, stamp) = (monotonic_us(), frame.stamp);
-        self.newest = Some(Newest { seq: stamp.seq, layout: frame.layout, finished_us });
+        self.newest = Some(Newest { seq: stamp.seq, finished_us });
         if self.state != SourceState::Streaming {
             let intake = self.publisher.intake().clone();
             self.notices.log(finished_us, Level::Info, &format!("streaming {} from {}", frame.layout, intake.name));

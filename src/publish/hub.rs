@@ -53,6 +53,8 @@ pub(super) struct Hub {
     /// In order of token.
     pub clients: Vec<Connection>,
     pub newest: Option<Newest>,
+    /// Whether `newest` came after the latest source event, and so not before an outage.
+    pub is_newest_current: bool,
     pub source: SourceEvent,
     pub revision: Arc<Revision>,
     pub jobs: Sender<Job>,
@@ -72,6 +74,7 @@ impl Hub {
         Self {
             clients: Vec::new(),
             newest: None,
+            is_newest_current: false,
             source: SourceEvent::default(),
             revision: Arc::default(),
             jobs,
@@ -117,7 +120,7 @@ impl Hub {
                         subscriber.tell(&event, &mut client.outbox);
                     }
                 }
-                self.source = event;
+                (self.source, self.is_newest_current) = (event, false);
             }
             Notice::Revised(revision) => self.revision = revision,
             Notice::Answer(token, outcome) => {
@@ -134,6 +137,7 @@ impl Hub {
     }
 
     fn deliver_frame(&mut self, report: Report) -> Option<Objects> {
+        self.is_newest_current = true;
         let (newest, freed) = match &mut self.newest {
             Some(newest) => {
                 let freed = newest.replace(report).objects;

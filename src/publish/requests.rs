@@ -6,7 +6,7 @@ use super::hub::{Hub, Job};
 use super::inbox::{LineTooLong, MAX_LINE_BYTES};
 use super::reply::{Because, Reply};
 use super::subscriber::Terms;
-use centroidd_client::{ErrorCode, Failure, Request, SourceState};
+use centroidd_client::{ErrorCode, Failure, Request};
 use serde_json::Value;
 
 /// So that a client with a flood of requests takes turns with the others.
@@ -62,7 +62,7 @@ impl Hub {
                 client.subscribe(terms, &self.source);
             }
             Request::Latest { fields, .. } => {
-                let newest = self.newest.as_mut().filter(|_| self.source.state == SourceState::Streaming);
+                let newest = self.newest.as_mut().filter(|_| self.is_newest_current);
                 let no_frame = || ErrorCode::NoFrame.because(format!("the source is {}", self.source));
                 match (newest.ok_or_else(no_frame)?, fields.map(Fields::from_iter)) {
                     (newest, fields) if newest.report.has(fields) => client.reply_with_frame(newest, fields),

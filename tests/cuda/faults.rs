@@ -94,8 +94,9 @@ fn a_failure_at_any_call_is_named_and_publishes_nothing_wrong() {
                 assert_eq!(frames, right, "only a failure to clean up may pass: {log}");
             } else {
                 assert!(status == Some(1) && right.starts_with(&frames), "call {call}: {log}");
-                // After a sticky failure in a clean-up, it is the next call that reports it.
-                let named = if code == "700" && function.contains("Free") { "" } else { function };
+                // A sticky failure may first surface in a call for the frame before, but never in a clean-up.
+                let named = if code == "700" { "" } else { function };
+                assert!(!log.contains("cuMemFree_v2 failed"), "call {call}: {log}");
                 assert!(log.contains(&format!("{named} failed with CUDA error {code}")), "call {call}: {log}");
                 failures += 1;
             }

@@ -161,3 +161,16 @@ fn another_user_reads_centroids_but_needs_the_group_for_more() {
     daemon.client().set([("socket.control_group", json!(STRANGER.to_string()))], false).unwrap();
     guarded.iter().for_each(|words| drop(stdout(&as_stranger(words))));
 }
+
+#[test]
+fn a_change_that_the_first_frame_refutes_is_discarded() {
+    let folder = Folder::new();
+    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
+    let mut pipe = fs::File::options().read(true).write(true).open(folder.path("pipe")).unwrap();
+    let daemon = folder.daemon("source.input=pipe");
+    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
+    assert_eq!(client.set([("detect.roi", json!([0, 0, 65, 32]))], false).unwrap().rev, 1);
+    pipe.write_all(&[y4m_header(64, 32), clip_frame(0)].concat()).unwrap();
+    let frame = subscriber.receive_frame().unwrap();
+    assert_eq!((frame.seq, frame.found, frame.rev), (0, 1, 2));
+}
