@@ -105,7 +105,7 @@ impl Finder {
 /// Opens a node if it is a camera's.
 pub fn open(system: &dyn System, path: &Path) -> Result<Found, Fault> {
     let device = match system.open(path) {
-        Err(error) if matches!(error.raw_os_error(), Some(libc::ENOTTY | libc::EISDIR)) => {
+        Err(error) if matches!(error.raw_os_error(), Some(libc::ENOTTY | libc::ENOSYS | libc::EISDIR)) => {
             return Err(anyhow!("{} is not a V4L2 camera", path.display()).into());
         }
         outcome => outcome.during("open it").map_err(|fault| fault.about(path.display()))?,
