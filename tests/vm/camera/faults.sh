@@ -68,7 +68,8 @@ stall() {
 # fatal_error [CONTROL]: the stream fails, and with CONTROL so does a step of the next start.
 fatal_error() {
     inject "${1:+$1=1,}inject_fatal_streaming_error=1"
-    recovers_from "stalled.*cannot read a frame: Input/output error${2:+.*$2}"
+    # Whichever of DQBUF and QBUF comes next meets the error.
+    recovers_from "stalled.*cannot (read a frame|queue a buffer): Input/output error${2:+.*$2}"
 }
 
 refused_buffer() {
@@ -115,7 +116,9 @@ flapping() {
         inject inject_fatal_streaming_error=1
         eventually has_resumed $round
     done
-    [ "$(grep -c "Input/output error" /tmp/daemon.log)" = 3 ]
+    # Each of the two wordings has an allowance of its own.
+    [ "$(grep -o "cannot [a-z ]*: Input/output error" /tmp/daemon.log | sort | uniq -c | awk '{ print $1 }' |
+        sort -n | tail -n 1)" = 3 ]
     [ "$(wc -l </tmp/daemon.log)" -lt 15 ]
 }
 
