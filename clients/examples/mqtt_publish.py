@@ -24,9 +24,10 @@ KEEPALIVE_SECONDS = 10
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("broker", help="its name or address")
-    parser.add_argument("--port", type=int, default=1883, help="the broker's (default: %(default)s)")
+    parser.add_argument("--port", type=int, help="the broker's (default: 1883, or 8883 with TLS)")
     parser.add_argument("--user", help="the name to log in with")
     parser.add_argument("--tls", action="store_true", help="encrypt, and check the broker's certificate")
+    parser.add_argument("--ca-file", help="use TLS, and trust this authority instead of the system's")
     parser.add_argument("--board", default=socket.gethostname(), help="unique to this board (default: %(default)s)")
     parser.add_argument("--max-fps", type=float, default=10, help="messages a second (default: %(default)s)")
     parser.add_argument("--socket", default=centroidd.DEFAULT_SOCKET, help="the daemon's (default: %(default)s)")
@@ -35,7 +36,13 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--board needs a name without /, + or #")
     if options.max_fps <= 0:
         parser.error("--max-fps must be above 0")
+    options.tls = options.tls or options.ca_file is not None
+    options.port = options.port or (8883 if options.tls else 1883)
     return options
+
+
+def warn(text: str) -> None:
+    print(text, file=sys.stderr)
 
 
 class Publisher:
@@ -50,13 +57,16 @@ class Publisher:
             identity["callback_api_version"] = mqtt.CallbackAPIVersion.VERSION2
         self._broker = mqtt.Client(**identity)
         self._broker.on_connect = self._on_connect
-        self._broker.on_connect_fail = lambda *_: print(f"cannot reach {options.broker}; retrying", file=sys.stderr)
+        where = f"{options.broker}:{options.port}"
+        # paho passes no cause, but calls this while it handles one.
+        self._broker.on_connect_fail = lambda *_: warn(f"cannot connect to {where}: {sys.exc_info()[1]}; retrying")
+        self._broker.on_disconnect = lambda *_: warn(f"the connection to {where} has closed; retrying")
         self._broker.will_set(f"{self._topic}/state", "offline", qos=1, retain=True)
         self._broker.reconnect_delay_set(max_delay=5)
         if options.user:
             self._broker.username_pw_set(options.user, os.environ.get("MQTT_PASSWORD"))
         if options.tls:
-            self._broker.tls_set()
+            self._broker.tls_set(options.ca_file)
         self._broker.connect_async(options.broker, options.port, KEEPALIVE_SECONDS)
         self._broker.loop_start()
 
@@ -64,7 +74,7 @@ class Publisher:
         if outcome == 0:
             self._announce()
         else:
-            print(f"the broker refuses this client: {outcome}", file=sys.stderr)
+            warn(f"the broker refuses this client: {outcome}")
 
     def _announce(self) -> None:
         self._broker.publish(f"{self._topic}/state", self._state, retain=True)
@@ -83,9 +93,11 @@ class Publisher:
 def bridge(options: argparse.Namespace) -> None:
     publisher = Publisher(options)
     patience = 2 + 1 / options.max_fps
+    camera = None
     while True:
         try:
-            for frame in centroidd.connect(options.socket, fields=[], max_fps=options.max_fps, timeout=patience):
+            camera = camera or centroidd.connect(options.socket, fields=[], max_fps=options.max_fps, timeout=patience)
+            for frame in camera:
                 publisher.publish(frame)
             return
         except centroidd.Timeout:
@@ -96,5 +108,5 @@ if __name__ == "__main__":
     try:
         with contextlib.suppress(KeyboardInterrupt):
             bridge(parse_arguments())
-    except centroidd.Error as error:
+    except (centroidd.Error, OSError) as error:
         sys.exit(f"error: {error}")

@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../cross/host.sh"
 cd "$repository"
 
-apt_install chromium mosquitto libcjson-dev
+apt_install chromium mosquitto openssl libcjson-dev
 pip_install pytest playwright pymavlink paho-mqtt jsonschema tomli ./clients/python
 
 export PYTHONPATH=tests/clients

@@ -1,5 +1,6 @@
 """The examples, each with a real daemon and a real peer."""
 
+import getpass
 import json
 import math
 import os
@@ -72,17 +73,21 @@ def test_the_mavlink_bridge_asks_for_a_calibration(daemon, spawn, autopilot):
     assert bridge.returncode == 1
 
 
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Broker:
     """A Mosquitto, and the last message on each of its topics."""
 
-    def __init__(self, spawn, folder):
+    def __init__(self, spawn, folder, more_settings=""):
         program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
         if not program:
             pytest.skip("Mosquitto is not installed")
-        with socket.create_server((LOOPBACK, 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         config = folder / "mosquitto.conf"
-        config.write_text(f"listener {self.port} {LOOPBACK}\nallow_anonymous true\n")
+        config.write_text(f"listener {self.port} {LOOPBACK}\nallow_anonymous true\n{more_settings}")
         self._launch = lambda: spawn([program, "-c", config])
 
     def start(self):
@@ -126,4 +131,24 @@ def test_boards_share_a_broker_and_survive_each_others_faults(make_daemon, spawn
     daemons["a"].start()
     broker.start()
     broker.await_states(a="streaming", c="streaming")
+    broker.stop()
+
+
+def test_the_mqtt_bridge_uses_tls_or_says_why_it_cannot(daemon, spawn, tmp_path):
+    key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
+    names = ["-subj", "/CN=broker", "-addext", f"subjectAltName=IP:{LOOPBACK}"]
+    subprocess.run(["openssl", "req", "-x509", "-nodes", "-keyout", key, "-out", certificate, *names], check=True)
+    listener = f"listener {port} {LOOPBACK}\ncertfile {certificate}\nkeyfile {key}\n"
+    # Started as root, Mosquitto would become a user that cannot read these.
+    broker = Broker(spawn, tmp_path, f"user {getpass.getuser()}\n{listener}")
+    broker.start()
+
+    def start(*options):
+        command = [sys.executable, EXAMPLES / "mqtt_publish.py", LOOPBACK, "--port", port, "--socket", daemon.socket]
+        return spawn([*command, *options], stderr=subprocess.PIPE)
+
+    assert "certificate verify failed" in start("--board", "wary", "--tls").stderr.readline()
+    start("--board", "secure", "--ca-file", certificate)
+    broker.await_states(secure="streaming")
+    assert "has closed" in start("--board", "plain").stderr.readline()
     broker.stop()
