@@ -12,6 +12,8 @@ import centroidd
 import pytest
 from harness import HEIGHT, PATIENCE, RED, WHITE, WIDTH, YELLOW, centre, eventually
 
+HELLO = {"type": "hello", "protocol": 1, "epoch_us": 0}
+
 
 def connect(daemon, **options):
     return centroidd.connect(daemon.socket, **dict({"timeout": PATIENCE}, **options))
@@ -21,10 +23,18 @@ def let_frames_pass(client, after, count=5):
     return eventually(lambda: client.latest().seq >= after.seq + count and client.latest())
 
 
+def test_the_public_names_are_those_of_the_first_release():
+    def public(owner):
+        return " ".join(name for name in dir(owner) if not name.startswith("_"))
+
+    assert public(centroidd) == "Client DEFAULT_SOCKET Error Frame Object Refused Timeout Unavailable connect"
+    assert public(centroidd.Client) == "close get latest set status"
+
+
 def test_a_frame_has_its_objects_and_its_time(daemon):
     before = time.time()
     frame = next(connect(daemon))
-    assert (frame.width, frame.height, frame.found, frame.truncated) == (WIDTH, HEIGHT, 2, ())
+    assert (frame.width, frame.height, frame.found, frame.truncated) == (WIDTH, HEIGHT, 2, [])
     assert [(found.x, found.y) for found in frame.objects] == [centre(WHITE), centre(YELLOW)]
     white = frame.objects[0]
     assert (white.class_name, white.area, white.bbox, white.edge) == ("bright", 600, list(WHITE[1]), False)
@@ -32,6 +42,8 @@ def test_a_frame_has_its_objects_and_its_time(daemon):
     assert before - PATIENCE < frame.unix_time < time.time() + 1
     assert frame.latency_us / 1e6 <= frame.seconds_old() < PATIENCE
     assert json.loads(json.dumps(frame.raw))["objects"][0]["class"] == "bright"
+    daemon.set({"detect.max_objects": 1})
+    assert next(connect(daemon)).truncated == ["bright"]
 
 
 def test_mode_all_keeps_frames_for_a_slow_reader(daemon):
@@ -207,9 +219,28 @@ def future_daemon(tmp_path):
 def test_unknown_messages_and_fields_are_passed_over(future_daemon):
     found = {"class": "Küken", "x": 1.0, "y": 2.0, "area": 1, "moments": {"m30": 2**70 + 1}, "new": 1}
     frame = {"type": "frame", "seq": 4, "t_us": 0, "objects": [found], "new": 2}
-    path = future_daemon({"type": "hello", "protocol": 1, "epoch_us": 0}, {"type": "new"}, frame)
+    path = future_daemon(HELLO, {"type": "new"}, frame)
     [seen] = next(centroidd.connect(path, mode="all", timeout=PATIENCE)).objects
     assert (seen.class_name, seen.moments) == ("Küken", {"m30": 2**70 + 1})
+
+
+def test_a_timeout_names_the_state_of_the_source(future_daemon):
+    path = future_daemon(HELLO, {"type": "reply", "ok": True, "state": "streaming"})
+    with pytest.raises(centroidd.Timeout, match="the source is streaming"):
+        next(centroidd.connect(path, timeout=1))
+
+
+def test_a_slow_change_does_not_hold_another_thread_past_its_timeout(future_daemon):
+    with ThreadPoolExecutor() as pool, centroidd.connect(future_daemon(HELLO), timeout=1) as client:
+        changing = pool.submit(client.set, {"source.fps": 1})
+
+        def is_behind_the_change():
+            with pytest.raises(centroidd.Timeout) as timeout:
+                client.latest()
+            return "another thread" in str(timeout.value)
+
+        eventually(is_behind_the_change)
+        assert not changing.done()
 
 
 def test_another_protocol_is_an_error(future_daemon):

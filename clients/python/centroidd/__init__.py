@@ -3,6 +3,8 @@
 >>> for frame in centroidd.connect():
 ...     for found in frame.objects:
 ...         print(found.class_name, found.x, found.y)
+
+Client, Frame and Object are here for type hints. Their constructors are private.
 """
 
 from ._client import DEFAULT_SOCKET, Client, connect

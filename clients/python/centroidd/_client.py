@@ -1,5 +1,6 @@
 """The client, which outlives the daemon's restarts."""
 
+import contextlib
 import os
 import threading
 import time
@@ -35,6 +36,7 @@ def connect(
     max_fps: the most frames a second.
     reconnect: whether to wait for a daemon that is not running, now and while iterating, or raise Unavailable.
     timeout: the seconds to wait for the daemon, a frame or a reply before raising Timeout. By default, for ever.
+        set() always allows a minute.
     """
     subscription = {"mode": mode, "classes": names(classes), "fields": names(fields), "max_fps": max_fps}
     return Client(os.fspath(path), {"cmd": "subscribe", **subscription}, reconnect, timeout)
@@ -152,10 +154,19 @@ class Client(Iterator[Frame]):
                 self._has_warned = False
                 return connection
 
+    @contextlib.contextmanager
+    def _turn_to_ask(self, timeout: Optional[float]) -> Iterator[None]:
+        if not self._request_lock.acquire(timeout=-1 if timeout is None else timeout):
+            raise Timeout("the daemon has not yet answered another thread's request")
+        try:
+            yield
+        finally:
+            self._request_lock.release()
+
     def _request(self, request: Message, timeout: Optional[float]) -> Tuple[Message, int]:
         """The reply, and its daemon's epoch. It never waits for a daemon to start, and never sends twice."""
         deadline = Deadline(timeout)
-        with self._request_lock:
+        with self._turn_to_ask(timeout):
             if self._is_closed:
                 raise Error("the client is closed")
             # Between requests, all that can come is the end of the connection.

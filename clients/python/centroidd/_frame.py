@@ -1,7 +1,7 @@
 """A frame's measurements."""
 
 import time
-from typing import Any, Dict, List, Optional, Sequence
+from typing import Any, Dict, List, Optional
 
 
 class Object:
@@ -55,11 +55,12 @@ class Frame:
     rev: int
     dropped: int
     skipped: int
-    truncated: Sequence[str] = ()
+    truncated: List[str]
     sums: Optional[List[int]] = None
 
     def __init__(self, raw: Dict[str, Any], epoch_us: int) -> None:
         vars(self).update(raw)
+        self.truncated = raw.get("truncated", [])
         self.raw = raw
         self.objects = [Object(found) for found in raw["objects"]]
         self.unix_time = (self.t_us + epoch_us) / 1e6

@@ -15,7 +15,7 @@ class Stream:
         self._connection = connection
         self._wants_newest = subscription["mode"] == "latest"
         self._frame: Optional[Message] = None
-        self._source: Message = {"state": "waiting"}
+        self._state = "waiting"
         self._replies_due = 0
         self._ask(subscription)
 
@@ -23,10 +23,10 @@ class Stream:
         """None once the source has ended."""
         was_waiting = self._connection.has_unread()
         try:
-            while self._frame is None and self._source["state"] != "ended":
+            while self._frame is None and self._state != "ended":
                 self._take_message(deadline)
         except Timeout:
-            raise Timeout(f"no frame came in time; the source is {self._source['state']}") from None
+            raise Timeout(f"no frame came in time; the source is {self._state}") from None
         if self._frame is not None and was_waiting and self._wants_newest:
             self._catch_up(deadline)
         frame, self._frame = self._frame, None
@@ -57,8 +57,11 @@ class Stream:
         elif kind == "reply":
             self._replies_due -= 1
             unless_refused(message)
+            # No event tells a new subscriber that the source is streaming.
+            if message.get("state") == "streaming":
+                self._state = "streaming"
         elif kind == "source":
-            self._source = message
+            self._state = message["state"]
             if "reason" in message and message["state"] != "ended":
                 log.warning("the source is %s: %s", message["state"], message["reason"])
 
