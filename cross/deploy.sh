@@ -13,10 +13,10 @@ if [[ -z $board || $board == -* || $# -gt 2 ]]; then
 fi
 [ -z "$package" ] || [ -f "$package" ] || die "there is no package at $package"
 
-# One connection serves every step, so that a password is asked for once.
+# One connection serves every step and outlasts the build, so that SSH asks for a password once.
 connection=$(mktemp -d)
-trap 'rm -rf "$connection"' EXIT
-options=(-o ControlMaster=auto -o "ControlPath=$connection/ssh" -o ControlPersist=60)
+options=(-o ControlMaster=auto -o "ControlPath=$connection/ssh" -o ControlPersist=1h)
+trap 'ssh "${options[@]}" -O exit -- "$board" 2>/dev/null || true; rm -rf "$connection"' EXIT
 
 # on_board COMMAND [SSH OPTION...]
 on_board() { ssh "${options[@]}" "${@:2}" -- "$board" "$1"; }

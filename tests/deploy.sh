@@ -19,7 +19,9 @@ mock() {
 # The board's PATH holds nothing that could change this machine.
 ln -s "$(command -v cat)" "$(command -v mktemp)" "$(command -v rm)" board/
 mock pc/ssh <<'END'
+[[ " $* " != *" -O exit "* ]] || exec rm connected
 [ "${*: -2:1}" = me@board.invalid ] || exit 255
+touch connected
 PATH=$PWD/board TMPDIR=$PWD/tmp exec /bin/sh -c "${*: -1}"
 END
 mock board/id <<'END'
@@ -45,6 +47,7 @@ expect() {
     outcome="$status: $(paste -sd ';' calls)"
     [ "$outcome" = "$expected" ] || die "deploy.sh $* gave '$outcome', not '$expected': $(cat log)"
     [ -z "$(ls tmp)" ] || die "deploy.sh $* left its copy on the board"
+    [ ! -e connected ] || die "deploy.sh $* left its connection open"
 }
 
 usual=(me@board.invalid "a package.deb")
