@@ -106,6 +106,8 @@ def test_a_click_takes_a_colour_and_can_be_undone(page, daemon):
     await_found(daemon, WHITE, YELLOW)
     page.mouse.click(*on_screen(page, centre(YELLOW)))
     await_found(daemon, YELLOW)
+    # The page follows a moment after the daemon, and may still show the red hues.
+    expect(page.get_by_role("spinbutton", name="Hue to")).to_have_value(re.compile(r"^[5-9]\d$"))
     type_in(page, "Value from", 50)
     type_in(page, "Hue from", 340)
     await_found(daemon, RED, YELLOW)
@@ -132,6 +134,17 @@ def test_a_drag_sets_the_region(page, daemon):
     assert daemon.ask("get")["config"]["detect"]["roi"] == [0, 60, 51, 41]
     press(page, "Whole frame")
     await_found(daemon, WHITE, YELLOW)
+
+
+def test_a_typed_corner_shrinks_the_region_to_fit(page, daemon):
+    type_in(page, "Region x", 90)
+    eventually(lambda: daemon.ask("get")["config"]["detect"]["roi"] == [90, 0, WIDTH - 90, HEIGHT])
+
+
+def test_a_typed_limit_may_lie_beyond_its_slider(page, daemon):
+    page.get_by_text("Shape and weight").click()
+    type_in(page, "Aspect from", 30)
+    assert eventually(lambda: daemon.ask("get")["config"]["class"].get("bright"))["min_aspect"] == 30
 
 
 def test_classes_come_and_go_and_their_names_stay_text(page, daemon):

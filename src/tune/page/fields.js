@@ -31,7 +31,7 @@ export function slider({ label, unit = "", scale, ends = [""], read, write, wrap
       const range = html("input", { type: "range", min: scale.first, max: scale.last, step: scale.step, ariaLabel });
       const number = html("input", { type: "number", step: "any", ariaLabel });
       const thumb = { range, number, isBeingTyped: false };
-      range.oninput = () => move(index, scale.valueAt(range.valueAsNumber));
+      range.oninput = () => move(index, stopped(index, scale.valueAt(range.valueAsNumber)));
       number.oninput = () => {
         thumb.isBeingTyped = true;
       };
@@ -46,9 +46,14 @@ export function slider({ label, unit = "", scale, ends = [""], read, write, wrap
       return thumb;
     });
 
-    function move(index, value) {
+    /** A thumb stops at the other. A typed value goes to the daemon as it is, since the other end may be no limit. */
+    function stopped(index, value) {
       const stop = index === 0 ? Math.min : Math.max;
-      values[index] = wraps ? value : stop(value, values[1 - index] ?? value);
+      return wraps ? value : stop(value, values[1 - index] ?? value);
+    }
+
+    function move(index, value) {
+      values[index] = value;
       draw();
       change(write(values, index, table));
     }

@@ -10,7 +10,12 @@ const [sceneForm, cameraForm] = [new Form(byId("scene")), new Form(byId("camera"
 
 function regionField({ width, height }) {
   return (change) => {
-    const onchange = () => change({ "detect.roi": inputs.map((input) => input.valueAsNumber || 0) });
+    const onchange = () => {
+      const [x, y, columns, rows] = inputs.map((input) => input.valueAsNumber || 0);
+      // The corner is typed first, while the size is still the whole frame's.
+      const fitted = (size, room) => (room > 0 ? Math.min(size, room) : size);
+      change({ "detect.roi": [x, y, fitted(columns, width - x), fitted(rows, height - y)] });
+    };
     const names = ["x", "y", "width", "height"];
     const inputs = names.map((name) =>
       html("input", { type: "number", min: 0, ariaLabel: `Region ${name}`, onchange }),
