@@ -46,23 +46,31 @@ impl Edit {
         Ok((key.to_string(), serde_json::to_value(value).map_err(|error| ConfigError(format!("{key}: {error}")))?))
     }
 
-    /// Returns whether there was anything to do.
-    pub(super) fn apply(&self, table: &mut Table) -> bool {
-        let Some((name, parents)) = self.key.0.split_last() else { return false };
-        let Some(value) = &self.value else {
-            let parent = parents.iter().try_fold(table, |table, name| table.get_mut(name)?.as_table_mut());
-            return parent.and_then(|parent| parent.remove(name)).is_some();
-        };
-        super::layer::merge(table, &self.key.nest(value.clone()));
-        true
+    pub(super) fn apply(&self, table: &mut Table) {
+        match (&self.value, self.key.0.split_last()) {
+            (Some(value), _) => super::layer::merge(table, &self.key.nest(value.clone())),
+            (None, Some((name, parents))) => {
+                let parent = parents.iter().try_fold(table, |table, name| table.get_mut(name)?.as_table_mut());
+                drop(parent.and_then(|parent| parent.remove(name)));
+            }
+            (None, None) => {}
+        }
+    }
+
+    pub(super) fn is_table(&self) -> bool {
+        self.value.as_ref().is_some_and(Value::is_table)
+    }
+
+    /// Whether it removes `key`, or a table above it.
+    pub(super) fn unsets(&self, key: &Key) -> bool {
+        self.value.is_none() && key.0.starts_with(&self.key.0)
     }
 
     /// Whether `earlier` has no effect once this has been applied.
     pub(super) fn supersedes(&self, earlier: &Self) -> bool {
-        match &self.value {
-            Some(_) => self.key == earlier.key && earlier.value.is_some(),
-            None => self.key == earlier.key && earlier.value.is_none(),
-        }
+        let is_repeat = self.key == earlier.key && self.value.is_some() == earlier.value.is_some();
+        // Setting a key may have made its class, which outlasts the key.
+        is_repeat || self.unsets(&earlier.key) && self.key.class().is_none()
     }
 }
 

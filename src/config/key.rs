@@ -19,6 +19,11 @@ impl Key {
         Self([&self.0[..], &[name.to_owned()]].concat())
     }
 
+    /// The key of the class that this is a setting of, if it is one.
+    pub fn class(&self) -> Option<Self> {
+        matches!(&self.0[..], [table, _, _] if table == "class").then(|| Self(self.0[..2].to_vec()))
+    }
+
     /// A top table that holds nothing but `value` under this key.
     pub fn nest(&self, value: Value) -> Table {
         let Some((last, above)) = self.0.split_last() else { return Table::new() };

@@ -3,6 +3,7 @@
 //! From the bottom up, its layers are a recording's settings, the file, each `--set`, and live edits.
 
 use super::edit::Edit;
+use super::history::History;
 use super::layer::Layer;
 use super::save::{self, Draft};
 use super::{Config, ConfigError, paths};
@@ -21,9 +22,10 @@ pub struct Live {
     path: Option<PathBuf>,
     file: Option<Layer>,
     overrides: Vec<Layer>,
-    /// Each with whether it has been saved. One that has must still win over `--set`.
-    edits: Vec<(Edit, bool)>,
-    /// All of the above, merged.
+    /// The above, merged.
+    loaded: Table,
+    edits: History,
+    /// What was loaded, with the edits made.
     table: Table,
     config: Config,
 }
@@ -45,19 +47,13 @@ impl Live {
 
     /// With the file read again, and no live edits.
     pub fn reloaded(&self) -> Result<Self, ConfigError> {
-        Self { file: self.file().map(Layer::from_file).transpose()?, edits: Vec::new(), ..self.clone() }.resolve()
+        Self { file: self.file().map(Layer::from_file).transpose()?, edits: History::default(), ..self.clone() }
+            .resolve()
     }
 
     pub fn edited(&self, edits: &[Edit], saved: bool) -> Result<Self, ConfigError> {
         let mut next = self.clone();
-        for edit in edits {
-            if edit.apply(&mut next.table) {
-                next.edits.retain(|(earlier, _)| !edit.supersedes(earlier));
-                next.edits.push((edit.clone(), saved));
-            }
-            let covered = |earlier: &Edit| earlier.key.0.starts_with(&edit.key.0) && edit.value.is_none();
-            next.edits.iter_mut().filter(|(earlier, _)| covered(earlier)).for_each(|(_, was)| *was |= saved);
-        }
+        edits.iter().for_each(|edit| next.edits.record(edit, saved, &self.loaded));
         next.resolve()
     }
 
@@ -77,16 +73,14 @@ impl Live {
 
     /// Keeps the edits that are saved or chose the source. It takes effect through [`Self::replaying`].
     pub fn without_unsaved_detection(&self) -> Self {
-        let mut next = self.clone();
-        next.edits.retain(|(edit, saved)| *saved || NOT_REPLAYED.contains(&edit.key.0[0].as_str()));
-        next
+        Self { edits: self.edits.reverted(|edit| NOT_REPLAYED.contains(&edit.key.0[0].as_str())), ..self.clone() }
     }
 
     /// The configuration file with `edits` made, once it is known that a restart could use it.
     pub fn draft(&self, edits: &[Edit]) -> Result<Draft, ConfigError> {
         let no_file = || ConfigError("there is no file to save to, as the daemon was started without --config".into());
         let draft = save::draft(self.file().ok_or_else(no_file)?, edits)?;
-        let restarted = Self { file: Some(draft.layer()?), edits: Vec::new(), ..self.clone() };
+        let restarted = Self { file: Some(draft.layer()?), edits: History::default(), ..self.clone() };
         restarted.resolve().map_err(|error| ConfigError(format!("once saved, the file would not load: {error}")))?;
         Ok(draft)
     }
@@ -100,11 +94,11 @@ impl Live {
     }
 
     pub fn unsaved_edits(&self) -> Vec<Edit> {
-        self.edits.iter().filter(|(_, saved)| !saved).map(|(edit, _)| edit.clone()).collect()
+        self.edits.unsaved.clone()
     }
 
     pub fn unsaved_keys(&self) -> Vec<String> {
-        let keys = self.unsaved_edits().into_iter().map(|edit| edit.key.to_string());
+        let keys = self.edits.unsaved.iter().map(|edit| edit.key.to_string());
         keys.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -119,11 +113,10 @@ impl Live {
         let mut table = self.recording.as_deref().map(recorded_table).transpose()?.unwrap_or_default();
         let layers = || self.file.iter().chain(&self.overrides);
         layers().for_each(|layer| layer.apply(&mut table));
-        for (edit, _) in &self.edits {
-            edit.apply(&mut table);
-        }
+        self.loaded = table.clone();
+        self.edits.all.iter().for_each(|edit| edit.apply(&mut table));
         self.config = Config::from_table(table.clone()).map_err(|mistake| {
-            let is_edited = self.edits.iter().any(|(edit, _)| edit.key.0.starts_with(&mistake.key.0));
+            let is_edited = self.edits.all.iter().any(|edit| edit.key.0.starts_with(&mistake.key.0));
             let place = layers().rev().find_map(|layer| layer.place_of(&mistake.key));
             ConfigError(match place.or(self.recording.as_ref().map(|_| "the recording's settings".to_owned())) {
                 Some(place) if !is_edited => format!("{place}: {mistake}"),
@@ -196,7 +189,7 @@ mod tests {
     fn a_slider_does_not_pile_up_edits() {
         let moved = |live: Live, step| edited(&live, json!({"class.a.min": (step % 3 > 0).then_some(step)})).unwrap();
         let live = (0..101).fold(started(), moved);
-        assert_eq!((live.edits.len(), live.unsaved_keys()), (2, vec!["class.a.min".to_owned()]));
+        assert_eq!((live.edits.all.len(), live.unsaved_keys()), (2, vec!["class.a.min".to_owned()]));
         assert_eq!(json!(live.config().class["a"].min), json!(100));
     }
 

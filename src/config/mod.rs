@@ -4,6 +4,7 @@
 //! validated; a [`Mistake`] found at either step is traced back to the layer that holds its key.
 
 mod edit;
+mod history;
 mod images;
 mod key;
 mod layer;
