@@ -65,6 +65,18 @@ fn replay_gives_the_live_measurements_across_changes() {
 }
 
 #[test]
+fn a_table_keeps_its_columns_across_changes_and_says_which_it_lacks() {
+    let folder = Folder::new();
+    record_with_changes(&folder);
+    let output = folder.output("analyze r.mcap --format csv");
+    let table = stdout(&output);
+    let rows: Vec<Vec<_>> = table.lines().map(|row| row.split(',').skip(16).collect()).collect();
+    assert_eq!((&rows[0][..3], rows[1][2]), (&["bearing_x", "bearing_y", "m00"][..], "9"));
+    assert_eq!(rows.last().unwrap(), &[""; 12]);
+    assert_eq!(String::from_utf8_lossy(&output.stderr).matches("no columns for hu1,").count(), 1);
+}
+
+#[test]
 fn given_classes_replace_the_recorded_settings_and_other_keys_add_to_them() {
     let folder = Folder::new();
     let _daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.min=50 output.fields=[]"));

@@ -56,7 +56,8 @@ impl Analyze {
         let feed = Feed::start(source, producer, self.frames)?;
 
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let (mut objects, mut text, mut table) = (Objects::default(), Vec::new(), None);
+        let (mut objects, mut text) = (Objects::default(), Vec::new());
+        let mut table = (self.format == OutputFormat::Csv).then(Table::default);
         for Stretch { recorded, frames } in &feed.stretches {
             let replayed = settings.follows_recordings().then(|| settings.replaying(recorded)).transpose()?;
             let config = replayed.as_ref().map_or(config, |replayed| replayed.config());
@@ -64,7 +65,7 @@ impl Analyze {
                 pipeline.apply(Change::prepare(config, None)?);
             }
             let fields: Fields = config.output.fields.iter().copied().collect();
-            table = table.or_else(|| (self.format == OutputFormat::Csv).then(|| Table::new(config)));
+            table.iter_mut().for_each(|table| table.follow(config));
             while let Some(processed) = pipeline.next(&frames, &mut objects)? {
                 if let Some(film) = &mut film {
                     film.add(&processed, &objects, feed.fps())?;

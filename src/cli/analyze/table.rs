@@ -81,14 +81,34 @@ const GROUPS: &[Group] = &[
     },
 ];
 
+/// The first configuration fixes the columns. A recording may bring later ones.
+#[derive(Default)]
 pub struct Table {
-    groups: Vec<&'static Group>,
+    /// Each with whether the present configuration has it.
+    groups: Vec<(&'static Group, bool)>,
     has_header: bool,
+    /// The names of the groups that came too late.
+    missed: Vec<&'static str>,
 }
 
 impl Table {
-    pub fn new(config: &Config) -> Self {
-        Self { groups: GROUPS.iter().filter(|group| (group.is_wanted)(config)).collect(), has_header: false }
+    /// For the frames that follow.
+    pub fn follow(&mut self, config: &Config) {
+        let wanted = GROUPS.iter().filter(|group| (group.is_wanted)(config));
+        if !self.has_header {
+            self.groups = wanted.map(|group| (group, true)).collect();
+            return;
+        }
+        self.groups.iter_mut().for_each(|(group, is_present)| *is_present = (group.is_wanted)(config));
+        for &Group { names, .. } in wanted {
+            if !self.groups.iter().any(|(group, _)| group.names == names) && !self.missed.contains(&names) {
+                log::warn!(
+                    "the table has no columns for {names}, which the recording's settings add later; \
+                     turn them on with --set, or use --format json"
+                );
+                self.missed.push(names);
+            }
+        }
     }
 
     /// Appends a frame's rows, after the header if it is the first.
@@ -96,7 +116,7 @@ impl Table {
         let mut row = Row(out);
         if !std::mem::replace(&mut self.has_header, true) {
             row.cell(BASIC_COLUMNS);
-            self.groups.iter().for_each(|group| row.cell(group.names));
+            self.groups.iter().for_each(|(group, _)| row.cell(group.names));
             row.end();
         }
         for (index, blob) in objects.iter().enumerate() {
@@ -117,7 +137,12 @@ impl Table {
                 location: objects.locations.get(index).copied().unwrap_or_default(),
                 sums: &objects.sums()[..plan.layout.channel_count()],
             };
-            self.groups.iter().for_each(|group| (group.write)(&mut row, &object));
+            for &(group, is_present) in &self.groups {
+                match is_present {
+                    true => (group.write)(&mut row, &object),
+                    false => group.names.split(',').for_each(|_| row.cell("")),
+                }
+            }
             row.end();
         }
     }
