@@ -34,6 +34,8 @@ pub struct Switch {
 pub struct Trial {
     /// Unknown if neither source had a frame to give.
     pub layout: Option<Layout>,
+    /// The number of its first frame.
+    pub first_seq: u64,
     verdict: Sender<()>,
 }
 
@@ -224,20 +226,22 @@ impl Capture {
     }
 
     fn try_switch(&mut self, Switch { feed, previous, outcome }: Switch, pulse: &Pulse) -> Result<()> {
-        let was_streaming = self.pause.is_none();
-        self.pause(SourceState::Waiting, Some("the source's settings are changing"));
-        let old = std::mem::replace(&mut self.feed, feed);
-        // A camera has one user at a time, so it is closed. A file keeps its place.
-        let old = Some(old).filter(|old| !old.source.is_live());
-        let (verdict, verdicts) = bounded(1);
-        let trial = self.first_frame(was_streaming, pulse).map(|layout| Trial { layout, verdict });
+        const CHANGING: &str = "the source's settings are changing";
+        let was_streaming = self.pause.is_none() && !self.links.publisher.intake().is_stalled;
+        // A camera has one user at a time, so it is closed. A file or a pipe keeps its place and its state.
+        let is_camera = self.feed.source.is_live();
+        if is_camera {
+            self.pause(SourceState::Waiting, Some(CHANGING));
+        }
+        let old = Some(std::mem::replace(&mut self.feed, feed)).filter(|_| !is_camera);
+        let ((verdict, verdicts), first_seq) = (bounded(1), self.next_seq);
+        let trial = self.first_frame(was_streaming, pulse).map(|layout| Trial { layout, first_seq, verdict });
         self.describe();
         drop(outcome.send(trial));
-        if pulse.excuse(|| verdicts.recv()).is_err() {
-            self.feed = match old {
-                Some(old) => old,
-                None => Feed::new(source::open(&previous)?, &previous),
-            };
+        match (pulse.excuse(|| verdicts.recv()), old) {
+            (Ok(()), _) => self.pause(SourceState::Waiting, Some(CHANGING)),
+            (Err(_), Some(old)) => self.feed = old,
+            (Err(_), None) => self.feed = Feed::new(source::open(&previous)?, &previous),
         }
         self.describe();
         Ok(())

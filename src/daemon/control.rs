@@ -4,7 +4,7 @@ use super::backgrounds::Backgrounds;
 use super::capture::{Arrival, Switch, Trial};
 use super::feed::Feed;
 use super::processing::Order;
-use super::worker::{self, Pulse};
+use super::worker::Pulse;
 use super::{TICK, revision, systemd};
 use crate::config::Live;
 use crate::frame::Layout;
@@ -16,9 +16,9 @@ use anyhow::{Context, Result, ensure};
 use centroidd_client::{ErrorCode, Failure};
 use crossbeam_channel::{Receiver, Sender, bounded, select};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-/// How long a source may take to open, and capture to let go of the one it has.
+/// How long capture may take to let go of its source, and to try another.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Control {
@@ -102,7 +102,7 @@ impl Control {
         let camera = camera.as_ref().filter(|_| !reopen && old.controls != new.controls);
         let warnings = camera.map_or(Ok(Vec::new()), |camera| camera.set(&new.controls)).map_err(bad_config)?;
         last_step().inspect_err(|_| drop(camera.map(|camera| camera.set(&old.controls))))?;
-        self.commit(settings, change, 0)?;
+        self.commit(settings, change, trial.as_ref().map_or(0, |trial| trial.first_seq))?;
         if let Some(trial) = trial {
             self.layout = trial.layout.or(self.layout);
             trial.commit();
@@ -151,12 +151,10 @@ impl Control {
         let is_same = settings.input == self.settings.config().source.input;
         let is_open_pipe = is_same && settings.input.as_deref().is_some_and(source::is_pipe);
         ensure!(!is_open_pipe, "a pipe cannot be opened again; restart the daemon to change its settings");
-        let (wanted, deadline) = (settings.clone(), Instant::now() + PATIENCE);
-        let source = worker::unless(|| Instant::now() > deadline, move || source::open(&wanted))?;
-        let feed = Feed::new(source.context("the new source does not open")??, settings);
+        let feed = Feed::new(source::open(settings).context("the new source does not open")?, settings);
         let ((outcome, outcomes), previous) = (bounded(0), self.settings.config().source.clone());
         let taken = self.switches.send_timeout(Switch { feed, previous, outcome }, PATIENCE);
-        ensure!(taken.is_ok(), "the present source is stuck waiting for its input");
+        ensure!(taken.is_ok(), "the present source is stuck");
         outcomes.recv_timeout(PATIENCE).context("the new source gives no frames")?.context("cannot use the new source")
     }
 

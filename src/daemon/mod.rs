@@ -22,7 +22,7 @@ use crate::config::Live;
 use crate::pipeline::Pipeline;
 use crate::publish::{Identity, Listener, Server};
 use crate::ring::Overload;
-use crate::source::{self, Source};
+use crate::source;
 use anyhow::Result;
 use backgrounds::Backgrounds;
 use capture::{Capture, Links};
@@ -76,17 +76,13 @@ impl Signals {
 
 /// Serves until it is told to stop or a thread fails. A camera need not be there yet.
 pub fn run(settings: Live, listener: Listener, signals: Signals) -> Result<()> {
-    let wanted = settings.config().source.clone();
-    // Opening a pipe waits for its writer, who may never come.
-    match worker::unless(|| signals.is_stopping(), move || source::open(&wanted))? {
-        Some(source) => Daemon::start(settings, source?, listener, signals)?.run(),
-        None => Ok(()),
-    }
+    Daemon::start(settings, listener, signals)?.run()
 }
 
 impl Daemon {
-    fn start(settings: Live, source: Box<dyn Source>, listener: Listener, signals: Signals) -> Result<Self> {
+    fn start(settings: Live, listener: Listener, signals: Signals) -> Result<Self> {
         let config = settings.config();
+        let source = source::open(&config.source)?;
         let pipeline = Pipeline::new(backend::open(&config.compute)?, config);
         let identity = Identity { backend: pipeline.backend().name(), device: pipeline.backend().description() };
         let (producer, frames) = pipeline.ring(config.source.queue, Overload::DropOldest);

@@ -17,7 +17,7 @@ use crossbeam_channel::{Receiver, Sender, select_biased};
 use log::Level;
 use std::sync::Arc;
 
-/// A pipe counts as stalled after this long, or after [`STALL_PERIODS`] frames' time if that is longer.
+/// A file or a pipe counts as stalled after this long, or after [`STALL_PERIODS`] frames' time if that is longer.
 const STALL_US: u64 = 1_000_000;
 const STALL_PERIODS: f64 = 5.0;
 
@@ -189,10 +189,11 @@ impl Processing {
             _ => log(Level::Info),
         }
         self.state = event.state;
+        self.publisher.intake().is_stalled = event.state == SourceState::Stalled;
         self.publisher.source(event);
     }
 
-    /// A pipe cannot say that it has stalled, as its reader is asleep.
+    /// It is done here because capture may be stuck on a disk.
     fn check_for_stall(&mut self) {
         let Some(newest) = self.newest.filter(|_| self.state == SourceState::Streaming) else { return };
         let intake = self.publisher.intake();

@@ -1,16 +1,16 @@
 //! Starts threads, and knows whether they are still working.
 
-use super::{Signals, TICK};
+use super::Signals;
 use crate::publish::Publisher;
 use anyhow::{Error, Result, anyhow};
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// How long threads get to release the camera and the GPU. One that is stuck on a pipe is left behind.
+/// How long threads get to release the camera and the GPU. One that is stuck in a driver or on a disk is left behind.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// A thread's sign of life, and its order to stop.
@@ -27,7 +27,7 @@ impl Pulse {
         !self.signals.is_stopping()
     }
 
-    /// Does something that may rightly take any time, such as waiting on a pipe.
+    /// Does something that may rightly take any time, such as decoding a file.
     pub fn excuse<T>(&self, wait: impl FnOnce() -> T) -> T {
         self.excused.store(true, Relaxed);
         let outcome = wait();
@@ -83,21 +83,5 @@ impl Workers {
         let (deadline, (sender, outcomes)) = (Instant::now() + GRACE, self.outcomes);
         drop(sender);
         while outcomes.recv_deadline(deadline).is_ok() {}
-    }
-}
-
-/// Does `work` on a thread of its own, which is abandoned if `give_up` comes true first.
-pub fn unless<T: Send + 'static>(
-    give_up: impl Fn() -> bool,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<Option<T>> {
-    let (done, outcome) = bounded(1);
-    thread::Builder::new().spawn(move || drop(done.send(work())))?;
-    loop {
-        match outcome.recv_timeout(TICK) {
-            Err(RecvTimeoutError::Timeout) if give_up() => return Ok(None),
-            Err(RecvTimeoutError::Timeout) => {}
-            finished => return Ok(Some(finished?)),
-        }
     }
 }

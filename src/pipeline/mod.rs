@@ -121,6 +121,11 @@ impl Pipeline {
 
     /// Takes effect from the next frame. The pipeline must be idle.
     pub fn apply(&mut self, Change { config, prepared }: Change) {
+        // Another input has another view.
+        if config.source.input != self.config.source.input {
+            self.tracked = None;
+            self.forget_backgrounds();
+        }
         self.config = config;
         self.planner.revise(prepared);
     }

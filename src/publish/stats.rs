@@ -17,6 +17,8 @@ pub struct Intake {
     pub clock: &'static str,
     /// It reports its own stalls, as a camera does.
     pub is_live: bool,
+    /// Processing sets this, as it is the one to notice a file or a pipe stall.
+    pub is_stalled: bool,
     pub captured: u64,
     pub dropped: Drops,
 }

@@ -26,8 +26,8 @@ pub const RESERVED_INPUTS: &[&str] = &[STDIN, DEMO];
 
 /// Fills ring slots with frames.
 pub trait Source: Send {
-    /// The next thing that happens. A camera returns within a fraction of a second; a pipe may
-    /// block for as long as its writer likes. An error is final.
+    /// The next thing that happens. It waits only a fraction of a second for a camera or a pipe, but
+    /// decoding a file may take longer. An error is final.
     fn next(&mut self, slots: &mut Slots) -> Result<Event>;
 
     /// True if frames come at their own pace and carry `CLOCK_MONOTONIC` times, as a camera's do.
@@ -141,7 +141,7 @@ pub fn open_files(inputs: &[PathBuf], settings: &SourceSettings) -> Result<Box<d
     })
 }
 
-/// Whether `input` can be read only once, and keeps its reader waiting for a writer.
+/// Whether `input` can be read only once, and at the pace of its writer.
 pub fn is_pipe(input: &Path) -> bool {
     input == STDIN || input.metadata().is_ok_and(|file| file.file_type().is_fifo())
 }

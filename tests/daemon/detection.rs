@@ -31,6 +31,20 @@ fn a_learned_background_outlives_other_changes() {
 }
 
 #[test]
+fn another_input_starts_backgrounds_and_tracks_again() {
+    let folder = still_scene();
+    folder.write("other.y4m", [y4m_header(2, 1), b"FRAME\n\xff\x7f".to_vec()].concat());
+    let daemon = folder.daemon(&format!("{STILL} class.a.median_frames=1 class.b.min=200 track.enabled=true"));
+    let mut client = daemon.client();
+    let id = client.next_frame(PATIENCE).unwrap().objects[0].id;
+    client.set([("source.fps", json!(100))], false).unwrap();
+    assert_eq!(client.next_frame(PATIENCE).unwrap().objects[0].id, id);
+    client.set([("source.input", json!("other.y4m"))], false).unwrap();
+    let frame = client.next_frame(PATIENCE).unwrap();
+    assert!(frame.found == 1 && frame.objects[0].id > id, "{frame:?}");
+}
+
+#[test]
 fn what_a_background_has_adapted_to_outlives_changes_until_it_is_relearned() {
     let folder = still_scene();
     let daemon = folder.daemon(&format!("{STILL} class.a.reference=black.pgm class.a.learn_rate=1"));

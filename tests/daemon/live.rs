@@ -1,21 +1,13 @@
 //! Changing a running daemon.
 
 use crate::support::*;
-use centroidd_client::{Client, Error, ErrorCode, Mode};
+use centroidd_client::{ErrorCode, Mode};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::fs::{self, Permissions};
-use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-
-fn refusal(client: &mut Client, values: Value, save: bool) -> (ErrorCode, String) {
-    match client.set(values.as_object().unwrap().clone(), save) {
-        Err(Error::Refused(failure)) => (failure.code, failure.message),
-        other => panic!("{values} gave {other:?}"),
-    }
-}
 
 #[test]
 fn changes_fall_between_frames_and_lose_none() {
@@ -56,21 +48,6 @@ fn a_failed_change_leaves_everything_as_it_was() {
         let x = (2 + 3 * (frame.seq % CLIP_FRAMES)) as f64;
         assert_eq!((frame.rev, frame.found, frame.objects[0].x, frame.dropped), (0, 1, x, 0));
     }
-}
-
-#[test]
-fn a_pipe_in_use_is_not_opened_again() {
-    let folder = Folder::new();
-    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
-    let mut pipe = fs::File::options().read(true).write(true).open(folder.path("pipe")).unwrap();
-    let daemon = folder.daemon("source.input=pipe");
-    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
-    for values in [json!({"source.fps": 50}), json!({"detect.mask": "pipe"})] {
-        let (code, message) = refusal(&mut client, values, false);
-        assert!(code == ErrorCode::BadConfig && message.contains("a pipe"), "{message}");
-    }
-    pipe.write_all(&[y4m_header(64, 32), clip_frame(0)].concat()).unwrap();
-    assert_eq!(subscriber.receive_frame().unwrap().found, 1);
 }
 
 #[test]
@@ -160,17 +137,4 @@ fn another_user_reads_centroids_but_needs_the_group_for_more() {
     assert!(!folder.path("r.mcap").exists());
     daemon.client().set([("socket.control_group", json!(STRANGER.to_string()))], false).unwrap();
     guarded.iter().for_each(|words| drop(stdout(&as_stranger(words))));
-}
-
-#[test]
-fn a_change_that_the_first_frame_refutes_is_discarded() {
-    let folder = Folder::new();
-    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
-    let mut pipe = fs::File::options().read(true).write(true).open(folder.path("pipe")).unwrap();
-    let daemon = folder.daemon("source.input=pipe");
-    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
-    assert_eq!(client.set([("detect.roi", json!([0, 0, 65, 32]))], false).unwrap().rev, 1);
-    pipe.write_all(&[y4m_header(64, 32), clip_frame(0)].concat()).unwrap();
-    let frame = subscriber.receive_frame().unwrap();
-    assert_eq!((frame.seq, frame.found, frame.rev), (0, 1, 2));
 }

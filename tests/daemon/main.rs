@@ -5,6 +5,7 @@ mod commands;
 mod detection;
 mod lifecycle;
 mod live;
+mod pipes;
 mod protocol;
 mod recording;
 mod support;

@@ -76,7 +76,9 @@ fn a_pipe_waits_streams_stalls_and_ends() {
     let folder = Folder::new();
     let mut daemon = folder.start(folder.command("run source.input=-").stdin(Stdio::piped()));
     let mut pipe = daemon.process.0.stdin.take().unwrap();
-    let (mut subscriber, mut poller) = (daemon.subscriber(Mode::All), daemon.client());
+    let mut poller = daemon.client();
+    eventually("the reason", || poller.status().unwrap().source.reason);
+    let mut subscriber = daemon.subscriber(Mode::All);
     let mut expect = |story: &[&str]| {
         let mut told = Vec::new();
         while told.len() < story.len() {

@@ -1,6 +1,6 @@
 //! A folder with test footage, a daemon in it, and a client that speaks raw lines.
 
-use centroidd_client::{Client, Frame, Mode, Subscription};
+use centroidd_client::{Client, Error, ErrorCode, Frame, Mode, Subscription};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use std::fs::{self, File};
@@ -67,6 +67,13 @@ pub fn assert_refused(output: &Output, status: i32, cause: &str) {
     assert!(output.status.code() == Some(status) && said.contains(cause), "{}: {said}", output.status);
 }
 
+pub fn refusal(client: &mut Client, values: Value, save: bool) -> (ErrorCode, String) {
+    match client.set(values.as_object().unwrap().clone(), save) {
+        Err(Error::Refused(failure)) => (failure.code, failure.message),
+        other => panic!("{values} gave {other:?}"),
+    }
+}
+
 pub struct Folder(TempDir);
 
 impl Folder {
@@ -84,6 +91,16 @@ impl Folder {
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn make_pipe(&self, name: &str) {
+        assert!(Command::new("mkfifo").arg(self.path(name)).status().unwrap().success());
+    }
+
+    /// Makes a named pipe, and opens both of its ends so as not to wait for a reader.
+    pub fn open_pipe(&self, name: &str) -> File {
+        self.make_pipe(name);
+        File::options().read(true).write(true).open(self.path(name)).unwrap()
     }
 
     pub fn read(&self, name: &str) -> String {

@@ -4,13 +4,14 @@ mod ffmpeg;
 mod ffprobe;
 mod folder;
 mod imagej;
+mod pipe;
 mod replay;
 mod still;
 mod tiff;
 mod tiff_palette;
 mod y4m;
 
-use super::{Clock, Description, Event, Picture, STDIN, Source, SourceSettings};
+use super::{Clock, Description, Event, Idle, Picture, STDIN, Source, SourceSettings};
 use crate::frame::Layout;
 use crate::recording::{self, Recorded};
 use crate::ring::{Heap, Slot, Slots};
@@ -19,6 +20,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use image::{ImageError, ImageFormat};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
+use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -63,7 +66,15 @@ pub struct Image {
 impl Image {
     /// The first frame of an image or video file.
     pub fn load(path: &Path) -> Result<Self> {
-        let first = guarded(|| open_clip(path)?.read(&mut Slots::new(Arc::new(Heap), 0))?.context(EMPTY));
+        let first = guarded(|| {
+            let (mut clip, mut slots) = (open_clip(path)?, Slots::new(Arc::new(Heap), 0));
+            loop {
+                match clip.read(&mut slots) {
+                    Err(error) if pipe::is_silence(&error) => {}
+                    outcome => return outcome?.context(EMPTY),
+                }
+            }
+        });
         let Decoded { slot, layout, .. } = first.with_context(|| cannot_read(path))?;
         Ok(Self { layout, bytes: slot[..layout.byte_len()].to_vec() })
     }
@@ -146,10 +157,15 @@ impl Files {
 impl Source for Files {
     fn next(&mut self, slots: &mut Slots) -> Result<Event> {
         while self.index < self.paths.len() {
-            if let Some(picture) = guarded(|| self.read(slots)).with_context(|| cannot_read(&self.paths[self.index]))? {
-                return Ok(Event::Frame(picture));
+            match guarded(|| self.read(slots)) {
+                Ok(Some(picture)) => return Ok(Event::Frame(picture)),
+                Ok(None) => self.playing = None,
+                Err(error) if pipe::is_silence(&error) => {
+                    let state = if self.frames == 0 { Idle::Waiting } else { Idle::BetweenFrames };
+                    return Ok(Event::Idle { state, reason: "nobody has written a frame to the pipe".into() });
+                }
+                Err(error) => return Err(error.context(cannot_read(&self.paths[self.index]))),
             }
-            self.playing = None;
             self.index += 1;
             if self.repeat && self.index == self.paths.len() {
                 self.index = 0;
@@ -196,17 +212,22 @@ fn expand(input: &Path) -> Result<Vec<PathBuf>> {
 /// Goes by a file's first bytes, since its extension may be wrong or missing.
 fn open_clip(path: &Path) -> Result<Box<dyn Clip>> {
     if path == STDIN {
-        return Ok(Box::new(y4m::Reader::new(BufReader::new(io::stdin()), None)?));
+        return Ok(Box::new(pipe::Piped::new(io::stdin().as_fd().try_clone_to_owned()?.into())));
     }
-    let mut file = BufReader::new(File::open(path)?);
-    let metadata = file.get_ref().metadata()?;
+    // Without the flag, opening a named pipe would wait for its writer.
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Ok(Box::new(pipe::Piped::new(file)));
+    }
+    let mut file = BufReader::new(file);
     let start = file.fill_buf()?;
     ensure!(!start.is_empty(), "it is empty");
     if start.starts_with(recording::MAGIC) {
         return Ok(Box::new(replay::Replay::new(file)));
     }
-    if !metadata.is_file() || start.starts_with(y4m::MAGIC.as_bytes()) {
-        return Ok(Box::new(y4m::Reader::new(file, metadata.is_file().then_some(metadata.len()))?));
+    if start.starts_with(y4m::MAGIC.as_bytes()) {
+        return Ok(Box::new(y4m::Reader::new(file, Some(metadata.len()))));
     }
     if tiff::is_tiff(start) {
         return Ok(Box::new(tiff::Pages::new(file)?));

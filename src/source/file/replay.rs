@@ -4,23 +4,22 @@ use super::{Clip, Decoded};
 use crate::recording::{Reader, Recorded, RecordedFrame};
 use crate::ring::Slots;
 use anyhow::Result;
-use std::fs::File;
-use std::io::BufReader;
+use std::io::Read;
 use std::sync::Arc;
 
-pub struct Replay {
-    reader: Reader<BufReader<File>>,
+pub struct Replay<R> {
+    reader: Reader<R>,
     /// The times of the first and the latest frame, and how many steps lie between.
     span: Option<(u64, u64, u64)>,
 }
 
-impl Replay {
-    pub fn new(file: BufReader<File>) -> Self {
+impl<R: Read> Replay<R> {
+    pub fn new(file: R) -> Self {
         Self { reader: Reader::new(file), span: None }
     }
 }
 
-impl Clip for Replay {
+impl<R: Read + Send> Clip for Replay<R> {
     fn read(&mut self, slots: &mut Slots) -> Result<Option<Decoded>> {
         let Some(RecordedFrame { slot, layout, t_us }) = self.reader.read(slots)? else { return Ok(None) };
         self.span = Some(self.span.map_or((t_us, t_us, 0), |(first_us, _, steps)| (first_us, t_us, steps + 1)));

@@ -2,7 +2,7 @@
 
 use super::{Clip, Decoded, parse_rate, time_us};
 use crate::frame::{Depth, Format, Layout, YuvEncoding};
-use crate::ring::Slots;
+use crate::ring::{Slot, Slots};
 use anyhow::{Context, Result, bail, ensure};
 use std::io::{self, BufRead, Read};
 
@@ -10,14 +10,25 @@ pub const MAGIC: &str = "YUV4MPEG2";
 const FRAME: &[u8] = b"FRAME";
 const MAX_LINE: u64 = 4096;
 
+/// A read that fails with [`io::ErrorKind::WouldBlock`] loses nothing, and can be tried again.
 pub struct Reader<R> {
     input: R,
-    header: Header,
+    file_bytes: Option<u64>,
+    header: Option<Header>,
     frames: u64,
-    frame_count: Option<u64>,
     line: Vec<u8>,
+    unfinished: Option<Unfinished>,
 }
 
+/// A frame whose `FRAME` line has been read.
+struct Unfinished {
+    header: Header,
+    slot: Slot,
+    filled: usize,
+    skipped: u64,
+}
+
+#[derive(Clone, Copy)]
 struct Header {
     layout: Layout,
     fps: Option<f64>,
@@ -26,56 +37,83 @@ struct Header {
 }
 
 impl<R: BufRead> Reader<R> {
-    pub fn new(mut input: R, file_bytes: Option<u64>) -> Result<Self> {
-        let mut line = Vec::new();
-        read_line(&mut input, &mut line)?;
-        ensure!(!line.is_empty(), "it is empty");
-        let header = Header::parse(&line)?;
-        let frame_bytes = (FRAME.len() + 1 + header.layout.byte_len()) as u64 + header.alpha_bytes;
-        Ok(Self { input, header, frames: 0, frame_count: file_bytes.map(|bytes| bytes / frame_bytes), line })
+    pub fn new(input: R, file_bytes: Option<u64>) -> Self {
+        Self { input, file_bytes, header: None, frames: 0, line: Vec::new(), unfinished: None }
     }
 
-    /// Reads up to the next frame's samples, or returns false at the end.
-    fn find_frame(&mut self) -> Result<bool> {
+    /// Reads up to the next frame's samples, and returns what describes them. `None` at the end.
+    fn find_frame(&mut self) -> Result<Option<Header>> {
         loop {
-            read_line(&mut self.input, &mut self.line)?;
-            match &self.line[..] {
-                [] => return Ok(false),
-                b"\n" => {}
-                line if line.starts_with(FRAME) && line.ends_with(b"\n") => return Ok(true),
-                // Streams that were joined end to end.
-                line if line.starts_with(MAGIC.as_bytes()) => self.header = Header::parse(line)?,
+            (&mut self.input).take(MAX_LINE - self.line.len() as u64).read_until(b'\n', &mut self.line)?;
+            let is_frame = match &self.line[..] {
+                [] => return Ok(None),
+                // A later header comes of streams that were joined end to end.
+                line if self.header.is_none() || line.starts_with(MAGIC.as_bytes()) => {
+                    self.header = Some(Header::parse(line)?);
+                    false
+                }
+                b"\n" => false,
+                line if line.starts_with(FRAME) && line.ends_with(b"\n") => true,
                 line if FRAME.starts_with(line) => bail!(cut_short(self.frames)),
                 _ => bail!("it is damaged after {} whole frames: no FRAME line follows", self.frames),
+            };
+            self.line.clear();
+            if is_frame {
+                return Ok(self.header);
             }
         }
     }
 }
 
+impl Unfinished {
+    /// Returns false if the input ends first.
+    fn fill(&mut self, input: &mut impl BufRead) -> io::Result<bool> {
+        while let rest @ [_, ..] = &mut self.slot[self.filled..self.header.layout.byte_len()] {
+            match input.read(rest)? {
+                0 => return Ok(false),
+                read => self.filled += read,
+            }
+        }
+        while let rest @ 1.. = self.header.alpha_bytes - self.skipped {
+            let read = rest.min(input.fill_buf()?.len() as u64);
+            if read == 0 {
+                return Ok(false);
+            }
+            input.consume(read as usize);
+            self.skipped += read;
+        }
+        Ok(true)
+    }
+}
+
 impl<R: BufRead + Send> Clip for Reader<R> {
     fn read(&mut self, slots: &mut Slots) -> Result<Option<Decoded>> {
-        if !self.find_frame()? {
-            return Ok(None);
+        let mut frame = match self.unfinished.take() {
+            Some(frame) => frame,
+            None => {
+                let Some(header) = self.find_frame()? else { return Ok(None) };
+                Unfinished { header, slot: slots.take_for(header.layout.byte_len())?, filled: 0, skipped: 0 }
+            }
+        };
+        match frame.fill(&mut self.input) {
+            Ok(is_whole) => ensure!(is_whole, cut_short(self.frames)),
+            Err(error) => {
+                self.unfinished = Some(frame);
+                return Err(error.into());
+            }
         }
-        let Header { layout, fps, alpha_bytes } = self.header;
-        let mut slot = slots.take_for(layout.byte_len())?;
-        match self.input.read_exact(&mut slot[..layout.byte_len()]) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => bail!(cut_short(self.frames)),
-            outcome => outcome?,
-        }
-        let skipped = io::copy(&mut (&mut self.input).take(alpha_bytes), &mut io::sink())?;
-        ensure!(skipped == alpha_bytes, cut_short(self.frames));
-        let t_us = fps.map(|fps| time_us(self.frames, fps));
+        let t_us = frame.header.fps.map(|fps| time_us(self.frames, fps));
         self.frames += 1;
-        Ok(Some(Decoded { slot, layout, t_us }))
+        Ok(Some(Decoded { slot: frame.slot, layout: frame.header.layout, t_us }))
     }
 
     fn fps(&self) -> Option<f64> {
-        self.header.fps
+        self.header?.fps
     }
 
     fn frame_count(&self) -> Option<u64> {
-        self.frame_count
+        let Header { layout, alpha_bytes, .. } = self.header?;
+        Some(self.file_bytes? / ((FRAME.len() + 1 + layout.byte_len()) as u64 + alpha_bytes))
     }
 }
 
@@ -120,11 +158,6 @@ pub fn parse_sampling(name: &str) -> Option<(Format, Depth)> {
         bits => bits.strip_prefix('p').unwrap_or(bits).parse().ok().filter(|bits| (8..=16).contains(bits))?,
     };
     Some((format, Depth::bits(bits)))
-}
-
-fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<()> {
-    line.clear();
-    input.take(MAX_LINE).read_until(b'\n', line).map(drop)
 }
 
 fn cut_short(frames: u64) -> String {
