@@ -14,7 +14,8 @@ import zlib
 from pathlib import Path
 
 from commands import BINARY, output
-from soak import PATIENCE, Daemon, wait_for
+
+from daemon import PATIENCE, Daemon, wait_for
 
 CONFIG = ["--config", "centroidd.toml"]
 

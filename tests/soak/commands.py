@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from soak import PATIENCE
+from daemon import PATIENCE
 
 BINARY = os.path.abspath(os.environ.get("CENTROIDD", Path(__file__).parents[2] / "target/debug/centroidd"))
 ON_CPU = ["--set", "compute.backend=cpu"]

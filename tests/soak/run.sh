@@ -8,4 +8,4 @@ cd "$repository"
 
 pip_install pytest
 PYTHONPATH=tests/soak "$python_prefix/bin/python" -m pytest -p no:cacheprovider -ra --quiet tests/soak tests/compatibility
-tests/soak/soak.py "${CENTROIDD:-target/debug/centroidd}" --scale 0.03
+tests/soak/soak.py "${CENTROIDD:-target/debug/centroidd}" --scale 0.05

@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 from commands import BINARY, ON_CPU, settings, write_dots
-from soak import Daemon, wait_for
+
+from daemon import Daemon, wait_for
 
 REPEATS = 3
 

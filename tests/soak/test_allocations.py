@@ -2,37 +2,59 @@
 
 import os
 import struct
-import subprocess
-from pathlib import Path
 
+import pytest
+from camera import Camera
 from commands import BINARY, ON_CPU, settings
-from soak import CHANGES, Camera, Daemon
+from soak import CHANGES
+
+from daemon import Daemon, preloading
 
 FRAMES = 2000
+# Few enough for the socket to hold their lines, as a queue does allocate.
+BURST = 20
 
 
-def test_frames_allocate_nothing(tmp_path):
-    shim, counter, camera = tmp_path / "count.so", tmp_path / "allocations", Camera(tmp_path)
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", shim, Path(__file__).with_name("count_allocations.c")], check=True)
+def camera_of_model(model):
+    def connect(folder):
+        camera = Camera(folder)
+        camera.plugs = model
+        return camera.plug_in("camera"), camera.expose
+
+    return connect
+
+
+def pipe(folder):
+    os.mkfifo(folder / "pipe")
+    # With both ends, it opens without waiting for a reader.
+    both_ends = os.open(folder / "pipe", os.O_RDWR)
+    os.write(both_ends, b"YUV4MPEG2 W64 H32 C420\n")
+    frame = b"FRAME\n" + bytes(700) + b"\xff" * 3 + bytes(1345) + b"\x8c" * 1024
+    return "pipe", lambda frames: os.write(both_ends, frame * frames)
+
+
+@pytest.mark.parametrize("connect", [camera_of_model(0), camera_of_model(1), pipe], ids=["userptr", "mmap", "pipe"])
+def test_frames_allocate_nothing(tmp_path, connect):
+    counter, (source, send) = tmp_path / "allocations", connect(tmp_path)
     counter.write_bytes(bytes(8))
-    arguments = settings(f"source.input={camera.plug_in()}", "calibration.homography=[2,0,0,0,2,0,0,0,1]")
-    with Daemon(BINARY, tmp_path, *ON_CPU, *arguments, env={**os.environ, "LD_PRELOAD": str(shim)}) as daemon:
+    environment = preloading(tmp_path, "count_allocations.c", "camera.c")
+    steady_source = [f"source.input={source}", f"source.queue={BURST}", "source.stall_ms=60000"]
+    arguments = settings(*steady_source, "calibration.homography=[2,0,0,0,2,0,0,0,1]")
+    with Daemon(BINARY, tmp_path, *ON_CPU, *arguments, env=environment) as daemon:
         client = daemon.connect()
         for change in CHANGES[:-1]:
             client.ask("set", values=change)
         client.ask("subscribe", mode="all")
 
-        def allocations_after(frames):
-            # Few enough at a time for the socket to hold their lines, as a queue does allocate.
-            for _ in range(frames // 20):
-                camera.write(20)
-                while client.read().get("seq") != camera.written - 1:
+        def allocations_after(start, frames):
+            for end in range(start + BURST, start + frames + 1, BURST):
+                send(BURST)
+                while client.read().get("seq") != end - 1:
                     pass
             return struct.unpack("Q", counter.read_bytes())[0]
 
-        warm = allocations_after(1000)
-        steady = allocations_after(FRAMES) - warm
-    camera.unplug()
+        warm = allocations_after(0, 1000)
+        steady = allocations_after(1000, FRAMES) - warm
     print(f"{steady} allocations in {FRAMES} frames")
     # The source describes itself once a second, and spare buffers grow when they are first needed.
     assert warm > 0 and steady < FRAMES / 10

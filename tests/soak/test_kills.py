@@ -8,7 +8,8 @@ import time
 
 import pytest
 from commands import BINARY, ON_CPU, run, settings, write_dots
-from soak import PATIENCE, Daemon, wait_for
+
+from daemon import PATIENCE, Daemon, wait_for
 
 KILLS = 20
 LOOPED = [*ON_CPU, *settings("source.input=dots.y4m", "source.loop=true", "source.fps=500")]

@@ -7,7 +7,8 @@ import zlib
 
 import pytest
 from commands import BINARY, ON_CPU, run, settings, write_dots
-from soak import Daemon, wait_for
+
+from daemon import Daemon, wait_for
 
 
 def capped(mebibytes, seconds):

@@ -38,15 +38,20 @@ pub const STREAMOFF: Request<u32> = request(vidioc::VIDIOC_STREAMOFF);
 impl<T> Request<T> {
     /// Sends a zeroed argument that `fill` has filled in, and returns it as the driver left it.
     /// Whatever `fill` makes it point to must outlive the call.
+    ///
+    /// It goes through the C library, where a preloaded library can stand in for a camera.
     pub fn call(&self, file: &File, fill: impl FnOnce(&mut T)) -> io::Result<T> {
         // SAFETY: the only requests are those above, whose arguments are integers and raw pointers.
         let mut argument: T = unsafe { std::mem::zeroed() };
         fill(&mut argument);
         loop {
             // SAFETY: `request` has checked that the kernel reads and writes exactly one `T`.
-            match unsafe { v4l::v4l2::ioctl(file.as_raw_fd(), self.0, (&raw mut argument).cast()) } {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                outcome => return outcome.map(|()| argument),
+            if unsafe { libc::ioctl(file.as_raw_fd(), self.0 as _, &raw mut argument) } != -1 {
+                return Ok(argument);
+            }
+            let error = io::Error::last_os_error();
+            if error.kind() != io::ErrorKind::Interrupted {
+                return Err(error);
             }
         }
     }
