@@ -12,3 +12,5 @@ cp /share/centroidd /bin/
 . /share/faults.sh
 # shellcheck source=tests/vm/camera/formats.sh
 . /share/formats.sh
+# shellcheck source=tests/vm/camera/changes.sh
+. /share/changes.sh
