@@ -4,6 +4,8 @@
 pub mod checks;
 #[path = "../../tests/parsers/seeds.rs"]
 pub mod seeds;
+#[path = "../../tests/parsers/tiff_row.rs"]
+mod tiff_row;
 
 use std::fs;
 use std::path::Path;

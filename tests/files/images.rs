@@ -1,3 +1,4 @@
+use crate::tiff_row::{Tags, tiff_row};
 use crate::{Desk, assert_refused, dot, each, pgm};
 use centroidd::frame::{Depth, Format};
 use centroidd::source::Image;
@@ -5,27 +6,6 @@ use image::{DynamicImage, GrayImage, ImageFormat};
 use serde_json::json;
 use std::io::Cursor;
 use tiff::encoder::{TiffEncoder, colortype};
-
-/// A format's tag numbers and their values.
-type Tags<'a> = &'a [(u16, &'a [u16])];
-
-/// A big-endian TIFF file, one row high.
-fn tiff_row(width: u16, tags: Tags, samples: &[u8]) -> Vec<u8> {
-    let length = samples.len() as u16;
-    let required: Tags = &[(256, &[width]), (257, &[1]), (273, &[8]), (279, &[length])];
-    let mut tags = [required, tags].concat();
-    tags.sort();
-    let (mut data, mut directory) = (samples.to_vec(), (tags.len() as u16).to_be_bytes().to_vec());
-    for (tag, values) in tags {
-        let mut bytes: Vec<u8> = values.iter().flat_map(|value| value.to_be_bytes()).collect();
-        if bytes.len() > 4 {
-            data.extend(std::mem::replace(&mut bytes, (8 + data.len() as u32).to_be_bytes().to_vec()));
-        }
-        bytes.resize(4, 0);
-        directory.extend([tag, 3, 0, values.len() as u16].into_iter().flat_map(u16::to_be_bytes).chain(bytes));
-    }
-    [b"MM\0*", &(8 + data.len() as u32).to_be_bytes()[..], &data, &directory, &[0; 4]].concat()
-}
 
 fn load(file: &[u8]) -> (Format, Depth, Vec<u8>) {
     let Image { layout, bytes } = Image::load(&Desk::new().write("image", file)).unwrap();
@@ -80,7 +60,7 @@ fn tiff_pages_of_every_kind_give_their_colours() {
         (&[(258, &[8; 4]), (262, &[5]), (277, &[4])], &[255, 0, 0, 0, 0, 0, 0, 55], rgb(&[0, 255, 255, 200, 200, 200])),
     ];
     for (tags, samples, expected) in cases {
-        assert_eq!(load(&tiff_row(2, tags, samples)), expected, "{tags:?}");
+        assert_eq!(load(&tiff_row(2, tags, &[samples])), expected, "{tags:?}");
     }
 }
 
@@ -140,8 +120,8 @@ fn unreadable_images_are_refused_with_the_cause() {
         (&pgm(1)[..50], "cut short"),
         (b"P5 60000 60000 65535\n", "60000x60000 is too large"),
         (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 1\nMAXVAL 65535\nENDHDR\n\xff\xff", "TUPLTYPE"),
-        (&tiff_row(60_000, &[(258, &[8]), (262, &[1])], &[0]), "too large"),
-        (&tiff_row(1, &[(258, &[32]), (262, &[1]), (339, &[3])], &[0; 4]), "32-bit floating-point"),
+        (&tiff_row(60_000, &[(258, &[8]), (262, &[1])], &[&[0]]), "too large"),
+        (&tiff_row(1, &[(258, &[32]), (262, &[1]), (339, &[3])], &[&[0; 4]]), "32-bit floating-point"),
     ] {
         desk.write("bad.png", file);
         assert_refused(&desk.run("analyze", &["bad.png"]), 1, &["bad.png", cause]);

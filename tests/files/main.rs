@@ -4,6 +4,8 @@ mod configuration;
 mod detection;
 mod images;
 mod output;
+#[path = "../parsers/tiff_row.rs"]
+mod tiff_row;
 mod video;
 
 use serde_json::Value;

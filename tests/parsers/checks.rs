@@ -1,6 +1,6 @@
 //! What must hold whatever the input. A refusal is an `Err`; a fault is a panic.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use centroidd::backend::{ComputeSettings, cpu};
 use centroidd::config::{Config, Edit, Live};
 use centroidd::frame::{BayerOrder, Depth, Format, Layout, Plane, Stamp};
@@ -9,7 +9,8 @@ use centroidd::pipeline::{Change, Pipeline};
 use centroidd::publish::{encode, parse_request};
 use centroidd::recording::Reader;
 use centroidd::ring::{Frame, Heap, Slot, Slots};
-use centroidd::source::{self, Event, SourceSettings};
+use centroidd::source::v4l2::{Coding, Filled, Fourcc, ImageFormat, PlaneFormat, unpack};
+use centroidd::source::{self, Event, SourceSettings, jpeg};
 use centroidd_client::{Object, Request};
 use std::fs;
 use std::path::PathBuf;
@@ -61,21 +62,66 @@ pub fn recording(bytes: &[u8]) -> Result<()> {
 
 /// Y4M, or else six bytes that choose a layout and then its samples.
 pub fn pixels(bytes: &[u8]) -> Result<()> {
-    thread_local!(static CONFIG: Config = Config::load(Some(&scratch("kinds.toml", EVERY_KIND.as_bytes())), &[]).unwrap());
-    CONFIG.with(|config| if bytes.starts_with(b"YUV4MPEG2") { y4m(config, bytes) } else { raw(config, bytes) })
+    if bytes.starts_with(b"YUV4MPEG2") { measure_file("fuzzed.y4m", bytes) } else { raw(bytes) }
 }
 
-fn y4m(config: &Config, bytes: &[u8]) -> Result<()> {
-    let mut clip = source::open_files(&[scratch("fuzzed.y4m", bytes)], &SourceSettings::default())?;
-    let (mut meter, mut slots) = (Meter::new(config), Slots::new(Arc::new(Heap), 0));
+/// The formats whose samples we unpack ourselves. Any other would start `ffmpeg`, or test only a library.
+pub fn image(bytes: &[u8]) -> Result<()> {
+    ensure!(matches!(bytes, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] | [b'P', b'1'..=b'7', ..]));
+    measure_file("fuzzed.tif", bytes)
+}
+
+/// A driver's word on a buffer, and then its contents. What lies beyond the payload changes no measurement.
+pub fn camera(bytes: &[u8]) -> Result<()> {
+    let (&[format, width, height, count], rest) = bytes.split_first_chunk().context("short")?;
+    let (numbers, contents) = rest.split_first_chunk::<24>().context("short")?;
+    let number = |plane: usize, field: usize| usize::from(u16::from_le_bytes(numbers.as_chunks().0[4 * plane + field]));
+    let planes = (0..=usize::from(count % 3)).map(|at| PlaneFormat { stride: number(at, 0), bytes: number(at, 1) });
+    let fourcc = Fourcc::readable().nth(format.into()).context("no such format")?;
+    let (width, height, planes) = (width.into(), u32::from(height % 32), planes.collect());
+    let image = ImageFormat { fourcc, width, height, planes, encoding: Default::default() };
+
+    let [on_black, on_white] = [0, 0xff].map(|stale| {
+        let payloads = [0, 1, 2].map(|plane| number(plane, 2)..number(plane, 3));
+        let maps = [0, 1, 2].map(|plane| {
+            let (mut map, payload) = (vec![stale; number(plane, 1)], &payloads[plane]);
+            let written = map.iter_mut().take(payload.end).skip(payload.start);
+            written.zip(contents.iter().chain(&[0]).cycle()).for_each(|(byte, content)| *byte = *content);
+            map
+        });
+        let mut slots = Slots::new(Arc::new(Heap), 0);
+        slots.take_for(1 << 18)?.fill(stale);
+        let filled = Filled { index: 0, slot: None, sequence: 0, timestamp_us: 0, is_flagged: false, payloads };
+        let (slot, layout) = match fourcc.coding().unwrap() {
+            Coding::Raw(raw) => unpack::raw(raw, &image, &unpack::regions(&image), filled, |at| &maps[at], &mut slots),
+            Coding::Jpeg => unpack::jpeg(&mut jpeg::Decoder::for_size(width, height), &filled, &maps[0], &mut slots),
+        }?;
+        anyhow::Ok(Meter::new(&every_kind(layout.format())).measure(slot, layout, 0).unwrap())
+    });
+    assert_eq!(on_black.as_ref().ok(), on_white.as_ref().ok());
+    on_black.map(drop)
+}
+
+fn every_kind(format: Format) -> Config {
+    thread_local!(static CONFIG: Config = Config::load(Some(&scratch("kinds.toml", EVERY_KIND.as_bytes())), &[]).unwrap());
+    let mut config = CONFIG.with(Config::clone);
+    config.class.retain(|name, _| name != "color" || format != Format::Gray);
+    config
+}
+
+fn measure_file(name: &str, bytes: &[u8]) -> Result<()> {
+    let mut clip = source::open_files(&[scratch(name, bytes)], &SourceSettings::default())?;
+    let (mut meter, mut slots) = (Meter::new(&Config::default()), Slots::new(Arc::new(Heap), 0));
     while let Event::Frame(picture) = clip.next(&mut slots)? {
-        meter.measure(picture.slot, picture.layout, picture.t_us)?;
+        ensure!(picture.layout.byte_len() < 1 << 16, "it would take too long");
+        meter.apply(&every_kind(picture.layout.format())).unwrap();
+        meter.measure(picture.slot, picture.layout, picture.t_us).unwrap();
     }
     Ok(())
 }
 
 /// Padding between rows and planes changes no measurement.
-fn raw(config: &Config, bytes: &[u8]) -> Result<()> {
+fn raw(bytes: &[u8]) -> Result<()> {
     let (&[format, extra_bits, shift, width, height, padding], samples) = bytes.split_first_chunk().context("short")?;
     let plain = [Format::Gray, Format::Yuyv, Format::Uyvy, Format::Yuv, Format::Nv12];
     let planar = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 2)];
@@ -95,16 +141,16 @@ fn raw(config: &Config, bytes: &[u8]) -> Result<()> {
     let padded = Layout::with_planes(packed.width(), packed.height(), format, depth, &planes.collect::<Vec<_>>())?;
 
     let [tight, loose] = [packed, padded].map(|layout| {
-        let (mut meter, mut samples) = (Meter::new(config), samples.iter().cycle());
+        let (mut meter, mut samples) = (Meter::new(&every_kind(format)), samples.iter().cycle());
         [0, 1].map(|t_us| {
             let mut buffer = vec![0xff; layout.byte_len()];
             let rows = (0..format.plane_count()).flat_map(|plane| (0..layout.rows(plane)).map(move |y| (plane, y)));
             rows.flat_map(|(plane, y)| layout.row(plane, y)).for_each(|at| buffer[at] = *samples.next().unwrap_or(&0));
-            meter.measure(Slot::holding(&buffer).unwrap(), layout, t_us).ok()
+            meter.measure(Slot::holding(&buffer).unwrap(), layout, t_us).unwrap()
         })
     });
     assert_eq!(tight, loose);
-    tight[1].as_ref().map(drop).context("the classes do not suit the format")
+    Ok(())
 }
 
 /// Two frames of coloured stripes, the size of the compatibility tests' frames.

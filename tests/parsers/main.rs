@@ -2,6 +2,7 @@
 
 mod checks;
 mod seeds;
+mod tiff_row;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -54,6 +55,17 @@ fn calibrations() {
 #[test]
 fn recordings() {
     withstands_damage(seeds::recording(), checks::recording);
+}
+
+#[test]
+fn images() {
+    seeds::image().iter().for_each(|seed| checks::image(seed).unwrap());
+    withstands_damage(seeds::image(), checks::image);
+}
+
+#[test]
+fn camera_buffers() {
+    withstands_damage(seeds::camera(), checks::camera);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Valid inputs to start from, most of them the project's own examples.
 
+use crate::tiff_row::{Tags, tiff_row};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -44,8 +45,43 @@ pub fn recording() -> Vec<Vec<u8>> {
     examples("mcap")
 }
 
+fn samples(count: usize) -> impl Iterator<Item = u8> {
+    (0..count).map(|index| (index * index / 3) as u8)
+}
+
+pub fn image() -> Vec<Vec<u8>> {
+    let (bits, photometric, orientation, channels, planar, palette) = (258, 262, 274, 277, 284, 320);
+    let row: Vec<_> = samples(20).collect();
+    let planes: Tags = &[(273, &[8, 13, 18]), (279, &[5; 3]), (planar, &[2])];
+    let pnm = |header: &str, bytes| header.bytes().chain(samples(bytes)).collect::<Vec<_>>();
+    vec![
+        tiff_row(5, &[(bits, &[16]), (photometric, &[1])], &[&row[..10], &row[10..]]),
+        tiff_row(5, &[(bits, &[1]), (photometric, &[0]), (orientation, &[6])], &[&row[9..10]]),
+        tiff_row(5, &[(bits, &[2]), (photometric, &[3]), (palette, &[0, 9, 99, 65_535].repeat(3))], &[&row[8..10]]),
+        tiff_row(5, &[(bits, &[8; 4]), (photometric, &[5]), (channels, &[4])], &[&row]),
+        tiff_row(5, &[&[(bits, &[8; 3][..]), (photometric, &[2]), (channels, &[3])], planes].concat(), &[&row]),
+        pnm("P5 5 3 255\n", 15).repeat(2),
+        pnm("P6 2 1 65535\n", 12),
+        pnm("P2 2 1 1023\n7 1000\n", 0),
+    ]
+}
+
+/// Each format at 16x16: in one padded buffer, or three, or as JPEG.
+pub fn camera() -> Vec<Vec<u8>> {
+    let mut jpeg = Vec::new();
+    let gray: Vec<_> = samples(256).collect();
+    jpeg_encoder::Encoder::new(&mut jpeg, 50).encode(&gray, 16, 16, jpeg_encoder::ColorType::Luma).unwrap();
+    let plane = [70u16, 4000, 6, 3900].map(u16::to_le_bytes).concat();
+    let formats = 0..centroidd::source::v4l2::Fourcc::readable().count() as u8;
+    let whole = [0, 4000, 0, jpeg.len() as u16].map(u16::to_le_bytes).concat();
+    let seeds = |format| {
+        [(0, &whole), (0, &plane), (2, &plane)]
+            .map(|(extra, plane)| [&[format, 16, 16, extra][..], &plane.repeat(3), &jpeg].concat())
+    };
+    formats.flat_map(seeds).collect()
+}
+
 pub fn pixels() -> Vec<Vec<u8>> {
-    let samples = |count: usize| (0..count).map(|index| (index * index / 3) as u8);
     let layouts = [("mono", 15), ("mono12", 30), ("420jpeg", 27), ("411", 27), ("422p10", 66), ("444alpha", 60)];
     let clips = layouts.map(|(name, bytes)| {
         let header = format!("YUV4MPEG2 W5 H3 F30000:1001 Ip A1:1 C{name} XCOLORRANGE=FULL\n");

@@ -2,7 +2,8 @@
 
 use super::device::{Device, Filled, ImageFormat, Memory, Queue, System};
 use super::fault::{During, Fault};
-use crate::ring::{PAGE, Slots};
+use super::unpack;
+use crate::ring::Slots;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -14,7 +15,6 @@ const MOST_INDEXES: usize = 32;
 pub struct Buffers {
     pub queue: Box<dyn Queue>,
     pub memory: Memory,
-    /// Where each of a frame's planes lies in a slot. Drivers want both ends on page boundaries.
     pub regions: Vec<Range<usize>>,
     buffers: Vec<Buffer>,
 }
@@ -37,15 +37,9 @@ impl Buffers {
         has_spare_indexes: bool,
         slots: &mut Slots,
     ) -> Result<Self, Fault> {
-        let mut end = 0;
-        let mut place = |bytes: usize| {
-            let start = end;
-            end += bytes.next_multiple_of(PAGE);
-            start..end
-        };
-        let regions = image.planes.iter().map(|plane| place(plane.bytes)).collect();
+        let regions = unpack::regions(image);
         if memory == Memory::User {
-            slots.reserve(end, QUEUED)?;
+            slots.reserve(regions.last().map_or(0, |region| region.end), QUEUED)?;
         }
         let count = if memory == Memory::User && has_spare_indexes { MOST_INDEXES } else { QUEUED };
         let queue = device.request_buffers(memory, count).during("get buffers")?;
@@ -53,11 +47,6 @@ impl Buffers {
         buffers.replenish(system, slots)?;
         buffers.queue.start().during("start the stream")?;
         Ok(buffers)
-    }
-
-    /// The length of a slot that holds every plane.
-    pub fn slot_bytes(&self) -> usize {
-        self.regions.last().map_or(0, |region| region.end)
     }
 
     /// The next filled buffer, and when it was queued. It stays ours until the next `replenish`.

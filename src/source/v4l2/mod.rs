@@ -17,13 +17,13 @@ mod tegra;
 #[cfg(test)]
 mod tests;
 mod timing;
-mod unpack;
+pub mod unpack;
 
 pub use controls::{BadControl, Controls};
-pub use device::{Capabilities, Control, ControlKind, Mode};
+pub use device::{Capabilities, Control, ControlKind, Filled, ImageFormat, Mode, PlaneFormat};
 pub use list::{CameraInfo, ControlState, settable_controls};
 pub use mode::group_modes;
-pub use pixel::{Fourcc, UnreadableFormat};
+pub use pixel::{Coding, Fourcc, UnreadableFormat};
 
 use super::{Source, SourceSettings};
 use std::sync::Arc;

@@ -96,26 +96,26 @@ const OTHER_NAMES: &[(&str, &str)] = &[
 ];
 
 #[derive(Debug, thiserror::Error)]
-#[error("must be one of {}, not {:?}", readable().map(|fourcc| fourcc.to_string()).collect::<Vec<_>>().join(" "), .0)]
+#[error("must be one of {}, not {:?}", Fourcc::readable().map(|fourcc| fourcc.to_string()).collect::<Vec<_>>().join(" "), .0)]
 pub struct UnreadableFormat(String);
 
-fn readable() -> impl Iterator<Item = Fourcc> {
-    READABLE.iter().map(|&(&code, _)| Fourcc(code))
-}
-
 impl Fourcc {
+    pub fn readable() -> impl Iterator<Item = Self> {
+        READABLE.iter().map(|&(&code, _)| Self(code))
+    }
+
     /// The readable format of this name, in any case.
     pub fn parse(name: &str) -> Result<Self, UnreadableFormat> {
         let upper = name.trim().to_uppercase();
         let code = OTHER_NAMES.iter().find(|&&(other, _)| other == upper).map_or(&*upper, |&(_, code)| code);
-        readable().find(|fourcc| fourcc.to_string() == code).ok_or_else(|| UnreadableFormat(name.to_owned()))
+        Self::readable().find(|fourcc| fourcc.to_string() == code).ok_or_else(|| UnreadableFormat(name.to_owned()))
     }
 
     pub fn is_readable(self) -> bool {
         self.coding().is_some()
     }
 
-    pub(super) fn coding(self) -> Option<Coding> {
+    pub fn coding(self) -> Option<Coding> {
         READABLE.iter().find(|&&(code, _)| *code == self.0).map(|&(_, coding)| coding)
     }
 }

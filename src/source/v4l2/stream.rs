@@ -111,10 +111,11 @@ impl Stream {
         if filled.is_flagged {
             return Err(Reject::Flagged);
         }
-        let stamp_us = filled.timestamp_us;
+        let (stamp_us, index) = (filled.timestamp_us, filled.index);
+        let mapped = |plane| self.buffers.queue.mapped(index, plane);
         let (slot, layout) = match self.setup.coding {
-            Coding::Raw(raw) => unpack::raw(raw, &self.setup.image, &self.buffers, filled, slots),
-            Coding::Jpeg => unpack::jpeg(&mut self.decoder, &self.buffers, &filled, slots),
+            Coding::Raw(raw) => unpack::raw(raw, &self.setup.image, &self.buffers.regions, filled, mapped, slots),
+            Coding::Jpeg => unpack::jpeg(&mut self.decoder, &filled, mapped(0), slots),
         }?;
         let t_us = self.timekeeper.capture_time(system, stamp_us, queued_us, arrival_us);
         Ok(Picture { slot, layout, t_us, input: None })

@@ -1,11 +1,11 @@
 //! Checks a filled buffer, and turns it into a frame in a ring slot.
 
-use super::buffers::Buffers;
-use super::device::{Filled, ImageFormat, MAX_PLANES};
+use super::device::{Filled, ImageFormat, MAX_PLANES, PlaneFormat};
 use super::pixel::Raw;
 use crate::frame::Layout;
-use crate::ring::{Slot, Slots};
+use crate::ring::{PAGE, Slot, Slots};
 use crate::source::jpeg::{DecodeError, Decoder};
+use std::ops::Range;
 
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 
@@ -22,20 +22,33 @@ pub enum Reject {
     Allocation(anyhow::Error),
 }
 
-/// A raw frame stays as the driver wrote it, padding and all, whether it is copied or not.
-pub fn raw(
+/// Where each of a frame's buffers lies in a slot. Drivers want both ends on page boundaries.
+pub fn regions(image: &ImageFormat) -> Vec<Range<usize>> {
+    let mut end = 0;
+    let place = |plane: &PlaneFormat| {
+        let start = end;
+        end += plane.bytes.next_multiple_of(PAGE);
+        start..end
+    };
+    image.planes.iter().map(place).collect()
+}
+
+/// A raw frame stays as the driver wrote it, padding and all. Unless it came in a slot, each of its planes
+/// is copied from `mapped`.
+pub fn raw<'a>(
     raw: Raw,
     image: &ImageFormat,
-    buffers: &Buffers,
+    regions: &[Range<usize>],
     filled: Filled,
+    mapped: impl Fn(usize) -> &'a [u8],
     slots: &mut Slots,
 ) -> Result<(Slot, Layout), Reject> {
-    let planes = || buffers.regions.iter().zip(&filled.payloads);
+    let planes = || regions.iter().zip(&filled.payloads);
     let mut starts = [0; MAX_PLANES];
     for (start, (region, payload)) in starts.iter_mut().zip(planes()) {
         *start = region.start + payload.start.min(region.len());
     }
-    let starts = &starts[..buffers.regions.len()];
+    let starts = &starts[..regions.len()];
     let layout = raw.layout(image, starts).map_err(|error| Reject::Malformed(error.to_string()))?;
 
     // Whatever lies beyond the payload is left over from an earlier frame.
@@ -49,10 +62,10 @@ pub fn raw(
     if let Some(slot) = filled.slot {
         return Ok((slot, layout));
     }
-    let mut slot = slots.take_for(buffers.slot_bytes()).map_err(Reject::Allocation)?;
+    let mut slot = slots.take_for(regions.last().map_or(0, |region| region.end)).map_err(Reject::Allocation)?;
     for (plane, (region, payload)) in planes().enumerate() {
         let length = payload.end.min(region.len());
-        let bytes = buffers.queue.mapped(filled.index, plane).get(..length).ok_or(Reject::Short)?;
+        let bytes = mapped(plane).get(..length).ok_or(Reject::Short)?;
         slot[region.start..][..length].copy_from_slice(bytes);
     }
     Ok((slot, layout))
@@ -60,11 +73,11 @@ pub fn raw(
 
 pub fn jpeg(
     decoder: &mut Decoder,
-    buffers: &Buffers,
     filled: &Filled,
+    mapped: &[u8],
     slots: &mut Slots,
 ) -> Result<(Slot, Layout), Reject> {
-    let bytes = buffers.queue.mapped(filled.index, 0).get(filled.payloads[0].clone()).ok_or(Reject::Short)?;
+    let bytes = mapped.get(filled.payloads[0].clone()).ok_or(Reject::Short)?;
     // Cameras pad after the marker. Without it, the decoder may make up the last blocks.
     let marker = bytes.windows(2).rposition(|pair| pair == END_OF_IMAGE).ok_or(Reject::Short)?;
     decoder.decode(&bytes[..marker + 2], slots).map_err(|error| match error {
