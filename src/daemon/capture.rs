@@ -46,12 +46,12 @@ impl Trial {
 }
 
 /// The frame numbered `seq` differs from the one before in its layout or its recorded settings.
-/// It waits until `done` is dropped.
+/// It waits until this is dropped.
 pub struct Arrival {
     pub recorded: Option<Arc<Recorded>>,
     pub layout: Layout,
     pub seq: u64,
-    pub done: Sender<()>,
+    _done: Sender<()>,
 }
 
 /// How capture reaches the other threads.
@@ -145,7 +145,7 @@ impl Capture {
                 recorded: self.recorded.clone(),
                 layout,
                 seq: self.next_seq,
-                done,
+                _done: done,
             }));
             return Ok(());
         }
@@ -239,7 +239,10 @@ impl Capture {
         self.describe();
         drop(outcome.send(trial));
         match (pulse.excuse(|| verdicts.recv()), old) {
-            (Ok(()), _) => self.pause(SourceState::Waiting, Some(CHANGING)),
+            (Ok(()), _) => {
+                self.layout = None;
+                self.pause(SourceState::Waiting, Some(CHANGING));
+            }
             (Err(_), Some(old)) => self.feed = old,
             (Err(_), None) => self.feed = Feed::new(source::open(&previous)?, &previous),
         }

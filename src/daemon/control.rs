@@ -31,13 +31,14 @@ pub struct Control {
     pub backgrounds: Backgrounds,
     pub orders: Sender<Order>,
     pub switches: Sender<Switch>,
+    /// Each holds up capture until it has been dealt with.
+    pub arrivals: Receiver<Arrival>,
 }
 
 /// What the control thread waits for.
 pub struct Calls {
     pub jobs: Receiver<Job>,
     pub reloads: Receiver<()>,
-    pub arrivals: Receiver<Arrival>,
 }
 
 impl Control {
@@ -53,9 +54,9 @@ impl Control {
                         log::error!("keeping the old configuration: {failure}");
                     }
                 }
-                recv(calls.arrivals) -> arrival => {
+                recv(self.arrivals) -> arrival => {
                     let Ok(arrival) = arrival else { break };
-                    pulse.excuse(|| self.prepare_for(arrival))?;
+                    pulse.excuse(|| self.welcome(arrival));
                 }
                 default(TICK) => {}
             }
@@ -105,17 +106,26 @@ impl Control {
         self.commit(settings, change, trial.as_ref().map_or(0, |trial| trial.first_seq))?;
         if let Some(trial) = trial {
             self.layout = trial.layout.or(self.layout);
+            // One from the old source would be taken for the new one's.
+            self.arrivals.try_iter().for_each(drop);
             trial.commit();
         }
         warnings.iter().for_each(|warning| log::warn!("{warning}"));
         Ok(warnings)
     }
 
+    /// A failure ends the daemon by way of processing, so that the frames before it are published.
+    pub(super) fn welcome(&mut self, arrival: Arrival) {
+        if let Err(error) = self.prepare_for(&arrival) {
+            drop(self.orders.send(Order::Fail(error)));
+        }
+    }
+
     /// Takes on a recording's settings, and gives up unsaved changes that do not suit the new frames:
     /// they could not be checked when they were made, and must not end the daemon.
-    fn prepare_for(&mut self, Arrival { recorded, layout, seq, done: _done }: Arrival) -> Result<()> {
+    fn prepare_for(&mut self, &Arrival { ref recorded, layout, seq, .. }: &Arrival) -> Result<()> {
         self.layout = Some(layout);
-        let recorded = recorded.filter(|_| self.settings.follows_recordings());
+        let recorded = recorded.clone().filter(|_| self.settings.follows_recordings());
         let is_new_recording = recorded.as_ref() != self.settings.recording();
         if !is_new_recording && self.settings.unsaved_edits().is_empty() {
             return Ok(());

@@ -91,14 +91,18 @@ impl Daemon {
         let (server, publisher, jobs) = Server::new(listener, identity)?;
 
         let ((orders, order_queue), (switches, switch_queue)) = (unbounded(), bounded(0));
-        let ((arrivals, arrival_queue), (reloads, reload_queue)) = (unbounded(), bounded(1));
+        let ((arriving, arrivals), (reloads, reload_queue)) = (unbounded(), bounded(1));
         let (camera, revision) = (Arc::new(Mutex::new(source.controls())), revision::describe(0, &settings));
-        let links =
-            Links { orders: orders.clone(), arrivals, camera: Arc::clone(&camera), publisher: publisher.clone() };
+        let links = Links {
+            orders: orders.clone(),
+            arrivals: arriving,
+            camera: Arc::clone(&camera),
+            publisher: publisher.clone(),
+        };
         let capture = Capture::new(Feed::new(source, &config.source), producer, links);
         let processing = Processing::new(pipeline, frames, Arc::clone(&revision), publisher.clone());
-        let control = Control { settings, revision, layout: None, camera, backgrounds, orders, switches };
-        let calls = Calls { jobs, reloads: reload_queue, arrivals: arrival_queue };
+        let control = Control { settings, revision, layout: None, camera, backgrounds, orders, switches, arrivals };
+        let calls = Calls { jobs, reloads: reload_queue };
 
         let mut workers = Workers::new(publisher.clone(), signals.clone());
         workers.spawn("capture", move |pulse| capture.run(&switch_queue, pulse))?;

@@ -110,6 +110,7 @@ impl Processing {
                 self.advance_to(from_seq)?;
                 self.drain()?;
                 self.pipeline.apply(*change);
+                self.sampler.iter_mut().for_each(|(_, adapted)| *adapted = None);
                 self.revision = Arc::clone(&revision);
                 self.publisher.revised(revision);
                 let _ = done.send(());

@@ -10,7 +10,7 @@ use crate::publish::{Because, Bytes, Job, Reply, Report};
 use crate::ring::Slot;
 use crate::source::v4l2::settable_controls;
 use centroidd_client::{Changed, ErrorCode, Extras, Failure, ImageLayout, Request, Settings};
-use crossbeam_channel::bounded;
+use crossbeam_channel::{after, bounded, select};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -73,7 +73,7 @@ impl Control {
         Reply::of(&changed)
     }
 
-    fn image(&self, extras: Extras) -> Result<Reply, Failure> {
+    fn image(&mut self, extras: Extras) -> Result<Reply, Failure> {
         let (report, pixels) = self.sample()?;
         let (plan, roi) = (&report.plan, report.plan.roi);
         let slot = (extras.masks || extras.overlay).then(|| Slot::holding(&pixels)).transpose().map_err(failed)?;
@@ -92,10 +92,20 @@ impl Control {
         Ok(masks.filter(|_| extras.masks).into_iter().chain(overlay).map(Arc::new).fold(reply, Reply::attach))
     }
 
-    fn sample(&self) -> Result<(Report, Bytes), Failure> {
+    fn sample(&mut self) -> Result<(Report, Bytes), Failure> {
         let (answer, answers) = bounded(1);
         drop(self.orders.send(Order::Sample(answer)));
-        let mut report = answers.recv_timeout(FRAME_TIMEOUT).ok();
+        let timeout = after(FRAME_TIMEOUT);
+        let mut report = loop {
+            select! {
+                recv(answers) -> report => break report.ok(),
+                recv(timeout) -> _ => break None,
+                recv(self.arrivals) -> arrival => {
+                    let Ok(arrival) = arrival else { break None };
+                    self.welcome(arrival);
+                }
+            }
+        };
         let pixels = report.as_mut().and_then(|report| report.pixels.take());
         report.zip(pixels).ok_or_else(|| ErrorCode::NoFrame.because("no frames are flowing"))
     }

@@ -102,3 +102,17 @@ fn pauses_at_any_place_change_nothing_that_is_read() {
         assert_eq!(stdout(&folder.output(&format!("analyze {name}"))), stdout(&whole));
     }
 }
+
+#[test]
+fn a_request_for_pixels_does_not_hold_up_the_first_frame() {
+    let folder = Folder::new();
+    let mut pipe = folder.open_pipe("pipe");
+    let daemon = folder.daemon("source.input=pipe");
+    let mut asking = daemon.raw();
+    asking.send("{\"cmd\":\"image\"}\n");
+    std::thread::sleep(Duration::from_millis(300));
+    pipe.write_all(&y4m_header(64, 32)).unwrap();
+    // Frames go on, in case the request is slow to arrive.
+    std::thread::spawn(move || while pipe.write_all(&clip_frame(0)).is_ok() {});
+    assert_eq!(asking.read_next("reply")["frame"]["found"], 1);
+}
