@@ -17,8 +17,6 @@ mod tune;
 mod view;
 mod watch;
 
-use crate::backend::PlanError;
-use crate::calibration::Mismatch;
 use crate::config::{Config, ConfigError, Live};
 use centroidd_client::{Client, DEFAULT_SOCKET, Error as ClientError, ErrorCode};
 use clap::{Args, CommandFactory, Parser, Subcommand};
@@ -143,6 +141,6 @@ pub fn main() -> ExitCode {
 fn is_wrong_call(error: &anyhow::Error) -> bool {
     match error.downcast_ref() {
         Some(ClientError::Refused(failure)) => matches!(failure.code, ErrorCode::BadConfig | ErrorCode::BadRequest),
-        _ => error.is::<ConfigError>() || error.is::<PlanError>() || error.is::<Mismatch>(),
+        _ => error.is::<ConfigError>() || crate::pipeline::is_unsuitable(error),
     }
 }

@@ -137,11 +137,15 @@ impl Control {
         let (settings, change) = match prepare(&self.settings) {
             Ok(_) if !is_new_recording => return Ok(()),
             Ok(prepared) => prepared,
-            Err(error) => {
-                let prepared = prepare(&self.settings.without_unsaved_detection())?;
-                log::error!("discarding the unsaved changes, which do not suit these frames: {error:#}");
-                prepared
-            }
+            Err(error) => match prepare(&self.settings.without_unsaved_detection()) {
+                Ok(prepared) => {
+                    log::error!("discarding the unsaved changes, which do not suit these frames: {error:#}");
+                    prepared
+                }
+                // The changes are not to blame, and processing will say what is.
+                Err(_) if !is_new_recording => return Ok(()),
+                Err(error) => return Err(error),
+            },
         };
         Ok(self.commit(settings, change, seq)?)
     }

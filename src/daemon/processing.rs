@@ -8,7 +8,7 @@ use crate::backend::Plan;
 use crate::frame::monotonic_us;
 use crate::notices::Notices;
 use crate::objects::Objects;
-use crate::pipeline::{Change, Pipeline, Processed};
+use crate::pipeline::{Change, Pipeline, Processed, is_unsuitable};
 use crate::publish::{Publisher, Report, Revision};
 use crate::ring::Frame;
 use anyhow::{Error, Result};
@@ -40,33 +40,32 @@ pub struct Processing {
     publisher: Publisher,
     revision: Arc<Revision>,
     objects: Objects,
-    state: SourceState,
+    /// What clients were last told of the source.
+    told: SourceEvent,
     processed: u64,
-    newest: Option<Newest>,
+    /// No frame with a lower number is still to come.
+    passed: u64,
+    /// When the newest frame was finished.
+    finished_us: u64,
     /// With the plan by which to picture the frame, if a background adapts.
     sampler: Option<(Sender<Report>, Option<Arc<Plan>>)>,
     notices: Notices,
 }
 
-#[derive(Clone, Copy)]
-struct Newest {
-    seq: u64,
-    finished_us: u64,
-}
-
 impl Processing {
     pub fn new(pipeline: Pipeline, frames: Receiver<Frame>, revision: Arc<Revision>, publisher: Publisher) -> Self {
         publisher.revised(Arc::clone(&revision));
-        let (objects, state, notices) = (Objects::default(), SourceState::Waiting, Notices::default());
+        let (objects, told, notices) = (Objects::default(), SourceEvent::default(), Notices::default());
         Self {
             pipeline,
             frames,
             publisher,
             revision,
             objects,
-            state,
+            told,
             processed: 0,
-            newest: None,
+            passed: 0,
+            finished_us: 0,
             sampler: None,
             notices,
         }
@@ -118,7 +117,7 @@ impl Processing {
             Order::Sample(answer) => {
                 self.drain()?;
                 let adapted = self.pipeline.adapted_plan()?;
-                self.sampler = Some((answer, adapted)).filter(|_| self.state != SourceState::Ended);
+                self.sampler = Some((answer, adapted)).filter(|_| self.told.state != SourceState::Ended);
             }
             Order::Relearn(done) => {
                 self.pipeline.forget_backgrounds();
@@ -130,8 +129,9 @@ impl Processing {
 
     /// Publishes the frames that have been started.
     fn drain(&mut self) -> Result<()> {
-        while let Some(processed) = self.pipeline.finish(&mut self.objects)? {
-            self.publish(processed);
+        while !self.pipeline.is_idle() {
+            let outcome = self.pipeline.finish(&mut self.objects);
+            self.pass_on(outcome)?;
         }
         Ok(())
     }
@@ -141,7 +141,7 @@ impl Processing {
     }
 
     fn advance_to(&mut self, seq: u64) -> Result<()> {
-        while self.has_frames() && self.newest.map_or(0, |newest| newest.seq + 1) < seq {
+        while self.has_frames() && self.passed < seq {
             self.advance()?;
         }
         Ok(())
@@ -149,16 +149,31 @@ impl Processing {
 
     fn advance(&mut self) -> Result<()> {
         self.pipeline.add_sums(self.publisher.wants_sums());
-        if let Some(processed) = self.pipeline.next(&self.frames, &mut self.objects)? {
-            self.publish(processed);
+        let outcome = self.pipeline.next(&self.frames, &mut self.objects);
+        self.pass_on(outcome)
+    }
+
+    /// A camera may come up in another mode, and go back. Only a file that was never suitable ends the daemon.
+    fn pass_on(&mut self, outcome: Result<Option<Processed>>) -> Result<()> {
+        match outcome {
+            Ok(processed) => processed.into_iter().for_each(|processed| self.publish(processed)),
+            Err(error) if is_unsuitable(&error) && (self.processed > 0 || self.publisher.intake().is_live) => {
+                self.passed += 1;
+                self.publisher.intake().dropped.unsuitable += 1;
+                let reason = format!("its frames do not suit the settings: {error}");
+                if self.told.reason.as_ref() != Some(&reason) {
+                    self.announce(SourceEvent::new(SourceState::Stalled, Some(reason)));
+                }
+            }
+            Err(error) => return Err(error),
         }
         Ok(())
     }
 
     fn publish(&mut self, Processed { frame, plan, started_us }: Processed) {
         let (finished_us, stamp) = (monotonic_us(), frame.stamp);
-        self.newest = Some(Newest { seq: stamp.seq, finished_us });
-        if self.state != SourceState::Streaming {
+        (self.passed, self.finished_us) = (stamp.seq + 1, finished_us);
+        if self.told.state != SourceState::Streaming {
             let intake = self.publisher.intake().clone();
             self.notices.log(finished_us, Level::Info, &format!("streaming {} from {}", frame.layout, intake.name));
             let clock = Some(intake.clock.to_owned());
@@ -189,17 +204,17 @@ impl Processing {
             SourceState::Ended => log::info!("the source has ended"),
             _ => log(Level::Info),
         }
-        self.state = event.state;
+        self.told = event.clone();
         self.publisher.intake().is_stalled = event.state == SourceState::Stalled;
         self.publisher.source(event);
     }
 
     /// It is done here because capture may be stuck on a disk.
     fn check_for_stall(&mut self) {
-        let Some(newest) = self.newest.filter(|_| self.state == SourceState::Streaming) else { return };
         let intake = self.publisher.intake();
         let limit_us = intake.fps.map_or(0, |fps| (STALL_PERIODS * 1e6 / fps) as u64).max(STALL_US);
-        if !intake.is_live && monotonic_us() - newest.finished_us > limit_us {
+        if self.told.state == SourceState::Streaming && !intake.is_live && monotonic_us() - self.finished_us > limit_us
+        {
             drop(intake);
             let reason = Some("no frame has come from the input".to_owned());
             self.announce(SourceEvent::new(SourceState::Stalled, reason));

@@ -4,7 +4,8 @@ mod median;
 mod planner;
 mod reference;
 
-use crate::backend::{Backend, Plan, Segmenter};
+use crate::backend::{Backend, Plan, PlanError, Segmenter};
+use crate::calibration::Mismatch;
 use crate::config::Config;
 use crate::frame::{Layout, monotonic_us};
 use crate::objects::Objects;
@@ -22,6 +23,11 @@ pub struct Processed {
     pub plan: Arc<Plan>,
     /// When the back end started on it, on `CLOCK_MONOTONIC`.
     pub started_us: u64,
+}
+
+/// Whether `error` says that a frame and the settings do not suit each other. Only that frame is lost.
+pub fn is_unsuitable(error: &anyhow::Error) -> bool {
+    error.is::<PlanError>() || error.is::<Mismatch>()
 }
 
 /// New settings for a running pipeline. All that can fail or take long is done in making it.

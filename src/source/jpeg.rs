@@ -30,6 +30,8 @@ pub struct Decoder {
     scratch: Vec<u8>,
     /// The width and height that every frame must have.
     size: Option<[u32; 2]>,
+    /// Whether a good frame has had `size`. Until then it may be a little off.
+    is_size_exact: bool,
 }
 
 impl Decoder {
@@ -55,7 +57,8 @@ impl Decoder {
         let (width, height) = decoder.info().map_or((0, 0), |info| (info.width.into(), info.height.into()));
         // Some encoders round the size up to whole blocks.
         let blocks = |size: [u32; 2]| size.map(|side| side.div_ceil(16));
-        if self.size.is_some_and(|size| blocks(size) != blocks([width, height])) {
+        let fits = |size| size == [width, height] || !self.is_size_exact && blocks(size) == blocks([width, height]);
+        if !self.size.is_none_or(fits) {
             return Err(DecodeError::bad_frame("its size is not the stream's"));
         }
         let layout = Layout::packed(width, height, format, Depth::EIGHT).map_err(DecodeError::bad_frame)?;
@@ -70,6 +73,7 @@ impl Decoder {
             decoder.decode_into(&mut self.scratch).map_err(DecodeError::bad_frame)?;
             slot[..length].copy_from_slice(&self.scratch);
         }
+        (self.size, self.is_size_exact) = (self.size.and(Some([width, height])), true);
         Ok((slot, layout))
     }
 }

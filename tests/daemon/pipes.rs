@@ -1,7 +1,7 @@
 //! Named pipes, whose writers may stall anywhere or never come.
 
 use crate::support::*;
-use centroidd_client::{Client, ErrorCode, Mode, SourceState};
+use centroidd_client::{Client, ErrorCode, Mode, SourceState, Status};
 use serde_json::json;
 use std::fs;
 use std::io::Write;
@@ -115,4 +115,24 @@ fn a_request_for_pixels_does_not_hold_up_the_first_frame() {
     // Frames go on, in case the request is slow to arrive.
     std::thread::spawn(move || while pipe.write_all(&clip_frame(0)).is_ok() {});
     assert_eq!(asking.read_next("reply")["frame"]["found"], 1);
+}
+
+#[test]
+fn frames_that_do_not_suit_the_settings_are_counted_until_either_changes() {
+    let folder = Folder::new();
+    let mut pipe = folder.open_pipe("pipe");
+    let daemon = folder.daemon("source.input=pipe detect.roi=[0,0,64,32]");
+    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
+    let (usual, small) = ([y4m_header(64, 32), clip_frame(0)].concat(), b"YUV4MPEG2 W1 H1 Cmono\nFRAME\n\xff");
+    client.set([("class.kept.min", json!(200))], false).unwrap();
+    pipe.write_all(&[&usual[..], small, small, &usual, small].concat()).unwrap();
+    let seen = frames(&mut subscriber, 2);
+    assert_eq!((seen[1].seq, seen[1].dropped, &*seen[1].objects[0].class), (3, 2, "kept"));
+    let says_why = |status: &Status| status.source.reason.as_ref().is_some_and(|why| why.contains("detect.roi"));
+    let is_done = |status: &Status| status.dropped.unsuitable == 3 && says_why(status);
+    let status = eventually("the stall", || client.status().ok().filter(is_done));
+    assert_eq!((status.source.state, status.captured, status.processed), (SourceState::Stalled, 5, 2));
+    client.set([("detect.roi", json!(null))], false).unwrap();
+    pipe.write_all(small).unwrap();
+    assert_eq!(subscriber.receive_frame().unwrap().width, 1);
 }

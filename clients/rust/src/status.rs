@@ -64,12 +64,20 @@ pub struct Drops {
     pub driver: u64,
     /// They were flagged bad, short or undecodable.
     pub corrupt: u64,
+    /// Their size or format did not suit the settings.
+    pub unsuitable: u64,
 }
 
 impl Drops {
     /// Each cause's name and count.
     pub fn by_cause(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
-        [("overload", self.overload), ("driver", self.driver), ("corrupt", self.corrupt)].into_iter()
+        [
+            ("overload", self.overload),
+            ("driver", self.driver),
+            ("corrupt", self.corrupt),
+            ("unsuitable", self.unsuitable),
+        ]
+        .into_iter()
     }
 
     pub fn total(&self) -> u64 {

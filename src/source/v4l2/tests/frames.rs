@@ -139,8 +139,14 @@ fn mjpeg_is_decoded_despite_padding_and_missing_tables() {
 fn mjpeg_that_is_cut_anywhere_or_of_another_size_is_counted() {
     let frame = mjpeg(64, 48);
     let mut bad: Vec<_> = (0..frame.len()).map(|length| frame[..length].to_vec()).collect();
-    bad.extend([mjpeg(128, 96), frame[2..].to_vec(), [&frame[..frame.len() - 40], &[0xff, 0xd9]].concat()]);
+    bad.extend([
+        mjpeg(128, 96),
+        mjpeg(63, 48),
+        frame[2..].to_vec(),
+        [&frame[..frame.len() - 40], &[0xff, 0xd9]].concat(),
+    ]);
     let (mut bench, camera) = Bench::with(Script { frame, ..webcam(USB) }, "format = 'MJPG'");
+    bench.frame();
     for bytes in bad {
         let length = bytes.len();
         camera.script().mishaps.push_back(Mishap::Replaced(bytes));
