@@ -2,6 +2,7 @@
 
 use crate::frame::{Depth, Format, Layout, YuvEncoding};
 use crate::ring::{Slot, Slots};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -43,9 +44,14 @@ impl Decoder {
     /// Gives [`Format::Yuv`] or [`Format::Gray`], or [`Format::Rgb`] for the rare files that store
     /// RGB or CMYK. A frame without Huffman tables, as webcams send, gets the standard ones.
     pub fn decode(&mut self, jpeg: &[u8], slots: &mut Slots) -> Result<(Slot, Layout), DecodeError> {
-        // Lax mode would fill a cut frame with grey. The size limits are the layout's to report.
+        let decoded = catch_unwind(AssertUnwindSafe(|| self.decode_unguarded(jpeg, slots)));
+        decoded.unwrap_or_else(|_| Err(DecodeError::bad_frame("its decoder failed")))
+    }
+
+    fn decode_unguarded(&mut self, jpeg: &[u8], slots: &mut Slots) -> Result<(Slot, Layout), DecodeError> {
+        // Some cameras pad between headers. The size limits are the layout's to report.
         let options =
-            DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(u16::MAX.into());
+            DecoderOptions::default().set_strict_mode(false).set_max_width(usize::MAX).set_max_height(u16::MAX.into());
         let mut decoder = JpegDecoder::new_with_options(ZCursor::new(jpeg), options);
         decoder.decode_headers().map_err(DecodeError::bad_frame)?;
         let (format, colorspace) = match decoder.input_colorspace() {
@@ -53,7 +59,8 @@ impl Decoder {
             Some(ColorSpace::YCbCr) => (Format::Yuv, ColorSpace::YCbCr),
             _ => (Format::Rgb, ColorSpace::RGB),
         };
-        decoder.set_options(options.jpeg_set_out_colorspace(colorspace));
+        // Lax mode would fill a cut frame with grey.
+        decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colorspace));
         let (width, height) = decoder.info().map_or((0, 0), |info| (info.width.into(), info.height.into()));
         // Some encoders round the size up to whole blocks.
         let blocks = |size: [u32; 2]| size.map(|side| side.div_ceil(16));

@@ -37,6 +37,31 @@ fn every_colour_type_shows_the_same_dot_whatever_its_alpha() {
 }
 
 #[test]
+fn jpeg_files_of_every_kind_show_the_same_square() {
+    use jpeg_encoder::{ColorType, Encoder};
+    let jpeg = |color, white: &[u8], black: &[u8], prepare: fn(&mut Encoder<&mut Vec<u8>>)| {
+        let pixel = |at: usize| if at % 32 / 8 == 1 && at / 32 < 8 { white } else { black };
+        let mut file = Vec::new();
+        let mut encoder = Encoder::new(&mut file, 95);
+        prepare(&mut encoder);
+        encoder.encode(&(0..32 * 16).flat_map(pixel).copied().collect::<Vec<_>>(), 32, 16, color).unwrap();
+        file
+    };
+    let plain = jpeg(ColorType::Rgb, &[255; 3], &[0; 3], |_| {});
+    let scan = plain.windows(2).position(|marker| marker == [0xff, 0xda]).unwrap();
+    const TURNED_RIGHT: &[u8] = b"Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let desk = Desk::new();
+    desk.write("all/1-padded.jpg", [&plain[..scan], &[0; 4], &plain[scan..]].concat());
+    desk.write("all/2-grey.jpg", jpeg(ColorType::Luma, &[255], &[0], |_| {}));
+    desk.write("all/3-inks.jpg", jpeg(ColorType::Cmyk, &[0; 4], &[0, 0, 0, 255], |_| {}));
+    desk.write("all/4-progressive.jpg", jpeg(ColorType::Rgb, &[255; 3], &[0; 3], |it| it.set_progressive(true)));
+    let turned = jpeg(ColorType::Luma, &[255], &[0], |it| it.add_app_segment(1, TURNED_RIGHT.into()).unwrap());
+    desk.write("all/5-turned.jpg", turned);
+    let square = [8, 0, 8, 8];
+    assert_eq!(each(&desk.analyze(&["all"]), "/objects/0/bbox"), json!([square, square, square, square, [8; 4]]));
+}
+
+#[test]
 fn pnm_samples_keep_their_own_depth() {
     let samples: Vec<u16> = (0..4096).collect();
     let file: Vec<u8> =

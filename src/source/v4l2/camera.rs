@@ -15,6 +15,7 @@ use crate::ring::Slots;
 use crate::source::{Clock, Description, Event, Idle, IoMethod, Loss, Source, SourceSettings};
 use anyhow::{Result, anyhow};
 use log::Level;
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,8 +39,8 @@ pub struct Camera {
     has_given_frames: bool,
     /// What to report while there is no frame.
     idle: (Idle, Arc<str>),
-    /// What follows the loss that was just reported.
-    pending: Option<Event>,
+    /// The rest of what came of the last buffer.
+    pending: VecDeque<Event>,
     pub(super) notices: Notices,
 }
 
@@ -60,7 +61,7 @@ impl Camera {
             false_starts: 0,
             has_given_frames: false,
             idle: (Idle::Waiting, "the camera is starting".into()),
-            pending: None,
+            pending: VecDeque::new(),
             notices: Notices::default(),
         })
     }
@@ -90,21 +91,18 @@ impl Camera {
         let (now_us, period_us) = (self.system.now_us(), stream.setup.period_us());
         let is_good = delivery.as_ref().is_some_and(|delivery| delivery.picture.is_ok());
         let mut complaint = "no frames are coming";
-        let event = match delivery {
-            Some(delivery) => {
-                complaint = "every frame is damaged";
-                Some(self.deliver(delivery, now_us)?)
-            }
-            None => None,
-        };
+        if let Some(delivery) = delivery {
+            complaint = "every frame is damaged";
+            self.deliver(delivery, now_us)?;
+        }
         if !is_good && self.patience.runs_out(now_us, period_us) {
             self.false_starts += u32::from(!self.patience.is_proven());
             self.recover_from(Fault::Failed(complaint.into()).about(&self.name))?;
         }
-        Ok(event)
+        Ok(self.pending.pop_front())
     }
 
-    fn deliver(&mut self, Delivery { lost, picture }: Delivery, now_us: u64) -> Result<Event> {
+    fn deliver(&mut self, Delivery { lost, picture }: Delivery, now_us: u64) -> Result<()> {
         let event = match picture {
             Ok(picture) => {
                 self.patience.frame_came(now_us);
@@ -117,9 +115,9 @@ impl Camera {
                 Event::Lost { frames: 1, cause: Loss::Corrupt }
             }
         };
-        let Some((frames, cause)) = lost else { return Ok(event) };
-        self.pending = Some(event);
-        Ok(Event::Lost { frames, cause })
+        let losses = lost.into_iter().filter(|&(frames, _)| frames > 0);
+        self.pending.extend(losses.map(|(frames, cause)| Event::Lost { frames, cause }).chain([event]));
+        Ok(())
     }
 
     fn recover_from(&mut self, fault: Fault) -> Result<()> {
@@ -158,7 +156,7 @@ impl Camera {
 
 impl Source for Camera {
     fn next(&mut self, slots: &mut Slots) -> Result<Event> {
-        if let Some(event) = self.pending.take() {
+        if let Some(event) = self.pending.pop_front() {
             return Ok(event);
         }
         match self.step(slots) {

@@ -29,7 +29,7 @@ pub struct Stream {
 /// What came of one buffer.
 pub struct Delivery {
     /// The frames that were lost just before it.
-    pub lost: Option<(u64, Loss)>,
+    pub lost: [(u64, Loss); 2],
     pub picture: Result<Picture, Reject>,
 }
 
@@ -81,19 +81,19 @@ impl Stream {
         // Here and not after dequeuing, so that it adds nothing to a frame's latency.
         self.buffers.replenish(system, slots)?;
         let Some(mut newest) = self.buffers.dequeue(timeout)? else { return Ok(None) };
-        let mut cause = Loss::Driver;
-        let mut lost = self.count_gap(&newest.0);
+        let (mut missed, mut superseded) = (self.count_gap(&newest.0), 0);
+        // A lasting fault comes up again at the next call, once these frames have been counted.
         while self.is_behind
-            && let Some(newer) = self.buffers.dequeue(Duration::ZERO)?
+            && let Ok(Some(newer)) = self.buffers.dequeue(Duration::ZERO)
         {
-            (lost, cause) = (lost + 1 + self.count_gap(&newer.0), Loss::Overload);
+            (missed, superseded) = (missed + self.count_gap(&newer.0), superseded + 1);
             newest = newer;
         }
         let (filled, queued_us) = newest;
         let arrival_us = system.now_us();
         let picture = self.unpack(system, filled, queued_us, arrival_us, slots);
         self.is_behind = system.now_us() - arrival_us > self.setup.period_us() && self.setup.coding == Coding::Jpeg;
-        Ok(Some(Delivery { lost: (lost > 0).then_some((lost, cause)), picture }))
+        Ok(Some(Delivery { lost: [(missed, Loss::Driver), (superseded, Loss::Overload)], picture }))
     }
 
     fn count_gap(&mut self, filled: &Filled) -> u64 {

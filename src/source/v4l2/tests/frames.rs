@@ -165,3 +165,13 @@ fn slow_decoding_skips_to_the_newest_frame_and_counts_the_others() {
     assert!(bench.losses.iter().all(|&loss| loss == (1, Loss::Overload)));
     assert_eq!(100 + bench.losses.len() as u64, (last_us - first_us) / 33_333);
 }
+
+#[test]
+fn catching_up_keeps_the_drivers_gaps_apart_and_the_frame_in_hand() {
+    let script = Script { frame: mjpeg(64, 48), read_delay_us: 110_000, ..webcam(USB) };
+    let (mut bench, camera) = Bench::with(script, "format = 'MJPG'");
+    bench.frame();
+    camera.script().mishaps.extend([Mishap::Numbered(1), Mishap::Numbered(7), Mishap::Fails(rustix::io::Errno::IO)]);
+    bench.frame();
+    assert_eq!(bench.losses, [(5, Loss::Driver), (1, Loss::Overload)]);
+}
