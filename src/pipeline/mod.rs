@@ -45,34 +45,15 @@ impl Change {
     }
 }
 
-/// Where in its input a frame was, and its plan.
-struct Place {
-    plan: Arc<Plan>,
-    input: Option<Arc<str>>,
-    t_us: u64,
-}
-
-impl Place {
-    fn of(frame: &Frame, plan: &Arc<Plan>) -> Self {
-        Self { plan: Arc::clone(plan), input: frame.input.clone(), t_us: frame.stamp.t_us }
-    }
-
-    fn is_in_another_video_than(&self, later: &Frame) -> bool {
-        // Files in different folders may have equal names, but only one file's frames share theirs.
-        let inputs = self.input.as_ref().zip(later.input.as_ref());
-        inputs.is_some_and(|(ours, theirs)| !Arc::ptr_eq(ours, theirs)) && later.stamp.t_us <= self.t_us
-    }
-}
-
 pub struct Pipeline {
     backend: Box<dyn Backend>,
     config: Config,
     tracker: Tracker,
-    /// The latest tracked frame.
-    tracked: Option<Place>,
+    /// The plan of the latest tracked frame.
+    tracked: Option<Arc<Plan>>,
     planner: Planner,
-    /// The latest started frame.
-    started: Option<Place>,
+    /// The plan of the latest started frame.
+    started: Option<Arc<Plan>>,
     /// The plan and starting time of each frame that the back end holds, oldest first.
     in_flight: VecDeque<(Arc<Plan>, u64)>,
     /// Why a later frame could not start, kept until the frames before it are out.
@@ -127,10 +108,8 @@ impl Pipeline {
 
     /// Takes effect from the next frame. The pipeline must be idle.
     pub fn apply(&mut self, Change { config, prepared }: Change) {
-        // Another input has another view.
         if config.source.input != self.config.source.input {
-            self.tracked = None;
-            self.forget_backgrounds();
+            self.forget_scene();
         }
         self.config = config;
         self.planner.revise(prepared);
@@ -146,10 +125,16 @@ impl Pipeline {
         self.planner.forget_backgrounds();
     }
 
+    /// The next frame has another view, so its backgrounds and tracks start again. The pipeline must be idle.
+    pub fn forget_scene(&mut self) {
+        self.tracked = None;
+        self.forget_backgrounds();
+    }
+
     /// The plan for the next frame, with what its backgrounds have adapted to as their references.
     /// `None` if none has adapted. The pipeline must be idle.
     pub fn adapted_plan(&mut self) -> Result<Option<Arc<Plan>>> {
-        let Some(Place { plan: latest, .. }) = &self.started else { return Ok(None) };
+        let Some(latest) = &self.started else { return Ok(None) };
         // Settings that do not suit the latest frame may yet suit the next.
         let Ok(next) = self.planner.plan_for(&self.config, latest.layout) else { return Ok(None) };
         let (mut plan, mut has_adapted) = (Plan::clone(&next), false);
@@ -182,24 +167,21 @@ impl Pipeline {
 
     fn track(&mut self, frame: &Frame, plan: &Arc<Plan>, objects: &mut Objects) {
         let continues = self.tracked.take().is_some_and(|last| {
-            let has_same_classes = last.plan.classes.iter().map(|c| &c.name).eq(plan.classes.iter().map(|c| &c.name));
-            !last.is_in_another_video_than(frame) && has_same_classes && last.plan.layout.size() == plan.layout.size()
+            let has_same_classes = last.classes.iter().map(|c| &c.name).eq(plan.classes.iter().map(|c| &c.name));
+            has_same_classes && last.layout.size() == plan.layout.size()
         });
         if !continues {
             self.tracker.forget();
         }
         if self.config.track.enabled {
             self.tracker.update(&self.config.track, frame.stamp, objects);
-            self.tracked = Some(Place::of(frame, plan));
+            self.tracked = Some(Arc::clone(plan));
         }
     }
 
     fn submit(&mut self, frame: Frame) -> Result<()> {
-        if self.started.as_ref().is_some_and(|last| last.is_in_another_video_than(&frame)) {
-            self.forget_backgrounds();
-        }
         let plan = self.planner.plan(&self.config, &frame)?;
-        self.started = Some(Place::of(&frame, &plan));
+        self.started = Some(Arc::clone(&plan));
         let started_us = monotonic_us();
         self.backend.submit(frame, &plan)?;
         self.in_flight.push_back((plan, started_us));

@@ -46,6 +46,11 @@ pub trait Source: Send {
         None
     }
 
+    /// The number of the video that the last frame came from. Stills in a row count as one.
+    fn video(&self) -> u64 {
+        0
+    }
+
     /// What the source is at present. A camera's answer changes as it is found and set up.
     fn describe(&self) -> Description;
 

@@ -92,6 +92,15 @@ fn given_classes_replace_the_recorded_settings_and_other_keys_add_to_them() {
 }
 
 #[test]
+fn tracks_end_with_each_recording() {
+    let folder = Folder::new();
+    let _daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.min=50 class.a.max=150 track.enabled=true"));
+    stdout(&folder.output("record 1.mcap --frames 2"));
+    stdout(&folder.output("record 2.mcap --frames 2"));
+    assert!(analyzed(&folder, "1.mcap 2.mcap").iter().map(|frame| frame.objects[0].age.unwrap()).eq([0, 1, 0, 1]));
+}
+
+#[test]
 fn a_cut_recording_gives_its_whole_frames_and_then_an_error() {
     let folder = Folder::new();
     let _daemon = folder.daemon(LOOPED_CLIP);

@@ -109,16 +109,16 @@ fn each_page_is_a_frame_and_a_cut_stack_keeps_its_whole_ones() {
 
 #[test]
 fn an_imagej_stack_with_one_directory_gives_all_its_frames() {
-    let mut file = Cursor::new(Vec::new());
-    let mut encoder = TiffEncoder::new(&mut file).unwrap();
-    let mut page = encoder.new_image::<colortype::Gray8>(16, 8).unwrap();
-    page.encoder().write_tag(tiff::tags::Tag::ImageDescription, "ImageJ=1.54\nimages=3\n").unwrap();
-    page.write_strip(&dot(1)).unwrap();
-    page.encoder().write_data(&[dot(2), dot(3)].concat()[..]).unwrap();
-    page.finish().unwrap();
+    let reversed: Vec<u16> = (0..3 * 256).map(|index| (255 - index % 256) * 257).collect();
+    let kinds: [(Tags, u8); 3] = [(&[(262, &[1])], 255), (&[(262, &[0])], 0), (&[(262, &[3]), (320, &reversed)], 0)];
     let desk = Desk::new();
-    desk.write("stack.tif", file.into_inner());
-    assert_eq!(each(&desk.analyze(&["stack.tif"]), "/objects/0/x"), json!([1.0, 2.0, 3.0]));
+    for (tags, white) in kinds {
+        let rows = [0, 1, 2].map(|lit| [0, 1, 2].map(|x| if x == lit { white } else { !white }));
+        let tags = [tags, &[(258, &[8])]].concat();
+        desk.write("stack.tif", tiff_row(3, &tags, &rows.each_ref().map(|row| &row[..])));
+        let boxes = json!([[0, 0, 1, 1], [1, 0, 1, 1], [2, 0, 1, 1]]);
+        assert_eq!(each(&desk.analyze(&["stack.tif"]), "/objects/0/bbox"), boxes, "{white}");
+    }
 }
 
 #[test]

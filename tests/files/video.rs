@@ -149,3 +149,10 @@ fn without_ffmpeg_the_error_says_to_install_it() {
     let output = desk.command("analyze", &["clip.mp4"]).env("PATH", desk.0.path()).output().unwrap();
     assert_refused(&output, 1, &["clip.mp4", "install the ffmpeg package"]);
 }
+
+#[test]
+fn time_runs_on_across_joined_streams_of_different_rates() {
+    let desk = Desk::new();
+    desk.write("joined.y4m", [&clip(&[1, 2])[..], b"YUV4MPEG2 W1 H1 F100:1 Cmono\nFRAME\n\0FRAME\n\0"].concat());
+    assert_eq!(each(&desk.analyze(&["joined.y4m"]), "/t_us"), json!([0, 40_000, 80_000, 90_000]));
+}

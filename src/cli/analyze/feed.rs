@@ -15,8 +15,9 @@ use std::time::Duration;
 /// Shorter runs show no progress.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// Frames in a row that were recorded with the same settings, or were not recorded at all.
+/// Frames in a row from one video, that were recorded with the same settings or not at all.
 pub struct Stretch {
+    pub starts_video: bool,
     pub recorded: Option<Arc<Recorded>>,
     pub frames: Receiver<Frame>,
 }
@@ -39,14 +40,16 @@ impl Feed {
         let thread = thread::Builder::new().name("decode".into()).spawn(move || {
             // Results that scroll by on the same terminal are progress enough.
             let mut is_due = io::stderr().is_terminal() && !io::stdout().is_terminal();
-            let (mut seq, mut current) = (0, None);
+            let (mut seq, mut video, mut recorded) = (0, None, None);
             while limit.is_none_or(|limit| seq < limit) {
                 match source.next(&mut ring.slots)? {
                     Event::Frame(Picture { slot, layout, t_us, input }) => {
                         first_fps.get_or_init(|| source.describe().fps);
-                        let recorded = source.recorded();
-                        if current.replace(recorded.clone()).as_ref() != Some(&recorded) {
-                            stretch_sender.send(Stretch { recorded, frames: ring.restart() }).map_err(|_| Closed)?;
+                        let starts_video = video.replace(source.video()) != Some(source.video());
+                        if starts_video || source.recorded() != recorded {
+                            recorded = source.recorded();
+                            let stretch = Stretch { starts_video, recorded: recorded.clone(), frames: ring.restart() };
+                            stretch_sender.send(stretch).map_err(|_| Closed)?;
                         }
                         ring.send(Frame { slot, layout, stamp: Stamp { seq, t_us }, input })?;
                         seq += 1;

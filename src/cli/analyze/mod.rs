@@ -58,7 +58,10 @@ impl Analyze {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut objects, mut text) = (Objects::default(), Vec::new());
         let mut table = (self.format == OutputFormat::Csv).then(Table::default);
-        for Stretch { recorded, frames } in &feed.stretches {
+        for Stretch { starts_video, recorded, frames } in &feed.stretches {
+            if starts_video {
+                pipeline.forget_scene();
+            }
             let replayed = settings.follows_recordings().then(|| settings.replaying(recorded)).transpose()?;
             let config = replayed.as_ref().map_or(config, |replayed| replayed.config());
             if replayed.is_some() {

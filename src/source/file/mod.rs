@@ -96,6 +96,9 @@ pub struct Files {
     first_us: u64,
     latest_us: u64,
     fps: f64,
+    video: u64,
+    /// Whether the last frame had a time of its own.
+    was_timed: bool,
 }
 
 struct Playing {
@@ -125,6 +128,8 @@ impl Files {
             first_us: 0,
             latest_us: 0,
             fps,
+            video: 0,
+            was_timed: false,
         })
     }
 
@@ -148,6 +153,8 @@ impl Files {
             self.first_us = t_us.unwrap_or(0);
         }
         self.latest_us = t_us.map_or(time_us(self.frames, self.fps), |own| own.saturating_add(self.origin_us));
+        let was_timed = std::mem::replace(&mut self.was_timed, t_us.is_some());
+        self.video += u64::from(playing.frames == 0 && (was_timed || self.was_timed));
         self.frames += 1;
         playing.frames += 1;
         Ok(Some(Picture { slot, layout, t_us: self.latest_us, input: Some(Arc::clone(&playing.name)) }))
@@ -177,6 +184,10 @@ impl Source for Files {
 
     fn recorded(&self) -> Option<Arc<Recorded>> {
         self.playing.as_ref()?.clip.recorded()
+    }
+
+    fn video(&self) -> u64 {
+        self.video
     }
 
     fn describe(&self) -> Description {

@@ -25,12 +25,14 @@ pub struct Pages {
     decoder: Decoder<AsGray>,
     /// How many pages have been looked at.
     visited: usize,
+    /// Of the current page.
+    palette: Option<Vec<u8>>,
     stack: Option<RawStack>,
 }
 
 impl Pages {
     pub fn new(file: BufReader<File>) -> Result<Self> {
-        Ok(Self { decoder: Decoder::new(AsGray::new(file)?)?, visited: 0, stack: None })
+        Ok(Self { decoder: Decoder::new(AsGray::new(file)?)?, visited: 0, palette: None, stack: None })
     }
 
     /// Moves to the next page that is not a thumbnail or a mask, or returns false.
@@ -51,7 +53,8 @@ impl Pages {
     }
 
     fn decode_page(&mut self) -> Result<Still> {
-        let palette = tiff_palette::take(&mut self.decoder, self.visited - 1)?;
+        self.palette = tiff_palette::take(&mut self.decoder, self.visited - 1)?;
+        let palette = &self.palette;
         let color = self.decoder.colortype()?;
         let format = match color {
             _ if palette.is_some() => Format::Rgb,
@@ -75,7 +78,7 @@ impl Pages {
             return Ok(Still { layout, bytes: samples.bytes, orientation });
         }
         let full_scale = u32::from(depth.full_scale());
-        let value = |x, y, channel: usize| match &palette {
+        let value = |x, y, channel: usize| match palette {
             Some(palette) => palette.get((channel << bits) + samples.at(x, y, 0) as usize).map_or(0, |&c| c.into()),
             None if is_inks => {
                 let left_by = |ink| full_scale - samples.at(x, y, ink);
@@ -104,7 +107,7 @@ impl Clip for Pages {
             return Ok(None);
         };
         if page == 1 && !self.decoder.more_images() {
-            self.stack = RawStack::find(&mut self.decoder, still.layout);
+            self.stack = RawStack::find(&mut self.decoder, still.layout, self.palette.take());
         }
         still.into_slot(slots).map(Some)
     }

@@ -16,6 +16,8 @@ pub struct Reader<R> {
     file_bytes: Option<u64>,
     header: Option<Header>,
     frames: u64,
+    /// The number and the time of the first frame at the present rate.
+    origin: (u64, u64),
     line: Vec<u8>,
     unfinished: Option<Unfinished>,
 }
@@ -38,7 +40,12 @@ struct Header {
 
 impl<R: BufRead> Reader<R> {
     pub fn new(input: R, file_bytes: Option<u64>) -> Self {
-        Self { input, file_bytes, header: None, frames: 0, line: Vec::new(), unfinished: None }
+        Self { input, file_bytes, header: None, frames: 0, origin: (0, 0), line: Vec::new(), unfinished: None }
+    }
+
+    /// Of the next frame.
+    fn time_us(&self) -> Option<u64> {
+        Some(self.origin.1.saturating_add(time_us(self.frames - self.origin.0, self.header?.fps?)))
     }
 
     /// Reads up to the next frame's samples, and returns what describes them. `None` at the end.
@@ -49,7 +56,13 @@ impl<R: BufRead> Reader<R> {
                 [] => return Ok(None),
                 // A later header comes of streams that were joined end to end.
                 line if self.header.is_none() || line.starts_with(MAGIC.as_bytes()) => {
-                    self.header = Some(Header::parse(line)?);
+                    let header = Header::parse(line)?;
+                    if let Some(t_us) =
+                        self.time_us().filter(|_| self.header.is_some_and(|last| last.fps != header.fps))
+                    {
+                        self.origin = (self.frames, t_us);
+                    }
+                    self.header = Some(header);
                     false
                 }
                 b"\n" => false,
@@ -102,7 +115,7 @@ impl<R: BufRead + Send> Clip for Reader<R> {
                 return Err(error.into());
             }
         }
-        let t_us = frame.header.fps.map(|fps| time_us(self.frames, fps));
+        let t_us = self.time_us();
         self.frames += 1;
         Ok(Some(Decoded { slot: frame.slot, layout: frame.header.layout, t_us }))
     }
