@@ -21,6 +21,7 @@ use crate::config::{Config, ConfigError, Live};
 use centroidd_client::{Client, DEFAULT_SOCKET, Error as ClientError, ErrorCode};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -135,6 +136,20 @@ pub fn main() -> ExitCode {
             ExitCode::from(if is_wrong_call(&error) { 2 } else { 1 })
         }
     }
+}
+
+/// The end of the source is a failure only if frames that were asked for are `missing`.
+fn source_ended(missing: Option<u64>) -> anyhow::Result<()> {
+    match missing {
+        Some(missing) => anyhow::bail!("the source ended with {missing} of the frames still to come"),
+        None => Ok(()),
+    }
+}
+
+/// Whether both exist, and are one file or folder under whatever names.
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    identity(one).is_some_and(|one| Some(one) == identity(other))
 }
 
 /// Whether the call or the configuration is at fault, so that trying again cannot help.

@@ -1,6 +1,7 @@
-use super::{Common, view};
+use super::{Common, is_same_file, source_ended};
+use crate::config::ConfigError;
 use crate::recording::Writer;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
 use centroidd_client::{Client, Message, Mode, SourceState, Subscription};
 use serde::Deserialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -31,7 +32,9 @@ struct Head {
 }
 
 #[derive(Default)]
-struct Tally {
+struct Take {
+    /// Made for the first frame, so that a file of that name is not emptied for nothing.
+    writer: Option<Writer>,
     recorded: u64,
     dropped: u64,
     skipped: u64,
@@ -40,18 +43,22 @@ struct Tally {
 impl Record {
     pub fn execute(self) -> Result<()> {
         let mut client = self.common.connect()?;
-        // A refusal must come before a file of that name is emptied.
+        let input = client.get()?.config["source"]["input"].as_str().map(PathBuf::from);
+        if input.is_some_and(|input| is_same_file(&input, &self.file)) {
+            bail!(ConfigError(format!("{} is what the daemon is playing", self.file.display())));
+        }
         client.subscribe(Subscription::default().with_mode(Mode::All).with_images(true))?;
         let stop = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             signal_hook::flag::register(signal, Arc::clone(&stop))?;
         }
-        let create = || Writer::new(File::create(&self.file)?, client.hello());
-        let (mut writer, mut tally) = (create().with_context(|| self.cannot_write())?, Tally::default());
-        let copied = self.copy(&mut client, &mut writer, &mut tally, &stop);
+        let mut take = Take::default();
+        let copied = self.copy(&mut client, &mut take, &stop);
         drop(client);
+        let Take { writer: Some(writer), recorded, dropped, skipped } = take else {
+            return copied.and(Err(anyhow!("no frame came, so {} was not written", self.file.display())));
+        };
         let finished = writer.finish().with_context(|| self.cannot_write());
-        let Tally { recorded, dropped, skipped } = tally;
         log::info!("recorded {recorded} frames in {}, and missed {}", self.file.display(), dropped + skipped);
         if dropped + skipped > 0 {
             log::warn!("the daemon dropped {dropped} frames, and {skipped} came faster than they could be saved");
@@ -60,21 +67,33 @@ impl Record {
     }
 
     /// A frame or a heartbeat comes every second, so `stop` is seen by then.
-    fn copy(&self, client: &mut Client, writer: &mut Writer, tally: &mut Tally, stop: &AtomicBool) -> Result<()> {
-        while self.frames != Some(tally.recorded) && !stop.load(Relaxed) {
+    fn copy(&self, client: &mut Client, take: &mut Take, stop: &AtomicBool) -> Result<()> {
+        let (mut config, mut last_seq) = (None, None);
+        while self.frames != Some(take.recorded) && !stop.load(Relaxed) {
             let packet = client.receive()?;
             if packet.kind() == "frame" {
                 let Head { seq, t_us, dropped, skipped } = packet.parse()?;
-                writer.frame(&packet, seq, t_us).with_context(|| self.cannot_write())?;
-                tally.recorded += 1;
-                tally.dropped += dropped;
-                tally.skipped += skipped;
+                let mut write = || {
+                    let writer = match &mut take.writer {
+                        Some(writer) => writer,
+                        none => none.insert(Writer::new(File::create(&self.file)?, client.hello())?),
+                    };
+                    writer.frame(config.take().as_ref(), &packet, seq, t_us)
+                };
+                write().with_context(|| self.cannot_write())?;
+                take.recorded += 1;
+                take.dropped += dropped;
+                take.skipped += skipped;
+                last_seq = Some(seq);
                 continue;
             }
             match packet.message()? {
-                Message::Config(_) => writer.config(packet),
+                Message::Config(_) => config = Some(packet),
                 Message::Source(event) if event.state == SourceState::Ended => {
-                    return view::ended(self.frames.map(|wanted| wanted - tally.recorded));
+                    // No frame is coming to tell of those that were skipped last.
+                    let captured = client.status()?.captured;
+                    take.skipped += last_seq.map_or(0, |seq| captured.saturating_sub(seq + 1));
+                    return source_ended(self.frames.map(|wanted| wanted - take.recorded));
                 }
                 Message::Source(event) => log::info!("the source is {event}"),
                 _ => {}

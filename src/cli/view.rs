@@ -1,6 +1,7 @@
 //! Shows a daemon's frames to a person: redrawn in place on a terminal, else one after another.
 
-use anyhow::{Result, bail};
+use super::source_ended;
+use anyhow::Result;
 use centroidd_client::{Client, Frame, Message, Mode, Object, SourceState, Subscription};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -31,7 +32,7 @@ pub fn follow(mut client: Client, style: Style, wanted: Subscription, count: Opt
                     screen.show(&frame_lines(&frame, &style, terminal_size()))?;
                 }
             }
-            Message::Source(event) if event.state == SourceState::Ended => return ended(count.map(|_| left)),
+            Message::Source(event) if event.state == SourceState::Ended => return source_ended(count.map(|_| left)),
             Message::Source(event) if event.state != SourceState::Streaming => {
                 screen.show(&[format!("the source is {event}")])?;
             }
@@ -39,14 +40,6 @@ pub fn follow(mut client: Client, style: Style, wanted: Subscription, count: Opt
         }
     }
     Ok(())
-}
-
-/// The end of the source is a failure only if frames that were asked for are `missing`.
-pub fn ended(missing: Option<u64>) -> Result<()> {
-    match missing {
-        Some(missing) => bail!("the source ended with {missing} of the frames still to come"),
-        None => Ok(()),
-    }
 }
 
 /// The columns and rows of standard output, if it is a terminal that can move its cursor.

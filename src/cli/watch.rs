@@ -51,7 +51,7 @@ fn print_lines(mut client: Client, wanted: Subscription, count: Option<u64>) -> 
         } else if let Message::Source(event) = packet.message()? {
             log::info!("source {event}");
             if event.state == SourceState::Ended {
-                return view::ended(count.map(|_| left));
+                return super::source_ended(count.map(|_| left));
             }
         }
     }

@@ -5,7 +5,7 @@ use super::control::{Control, bad_config};
 use super::processing::Order;
 use crate::backend::cpu::ClassMasks;
 use crate::config::Edit;
-use crate::overlay::{Overlay, to_rgb, visible_white};
+use crate::overlay::Overlay;
 use crate::publish::{Because, Bytes, Job, Reply, Report};
 use crate::ring::Slot;
 use crate::source::v4l2::settable_controls;
@@ -78,11 +78,8 @@ impl Control {
         let (plan, roi) = (&report.plan, report.plan.roi);
         let slot = (extras.masks || extras.overlay).then(|| Slot::holding(&pixels)).transpose().map_err(failed)?;
         let masks = slot.map(|slot| ClassMasks::default().of(plan, &slot));
-        let overlay = masks.as_ref().filter(|_| extras.overlay).map(|masks| {
-            let mut picture = to_rgb(&plan.layout, &pixels, visible_white(&plan.layout, &pixels));
-            Overlay::default().draw(&mut picture, plan, masks, &report.objects);
-            picture.into_raw()
-        });
+        let drawn = |masks: &Vec<u8>| Overlay::default().draw(plan, &pixels, masks, &report.objects).into_raw();
+        let overlay = masks.as_ref().filter(|_| extras.overlay).map(drawn);
         let reply = Reply::default()
             .with_json("frame", &report.to_json())
             .with("image", &ImageLayout::from(&plan.layout))

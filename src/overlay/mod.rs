@@ -40,11 +40,12 @@ pub struct Overlay {
 }
 
 impl Overlay {
-    /// Draws on the frame's `picture`. `masks` has a byte for each pixel, whose bit `i` is set if it matches class `i`.
-    pub fn draw(&mut self, picture: &mut RgbImage, plan: &Plan, masks: &[u8], objects: &Objects) {
+    /// A frame's `pixels`, drawn on. `masks` has a byte for each pixel, whose bit `i` is set if it matches class `i`.
+    pub fn draw(&mut self, plan: &Plan, pixels: &[u8], masks: &[u8], objects: &Objects) -> RgbImage {
+        let mut picture = to_rgb(&plan.layout, pixels, visible_white(&plan.layout, pixels));
         self.extend_trails(objects);
         let width = i64::from(picture.width().min(picture.height()) / 1000 + 1);
-        let mut pen = Pen { picture, color: [128; 3], width };
+        let mut pen = Pen { picture: &mut picture, color: [128; 3], width };
         if plan.roi != plan.layout.bounds() {
             let [left, top] = [plan.roi.x, plan.roi.y].map(|edge| f64::from(edge) - 1.0);
             let [right, bottom] = [plan.roi.right(), plan.roi.bottom()].map(f64::from);
@@ -67,6 +68,7 @@ impl Overlay {
             let text = format!("{}{}", identity.id, if identity.is_merged { "+" } else { "" });
             pen.label(&text, i64::from(blob.right) + 2, i64::from(blob.top) - 1, stroke);
         }
+        picture
     }
 
     fn extend_trails(&mut self, objects: &Objects) {

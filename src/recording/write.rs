@@ -15,8 +15,6 @@ pub struct Writer {
     frame_channel: u16,
     image_channel: u16,
     epoch_us: i64,
-    /// It is written with the next frame, whose time it takes.
-    config: Option<Packet>,
     /// What was last attached for each key.
     attached: HashMap<String, Vec<u8>>,
 }
@@ -40,21 +38,16 @@ impl Writer {
         let frame_channel = json_channel(FRAME_TOPIC, "centroidd.Frame")?;
         let image_channel = mcap.add_channel(0, IMAGE_TOPIC, "application/octet-stream", &BTreeMap::new())?;
         mcap.flush()?;
-        let (config, attached) = (None, HashMap::new());
-        Ok(Self { mcap, config_channel, frame_channel, image_channel, epoch_us: hello.epoch_us, config, attached })
+        let attached = HashMap::new();
+        Ok(Self { mcap, config_channel, frame_channel, image_channel, epoch_us: hello.epoch_us, attached })
     }
 
-    /// Takes the `config` event for the frames that follow.
-    pub fn config(&mut self, packet: Packet) {
-        self.config = Some(packet);
-    }
-
-    /// Once this returns, the frame survives a kill.
-    pub fn frame(&mut self, packet: &Packet, seq: u64, t_us: u64) -> Result<()> {
+    /// `config` is the event that came just before the frame, if one did. Once this returns, both survive a kill.
+    pub fn frame(&mut self, config: Option<&Packet>, packet: &Packet, seq: u64, t_us: u64) -> Result<()> {
         let log_time = t_us.saturating_add_signed(self.epoch_us).saturating_mul(1000);
         let header = |channel_id| MessageHeader { channel_id, sequence: seq as u32, log_time, publish_time: log_time };
-        if let Some(config) = self.config.take() {
-            self.attach_files(&config, log_time)?;
+        if let Some(config) = config {
+            self.attach_files(config, log_time)?;
             self.mcap.write_to_known_channel(&header(self.config_channel), config.line.as_bytes())?;
         }
         self.mcap.write_to_known_channel(&header(self.frame_channel), packet.line.as_bytes())?;

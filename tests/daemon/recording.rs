@@ -1,10 +1,11 @@
 //! Recording and replaying.
 
 use crate::support::*;
-use centroidd_client::{Frame, Mode};
+use centroidd_client::{Frame, Mode, SourceState};
 use rustix::process::Signal;
 use serde_json::json;
 use std::fs;
+use std::io::Write;
 use std::process::{Command, Stdio};
 
 const LENS: &str = "image_width: 64\nimage_height: 32\ncamera_matrix: {rows: 3, cols: 3, data: [50, 0, 32, 0, 50, 16, 0, 0, 1]}\n\
@@ -126,6 +127,36 @@ fn a_full_disk_ends_the_recording_and_spares_its_frames() {
     assert_refused(&output, 1, "cannot write r.mcap");
     let kept = parsed(&folder.output("analyze r.mcap").stdout).len();
     assert!(kept > 0 && String::from_utf8_lossy(&output.stderr).contains(&format!("recorded {kept} frames")));
+}
+
+#[test]
+fn an_earlier_file_is_spared_if_it_is_playing_or_no_frame_comes() {
+    let folder = Folder::new();
+    let (daemon, before) = (folder.daemon("source.input=crowd.y4m"), fs::read(folder.path("clip.y4m")).unwrap());
+    eventually("the end", || (daemon.client().status().unwrap().source.state == SourceState::Ended).then_some(()));
+    assert_refused(&folder.output("record ./crowd.y4m"), 2, "playing");
+    assert_refused(&folder.output("record clip.y4m"), 1, "no frame came");
+    assert_eq!(fs::read(folder.path("clip.y4m")).unwrap(), before);
+}
+
+#[test]
+fn frames_missed_at_the_very_end_are_counted() {
+    const FRAMES: usize = 80;
+    let folder = Folder::new();
+    let mut pipe = folder.open_pipe("pipe");
+    let daemon = folder.daemon("source.input=pipe");
+    let (recorder, mut client) = (folder.command("record r.mcap").stderr(Stdio::piped()).spawn(), daemon.client());
+    let mut recorder = Process(recorder.unwrap());
+    eventually("the recorder", || (client.status().unwrap().subscribers == 1).then_some(()));
+    recorder.signal(Signal::STOP);
+    pipe.write_all(&[y4m_header(1024, 1024), [&b"FRAME\n"[..], &[0; 1 << 20]].concat().repeat(FRAMES)].concat())
+        .unwrap();
+    drop(pipe);
+    eventually("the end", || (client.status().unwrap().source.state == SourceState::Ended).then_some(()));
+    recorder.signal(Signal::CONT);
+    let said = std::io::read_to_string(recorder.0.stderr.take().unwrap()).unwrap();
+    let recorded = analyzed(&folder, "r.mcap").len();
+    assert!(recorded < FRAMES && said.contains(&format!("missed {}\n", FRAMES - recorded)), "{said}");
 }
 
 #[test]

@@ -120,3 +120,11 @@ fn a_video_overlay_has_every_frame_at_the_inputs_rate() {
     desk.analyze(&[&odd_demo[..], &["--overlay=-a:b.mp4"]].concat());
     assert_eq!(each(&desk.analyze(&["./-a:b.mp4"]), "/t_us"), json!([0, 100_000, 200_000]));
 }
+
+#[test]
+fn an_overlay_spares_the_images_in_an_input_folder() {
+    let desk = Desk::new();
+    let image = desk.write("shots/b.png", crate::pgm(1));
+    assert_refused(&desk.run("analyze", &["shots", "--overlay", "shots/b.png"]), 2, &["overwrite an input"]);
+    assert_eq!(std::fs::read(image).unwrap(), crate::pgm(1));
+}

@@ -1,9 +1,10 @@
 //! Saves the frames with their overlays, as PNG files or as a video.
 
 use crate::backend::cpu::ClassMasks;
+use crate::cli::is_same_file;
 use crate::config::ConfigError;
 use crate::objects::Objects;
-use crate::overlay::{Overlay, to_rgb, visible_white};
+use crate::overlay::Overlay;
 use crate::pipeline::Processed;
 use anyhow::{Context, Result, bail, ensure};
 use image::RgbImage;
@@ -11,7 +12,6 @@ use image::codecs::png::PngEncoder;
 use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -36,15 +36,6 @@ enum Target {
 impl Film {
     pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
         let wrong = |cause: &str| ConfigError(format!("--overlay {} {cause}", path.display()));
-        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-        let is_at_risk = |input: &PathBuf| {
-            let is_named_alike = input.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok()).is_some();
-            identity(input) == identity(path)
-                || is_named_alike && identity(&input.with_file_name(".")) == identity(path)
-        };
-        if path.exists() && inputs.iter().any(is_at_risk) {
-            bail!(wrong("could overwrite an input"));
-        }
         let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
         let extension = path.extension().filter(|_| !is_folder).map(|extension| extension.to_ascii_lowercase());
         let target = match extension {
@@ -53,6 +44,15 @@ impl Film {
             Some(extension) if VIDEO_EXTENSIONS.iter().any(|known| extension == *known) => Target::Video(None),
             Some(_) => bail!(wrong(&format!("must be a folder, or end in png, {}", VIDEO_EXTENSIONS.join(", ")))),
         };
+        let is_at_risk = |input: &PathBuf| {
+            let is_named_alike = input.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok()).is_some();
+            is_same_file(input, path)
+                || is_named_alike && is_same_file(&input.with_file_name("."), path)
+                || matches!(target, Target::Png) && is_same_file(input, &path.with_file_name("."))
+        };
+        if path.exists() && inputs.iter().any(is_at_risk) {
+            bail!(wrong("could overwrite an input"));
+        }
         let folder = if matches!(target, Target::Folder) { path } else { path.parent().unwrap_or(path) };
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(Self { path: path.to_owned(), target, overlay: Overlay::default(), masks: ClassMasks::default() })
@@ -64,8 +64,7 @@ impl Film {
         objects: &Objects,
         fps: Option<f64>,
     ) -> Result<()> {
-        let mut picture = to_rgb(&frame.layout, &frame.slot, visible_white(&frame.layout, &frame.slot));
-        self.overlay.draw(&mut picture, plan, &self.masks.of(plan, &frame.slot), objects);
+        let picture = self.overlay.draw(plan, &frame.slot, &self.masks.of(plan, &frame.slot), objects);
         let numbered = format!("{:06}.png", frame.stamp.seq);
         match &mut self.target {
             Target::Folder => save_png(&picture, &self.path.join(numbered)),
