@@ -51,7 +51,8 @@ impl From<&Layout> for ImageLayout {
         image.shift = layout.depth().shift;
         image.matrix = name_of(layout.encoding().matrix, &MATRICES);
         image.full_range = layout.encoding().is_full_range;
-        image.planes = layout.planes().iter().map(|&Plane { offset, stride }| ImagePlane { offset, stride }).collect();
+        image.planes =
+            layout.planes().iter().map(|&Plane { offset, stride }| ImagePlane::new(offset, stride)).collect();
         image.bytes = layout.byte_len();
         image
     }
@@ -63,7 +64,7 @@ impl TryFrom<&ImageLayout> for Layout {
     fn try_from(image: &ImageLayout) -> Result<Self> {
         let format = named(&image.format, &FORMATS)?;
         let planes: Vec<_> =
-            image.planes.iter().map(|&ImagePlane { offset, stride }| Plane { offset, stride }).collect();
+            image.planes.iter().map(|&ImagePlane { offset, stride, .. }| Plane { offset, stride }).collect();
         let depth = Depth { bits: image.bits, shift: image.shift };
         let layout = Self::with_planes(image.width, image.height, format, depth, &planes)?;
         ensure!(image.bytes == layout.byte_len(), "a frame of {layout} does not take {} bytes", image.bytes);

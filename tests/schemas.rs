@@ -4,7 +4,8 @@
 
 use centroidd::config::Config;
 use centroidd_client::{
-    CameraControl, Changed, ConfigEvent, Failure, Frame, Hello, Request, Settings, Snapshot, SourceEvent, Status,
+    CameraControl, Changed, ConfigEvent, Failure, Frame, Heartbeat, Hello, Request, Settings, Snapshot, SourceEvent,
+    Status,
 };
 use schemars::{JsonSchema, Schema, schema_for};
 use serde_json::Value;
@@ -27,12 +28,7 @@ enum Content {
     Frame(Frame),
     /// The source's state has changed.
     Source(SourceEvent),
-    /// The daemon is there, and has had nothing to send for a second.
-    Heartbeat {
-        t_us: u64,
-        #[serde(flatten)]
-        source: SourceEvent,
-    },
+    Heartbeat(Heartbeat),
     Config(ConfigEvent),
     Reply(Box<Reply>),
 }

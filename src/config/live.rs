@@ -5,8 +5,9 @@
 use super::edit::Edit;
 use super::history::History;
 use super::layer::Layer;
+use super::mistake::Mistake;
 use super::save::{self, Draft};
-use super::{Config, ConfigError, paths};
+use super::{Config, ConfigError, paths, typed};
 use crate::recording::Recorded;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -135,11 +136,22 @@ fn recorded_table(recorded: &Recorded) -> Result<Table, ConfigError> {
     remove_nulls(&mut values);
     let damaged = |error| ConfigError(format!("the recording's settings are damaged: {error}"));
     let mut table = Table::try_from(values).map_err(damaged)?;
+    remove_unknown(&mut table);
     for (key, path) in paths::find(&mut table) {
         let copy = recorded.unpack(&key.to_string());
         *path = copy.map_err(|error| ConfigError(format!("cannot use the recording's {key}: {error:#}")))?;
     }
     Ok(table)
+}
+
+/// A later release records settings that this one lacks, even those that were left at their defaults.
+fn remove_unknown(table: &mut Table) {
+    const MOST: usize = 100;
+    for _ in 0..MOST {
+        let Some(mistake) = typed::read::<Config>(table.clone()).err().filter(Mistake::is_unknown_key) else { return };
+        log::warn!("ignoring the recording's {}, which this release does not have", mistake.key);
+        Edit { key: mistake.key, value: None }.apply(table);
+    }
 }
 
 fn remove_nulls(value: &mut serde_json::Value) {

@@ -18,25 +18,25 @@ const FRAME_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Control {
     pub(super) fn answer(&mut self, job: &Job) -> Result<Reply, Failure> {
-        if !matches!(job.request, Request::Get | Request::Controls) {
+        if !matches!(job.request, Request::Get { .. } | Request::Controls { .. }) {
             access::check(job.peer, self.settings.config().socket.control_group.as_deref())?;
         }
         match &job.request {
-            Request::Get => Ok(Reply::of(&self.get())),
-            Request::Controls => {
+            Request::Get { .. } => Ok(Reply::of(&self.get())),
+            Request::Controls { .. } => {
                 let states = self.camera().map(|camera| camera.list()).unwrap_or_default();
                 Ok(Reply::default().with("controls", &settable_controls(&states)))
             }
             Request::Set { values, save, .. } => self.set(&Edit::list(values).map_err(bad_config)?, *save),
-            Request::Save => self.set(&self.settings.unsaved_edits(), true),
-            Request::Reload => self.reload().map(|warnings| self.changed(warnings)),
+            Request::Save { .. } => self.set(&self.settings.unsaved_edits(), true),
+            Request::Reload { .. } => self.reload().map(|warnings| self.changed(warnings)),
             Request::Image(extras) => self.image(*extras),
-            Request::Background => {
+            Request::Background { .. } => {
                 let (report, pixels) = self.sample()?;
                 let path = self.backgrounds.save(report.plan.layout, &pixels, &self.settings).map_err(failed)?;
                 Ok(Reply::default().with("path", &path.to_string_lossy()))
             }
-            Request::Relearn => self.ask(Order::Relearn).map(|()| Reply::default()),
+            Request::Relearn { .. } => self.ask(Order::Relearn).map(|()| Reply::default()),
             // Only the permission was in question.
             Request::Subscribe(_) => Ok(Reply::default()),
             _ => Err(ErrorCode::BadRequest.because("this daemon cannot do that")),

@@ -6,8 +6,10 @@ use super::hub::{Hub, Job};
 use super::inbox::{LineTooLong, MAX_LINE_BYTES};
 use super::reply::{Because, Reply};
 use super::subscriber::Terms;
+use crate::spelling::suggestion;
 use centroidd_client::{ErrorCode, Failure, Request};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
 /// So that a client with a flood of requests takes turns with the others.
 const REQUESTS_PER_TURN: usize = 4;
@@ -19,10 +21,26 @@ pub fn parse(line: &[u8]) -> (Option<Value>, Result<Request, Failure>) {
     match serde_json::from_slice(line) {
         Ok(Value::Object(mut members)) => {
             let id = members.remove("id");
-            (id, serde_json::from_value(members.into()).or_else(|error| bad(error.to_string())))
+            let request = Request::deserialize(&members).map_err(|error| error.to_string());
+            (id, request.and_then(|request| refuse_unknown(request, &members)).or_else(bad))
         }
         Ok(_) => (None, bad(r#"a request is an object, such as {"cmd":"status"}"#.to_owned())),
         Err(error) => (None, bad(format!("the line is not JSON: {error}"))),
+    }
+}
+
+/// A change must not be made in part, whether a member is misspelt or meant for a later release.
+fn refuse_unknown(request: Request, given: &Map<String, Value>) -> Result<Request, String> {
+    let known: &[&str] = match request {
+        Request::Set { .. } => &["cmd", "values", "save"],
+        Request::Save { .. } | Request::Reload { .. } | Request::Background { .. } | Request::Relearn { .. } => {
+            &["cmd"]
+        }
+        _ => return Ok(request),
+    };
+    match given.keys().find(|name| !known.contains(&name.as_str())) {
+        Some(unknown) => Err(format!("this request has no {unknown:?}; {}", suggestion(unknown, known))),
+        None => Ok(request),
     }
 }
 
@@ -72,7 +90,7 @@ impl Hub {
             Request::Next { fields, timeout_ms, .. } => {
                 client.await_frame(fields.map(Fields::from_iter), timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
             }
-            Request::Status => {
+            Request::Status { .. } => {
                 let reply = Reply::default().with("status", &self.status());
                 self.clients[index].reply(Ok(reply));
             }

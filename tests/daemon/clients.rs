@@ -5,6 +5,7 @@ use centroidd_client::{Client, Error, ErrorCode, Mode, Subscription};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 use serde_json::json;
 use std::io::Write;
+use std::time::Duration;
 
 fn descriptors(daemon: &Daemon) -> usize {
     std::fs::read_dir(format!("/proc/{}/fd", daemon.process.0.id())).unwrap().count()
@@ -38,6 +39,9 @@ fn a_bad_line_gets_an_error_and_a_long_one_ends_the_connection() {
         raw.send([line, b"\n"].concat());
         assert_eq!(raw.read().unwrap()["error"]["code"], "bad_request");
     }
+    let misspelt = raw.ask(json!({"cmd": "set", "values": {}, "sav": true}));
+    assert!(misspelt["error"]["message"].as_str().unwrap().contains("did you mean \"save\""), "{misspelt}");
+    assert_eq!(raw.ask(json!({"cmd": "status", "later": true}))["status"]["rev"], 0);
     assert_eq!(raw.ask(json!({"cmd": "nope", "id": 3}))["id"], 3);
     assert_eq!(raw.ask(json!({"cmd": "next", "timeout_ms": u64::MAX}))["ok"], true);
     raw.send([b' '; 65_537]);
@@ -50,13 +54,14 @@ fn a_client_that_never_reads_its_replies_stops_being_read() {
     let folder = Folder::new();
     let daemon = folder.daemon(LOOPED_CROWD);
     let (mut other, flood) = (daemon.warm_client(), daemon.raw());
-    flood.stream().set_nonblocking(true).unwrap();
+    flood.stream().set_write_timeout(Some(Duration::from_secs(1))).unwrap();
     let requests = "{\"cmd\":\"latest\"}\n".repeat(100);
     let mut sent = 0;
     while flood.stream().write(requests.as_bytes()).is_ok() {
         sent += requests.len();
         assert!(sent < 16 << 20, "the daemon keeps reading");
     }
+    assert!(sent > 0);
     other.next_frame(PATIENCE).unwrap();
     drop(flood);
     wait_until_alone(&mut other);
@@ -76,7 +81,9 @@ fn two_hundred_careless_clients_leave_nothing_behind() {
     drop(careless);
     wait_until_alone(&mut reader);
     assert_eq!(descriptors(&daemon), before);
-    assert!(frames(&mut reader, 40).iter().all(|frame| frame.dropped + frame.skipped == 0));
+    let last = reader.next_frame(PATIENCE).unwrap().seq;
+    let mut meanwhile = std::iter::repeat_with(|| reader.receive_frame().unwrap()).take_while(|frame| frame.seq < last);
+    assert!(meanwhile.all(|frame| frame.dropped + frame.skipped == 0));
 }
 
 #[test]
@@ -111,4 +118,16 @@ fn a_client_waits_while_descriptors_have_run_out() {
 fn daemon_keeps_publishing(reader: &mut Client) {
     let now = reader.next_frame(PATIENCE).unwrap().seq;
     while reader.receive_frame().unwrap().seq < now + 10 {}
+}
+
+#[test]
+fn requests_between_frames_do_not_make_a_latest_subscriber_lag() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(LOOPED_CLIP);
+    let mut subscriber = daemon.subscriber(Mode::Latest);
+    let mut seen = frames(&mut subscriber, 1);
+    let polled: Vec<_> = (0..20).map(|_| subscriber.next_frame(PATIENCE).unwrap().seq).collect();
+    seen.extend(frames(&mut subscriber, 2));
+    assert!(seen[1].seq >= polled[10], "{} after {polled:?}", seen[1].seq);
+    assert_accounted(&seen);
 }

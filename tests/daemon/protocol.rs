@@ -86,7 +86,7 @@ fn a_pipe_waits_streams_stalls_and_ends() {
                 Message::Frame(frame) => told.push(format!("frame {}", frame.seq)),
                 Message::Source(event) => told.push(event.state.to_string()),
                 Message::Heartbeat(event) if story[told.len()] == "heartbeat" => {
-                    assert_eq!(event.state, SourceState::Waiting);
+                    assert_eq!(event.source.state, SourceState::Waiting);
                     told.push("heartbeat".to_owned());
                 }
                 _ => {}

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::json;
 use std::fs;
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 const LENS: &str = "image_width: 64\nimage_height: 32\ncamera_matrix: {rows: 3, cols: 3, data: [50, 0, 32, 0, 50, 16, 0, 0, 1]}\n\
     distortion_coefficients: {rows: 1, cols: 5, data: [0, 0, 0, 0, 0]}\n";
@@ -172,19 +172,15 @@ fn a_newer_format_is_refused() {
 }
 
 #[test]
-fn python_reads_a_recording() {
-    let python = |script: &str| Command::new("python3").args(["-c", script]).output();
-    if !python("import mcap").is_ok_and(|output| output.status.success()) {
-        return eprintln!("skipped: python3 has no mcap package");
-    }
+fn a_later_releases_settings_are_passed_over_with_a_warning() {
     let folder = Folder::new();
-    let _daemon = folder.daemon(LOOPED_CLIP);
-    stdout(&folder.output("record r.mcap --frames 2"));
-    let script = format!(
-        "from mcap.reader import make_reader\nreader = make_reader(open({:?}, 'rb'), validate_crcs=True)\n\
-         print([(c.topic, m.data.count(250)) for _, c, m in reader.iter_messages()], next(reader.iter_metadata()).name)",
-        folder.path("r.mcap")
-    );
-    let expected = "[('/config', 0), ('/frame', 0), ('/image', 9), ('/frame', 0), ('/image', 9)] centroidd\n";
-    assert_eq!(stdout(&python(&script).unwrap()), expected);
+    let _daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.min=50"));
+    stdout(&folder.output("record r.mcap --frames 1"));
+    let mut bytes = fs::read(folder.path("r.mcap")).unwrap();
+    let at = bytes.windows(7).position(|window| window == b"max_gap").unwrap();
+    bytes[at..at + 3].copy_from_slice(b"new");
+    folder.write("r.mcap", bytes);
+    let output = folder.output("analyze r.mcap");
+    assert_eq!(parsed(stdout(&output).as_bytes())[0].found, 2);
+    assert_refused(&output, 0, "track.new_gap");
 }

@@ -58,7 +58,7 @@ fn jpeg_files_of_every_kind_show_the_same_square() {
     let turned = jpeg(ColorType::Luma, &[255], &[0], |it| it.add_app_segment(1, TURNED_RIGHT.into()).unwrap());
     desk.write("all/5-turned.jpg", turned);
     let square = [8, 0, 8, 8];
-    assert_eq!(each(&desk.analyze(&["all"]), "/objects/0/bbox"), json!([square, square, square, square, [8; 4]]));
+    assert_eq!(each(&desk.analyze(&["all"]), "/objects/0/bbox"), json!([square, square, square, square, [8, 8, 8, 8]]));
 }
 
 #[test]

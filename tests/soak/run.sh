@@ -6,6 +6,6 @@ set -euo pipefail
 source "$(dirname "$0")/../../cross/host.sh"
 cd "$repository"
 
-pip_install pytest
+pip_install pytest mcap
 PYTHONPATH=tests/soak "$python_prefix/bin/python" -m pytest -p no:cacheprovider -ra --quiet tests/soak tests/compatibility
 tests/soak/soak.py "${CENTROIDD:-target/debug/centroidd}" --scale 0.05

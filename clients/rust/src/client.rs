@@ -1,5 +1,6 @@
 //! A blocking connection to the daemon.
 
+use crate::backlog::Backlog;
 use crate::packet::Assembler;
 use crate::{
     CameraControl, Changed, Extras, Failure, Frame, Hello, PROTOCOL, Packet, Request, Settings, Snapshot, Status,
@@ -9,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -55,20 +56,13 @@ impl From<io::Error> for Error {
     }
 }
 
-impl From<serde_json::Error> for Error {
-    fn from(error: serde_json::Error) -> Self {
-        Self::protocol(error)
-    }
-}
-
 #[derive(Debug)]
 pub struct Client {
     stream: BufReader<UnixStream>,
     assembler: Assembler,
     hello: Hello,
     last_id: u64,
-    /// Frames and events that came while a reply was awaited.
-    early: VecDeque<Packet>,
+    backlog: Backlog,
 }
 
 impl Client {
@@ -89,7 +83,7 @@ impl Client {
             assembler: Assembler::default(),
             hello: Hello::default(),
             last_id: 0,
-            early: VecDeque::new(),
+            backlog: Backlog::default(),
         };
         client.set_timeout(Some(timeout))?;
         client.hello = client.read()?.unless_refused()?.parse()?;
@@ -116,7 +110,7 @@ impl Client {
 
     /// The subscription's next frame or event.
     pub fn receive(&mut self) -> Result<Packet, Error> {
-        self.early.pop_front().map_or_else(|| self.read(), Ok)
+        self.backlog.pop().map_or_else(|| self.read(), Ok)
     }
 
     /// The subscription's next frame, however long the source takes.
@@ -218,16 +212,20 @@ impl Client {
             request: &'a Request,
         }
         self.last_id += 1;
-        let mut line = serde_json::to_vec(&Numbered { id: self.last_id, request })?;
+        let mut line = serde_json::to_vec(&Numbered { id: self.last_id, request }).map_err(Error::protocol)?;
         line.push(b'\n');
         self.stream.get_mut().write_all(&line)?;
         loop {
             let packet = self.read()?;
             // A reply with another id answers a request that timed out. One with none refuses this line.
             if packet.kind() != "reply" {
-                self.early.push_back(packet);
+                self.backlog.push(packet)?;
             } else if packet.id().is_none_or(|id| id == self.last_id) {
-                return packet.unless_refused();
+                let reply = packet.unless_refused()?;
+                if let Request::Subscribe(subscription) = request {
+                    self.backlog.mode = subscription.mode;
+                }
+                return Ok(reply);
             }
         }
     }
@@ -235,9 +233,9 @@ impl Client {
     fn ask<T: DeserializeOwned>(&mut self, request: &Request, member: &str) -> Result<T, Error> {
         let reply = self.request(request)?;
         // Going through `Value` would round moments past 64 bits.
-        let members: HashMap<String, &RawValue> = serde_json::from_str(&reply.line)?;
+        let members: HashMap<String, &RawValue> = serde_json::from_str(&reply.line).map_err(Error::protocol)?;
         let text = members.get(member).ok_or_else(|| Error::protocol(format!("the reply has no {member}")))?;
-        Ok(serde_json::from_str(text.get())?)
+        serde_json::from_str(text.get()).map_err(Error::protocol)
     }
 
     fn read(&mut self) -> Result<Packet, Error> {

@@ -4,7 +4,7 @@ use crate::ImageLayout;
 use serde::{Deserialize, Serialize};
 
 /// The objects of one frame.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Frame {
@@ -42,7 +42,7 @@ pub struct Frame {
 }
 
 /// Connected pixels of one class. (0, 0) is the centre of the frame's top-left pixel, and y points down.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Object {
@@ -82,7 +82,7 @@ pub struct Object {
 }
 
 /// `mPQ` is the exact sum of weight · xᴾ · yᵠ over the object's pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct RawMoments {
     pub m00: u128,
@@ -98,7 +98,7 @@ pub struct RawMoments {
 }
 
 /// Moments about the centroid.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct CentralMoments {
     pub mu20: f64,
@@ -111,7 +111,7 @@ pub struct CentralMoments {
 }
 
 /// Central moments made independent of scale.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct NormalizedMoments {
     pub nu20: f64,

@@ -24,15 +24,22 @@ pub struct ImageLayout {
 }
 
 /// Where a plane starts, and the distance between its rows, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ImagePlane {
     pub offset: usize,
     pub stride: usize,
 }
 
+impl ImagePlane {
+    pub fn new(offset: usize, stride: usize) -> Self {
+        Self { offset, stride }
+    }
+}
+
 /// A frame's measurements with the pixels that gave them.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Snapshot {

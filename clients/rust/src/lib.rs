@@ -16,6 +16,7 @@
 //! Types that the protocol may extend are `#[non_exhaustive]`. Build one from its `Default` or its constructor, then
 //! assign its fields or call its `with_` methods.
 
+mod backlog;
 mod client;
 mod frame;
 mod image;
@@ -28,7 +29,7 @@ mod status;
 pub use client::{Client, Error};
 pub use frame::{CentralMoments, Frame, NormalizedMoments, Object, RawMoments};
 pub use image::{Extras, ImageLayout, ImagePlane, Snapshot};
-pub use message::{ErrorCode, Failure, Hello, Message, SourceEvent, SourceState};
+pub use message::{ErrorCode, Failure, Heartbeat, Hello, Message, SourceEvent, SourceState};
 pub use packet::Packet;
 pub use request::{Field, Mode, Request, Subscription};
 pub use settings::{CameraControl, Changed, ConfigEvent, ConfigFile, MenuEntry, Settings};

@@ -26,11 +26,21 @@ pub enum Message {
     Frame(Frame),
     /// The source's state has changed.
     Source(SourceEvent),
-    /// The daemon is there, and has had nothing to send for a second.
-    Heartbeat(SourceEvent),
+    Heartbeat(Heartbeat),
     Config(ConfigEvent),
     /// A type that this crate does not know.
     Other,
+}
+
+/// The daemon is there, and has had nothing to send for a second.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Heartbeat {
+    /// The time on `CLOCK_MONOTONIC`.
+    pub t_us: u64,
+    #[serde(flatten)]
+    pub source: SourceEvent,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -122,9 +132,12 @@ pub enum ErrorCode {
     NoFrame,
     /// The daemon has as many clients as it takes.
     Busy,
-    /// The request was sound but could not be carried out. Codes unknown to this crate read as this too.
-    #[serde(other)]
+    /// The request was sound but could not be carried out.
     Failed,
+    /// A code that this crate does not know.
+    #[serde(other)]
+    #[cfg_attr(feature = "schemars", schemars(skip))]
+    Unknown,
 }
 
 #[cfg(test)]

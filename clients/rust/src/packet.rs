@@ -3,6 +3,7 @@
 use crate::{Error, Failure, Message};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use std::io::{BufRead, Read};
 
 /// A line of JSON, and the bytes attached to it.
@@ -15,13 +16,13 @@ pub struct Packet {
     envelope: Envelope,
 }
 
-/// What any message may have.
+/// What any message may have. `id` and `error` have their meanings only in a reply.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 struct Envelope {
     #[serde(rename = "type")]
     kind: String,
-    id: Option<u64>,
-    error: Option<Failure>,
+    id: Option<Value>,
+    error: Option<Value>,
     #[serde(default)]
     attached: u64,
 }
@@ -44,15 +45,16 @@ impl Packet {
 
     /// Reads the line into a type of the caller's choosing.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        Ok(serde_json::from_str(&self.line)?)
+        serde_json::from_str(&self.line).map_err(Error::protocol)
     }
 
     pub(crate) fn id(&self) -> Option<u64> {
-        self.envelope.id
+        self.envelope.id.as_ref()?.as_u64()
     }
 
     pub(crate) fn unless_refused(mut self) -> Result<Self, Error> {
-        self.envelope.error.take().map_or(Ok(self), |failure| Err(failure.into()))
+        let refusal = |error| Failure::deserialize(error).map_or_else(Error::protocol, Error::Refused);
+        self.envelope.error.take().map_or(Ok(self), |error| Err(refusal(error)))
     }
 }
 
@@ -84,7 +86,7 @@ impl Assembler {
         reader.read_until(b'\n', &mut self.line)?;
         self.line.pop_if(|last| *last == b'\n').ok_or(Error::Closed)?;
         let line = String::from_utf8(std::mem::take(&mut self.line)).map_err(Error::protocol)?;
-        let envelope: Envelope = serde_json::from_str(&line)?;
+        let envelope: Envelope = serde_json::from_str(&line).map_err(Error::protocol)?;
         let mut attached = Vec::new();
         attached.try_reserve_exact(envelope.attached as usize).map_err(Error::protocol)?;
         Ok(Packet { line, attached, envelope })
@@ -102,7 +104,7 @@ mod tests {
         let (mut daemon, client) = UnixStream::pair().unwrap();
         client.set_nonblocking(true).unwrap();
         let (mut reader, mut assembler) = (BufReader::new(client), Assembler::default());
-        for byte in b"{\"type\":\"new\",\"attached\":3}\na\nc" {
+        for byte in b"{\"type\":\"new\",\"id\":\"a\",\"error\":1,\"attached\":3}\na\nc" {
             assert!(matches!(assembler.read(&mut reader), Err(Error::TimedOut)));
             daemon.write_all(&[*byte]).unwrap();
         }

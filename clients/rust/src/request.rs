@@ -19,8 +19,10 @@ pub enum Request {
     #[non_exhaustive]
     Next { fields: Option<Vec<Field>>, timeout_ms: Option<u64> },
     /// Health and counters.
+    #[non_exhaustive]
     Status,
     /// The running configuration.
+    #[non_exhaustive]
     Get,
     /// Changes all of the dotted keys in `values`, or none. `null` unsets a key or a whole class.
     #[non_exhaustive]
@@ -31,16 +33,21 @@ pub enum Request {
         save: bool,
     },
     /// Writes every unsaved change to the configuration file.
+    #[non_exhaustive]
     Save,
     /// Rereads the configuration file and discards unsaved changes.
+    #[non_exhaustive]
     Reload,
     /// The next frame with its pixels.
     Image(Extras),
     /// Saves the next frame in a file of the daemon's choosing, to be a class's `reference`.
+    #[non_exhaustive]
     Background,
     /// Starts every background again: from its reference, or else from a new median.
+    #[non_exhaustive]
     Relearn,
     /// The camera's controls.
+    #[non_exhaustive]
     Controls,
 }
 
@@ -55,6 +62,34 @@ impl Request {
 
     pub fn set(values: Map<String, Value>, save: bool) -> Self {
         Self::Set { values, save }
+    }
+
+    pub fn status() -> Self {
+        Self::Status
+    }
+
+    pub fn get() -> Self {
+        Self::Get
+    }
+
+    pub fn save() -> Self {
+        Self::Save
+    }
+
+    pub fn reload() -> Self {
+        Self::Reload
+    }
+
+    pub fn background() -> Self {
+        Self::Background
+    }
+
+    pub fn relearn() -> Self {
+        Self::Relearn
+    }
+
+    pub fn controls() -> Self {
+        Self::Controls
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Settings {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Changed {
-    /// The revision of every frame from now on.
+    /// The revision of every frame that is processed from now on.
     pub rev: u64,
     /// What was taken but not as given, such as a value that the camera clamped.
     pub warnings: Vec<String>,

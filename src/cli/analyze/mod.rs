@@ -39,7 +39,6 @@ pub struct Analyze {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum OutputFormat {
     /// A line for each frame
-    #[value(alias = "jsonl")]
     Json,
     /// A row for each object
     Csv,
