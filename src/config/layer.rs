@@ -89,6 +89,7 @@ fn syntax_error(path: &Path, text: &str, error: &toml::de::Error) -> ConfigError
     let comma = (span.start..=span.end).any(|at| is_comma_in_number(text, at));
     let cause = match comma {
         true => DECIMAL_COMMA,
+        false if line.trim_end().ends_with('%') => "put a share in quotes, such as \"80%\"",
         false if line.contains('\u{a0}') => "it holds a no-break space; type an ordinary one",
         false => error.message(),
     };

@@ -74,6 +74,7 @@ fn mistakes_get_their_file_line_and_remedy() {
         ("[compute]\nwait = 'blok'", "did you mean \"block\""),
         ("[source]\nfps = 29,97", "with a point"),
         ("[source]\nfps = '29,97'", "with a point"),
+        ("[class.a]\nmin = 12.5%", "in quotes"),
         ("[source]\nfps =\u{a0}30", "no-break space"),
         ("[class.a]\nmin = 9\nmax = 8", "above max"),
         ("[track]\nmax_distance = nan", "must be from"),

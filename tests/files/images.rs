@@ -75,7 +75,10 @@ fn tiff_pages_of_every_kind_give_their_colours() {
     let gray = |bytes: &[u8]| (Format::Gray, Depth::EIGHT, bytes.to_vec());
     let rgb = |bytes: &[u8]| (Format::Rgb, Depth::EIGHT, bytes.to_vec());
     let palette = [0xffff, 0x1010, 0, 0x2020, 0, 0x3030];
-    let cases: [(Tags, &[u8], _); 7] = [
+    let with_extra: Tags = &[(258, &[8; 4]), (262, &[2]), (277, &[4]), (317, &[2]), (338, &[0])];
+    let cases: [(Tags, &[u8], _); 9] = [
+        (&[(258, &[1]), (262, &[1]), (266, &[2])], &[0b0000_0010], gray(&[0, 255])),
+        (with_extra, &[1, 2, 3, 4, 10, 20, 30, 40], (Format::Rgba, Depth::EIGHT, vec![1, 2, 3, 4, 11, 22, 33, 44])),
         (&[(258, &[1]), (262, &[0])], &[0b0100_0000], gray(&[255, 0])),
         (&[(258, &[4]), (262, &[1])], &[0x1f], gray(&[17, 255])),
         (&[(258, &[8]), (262, &[1]), (274, &[3])], &[1, 2], gray(&[2, 1])),
@@ -87,6 +90,39 @@ fn tiff_pages_of_every_kind_give_their_colours() {
     for (tags, samples, expected) in cases {
         assert_eq!(load(&tiff_row(2, tags, &[samples])), expected, "{tags:?}");
     }
+}
+
+#[test]
+fn compressed_tiles_that_overhang_their_planes_are_cropped() {
+    use tiff::encoder::compression::{CompressionAlgorithm, Lzw};
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..50 {
+        // Two tiles of 16x16 in each of three planes.
+        let tiles = [(); 6].map(|()| [(); 256].map(|()| rng.u8(..4)));
+        let (mut data, mut starts, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
+        for tile in &tiles {
+            starts.push(8 + data.len() as u16);
+            lengths.push(Lzw.write_to(&mut data, tile).unwrap() as u16);
+        }
+        let kind: Tags = &[(257, &[15]), (258, &[8; 3]), (259, &[5]), (262, &[2]), (277, &[3]), (284, &[2])];
+        let tiling: Tags = &[(322, &[16]), (323, &[16]), (324, &starts), (325, &lengths)];
+        let sample = |at: usize| tiles[at % 3 * 2 + at / 3 % 21 / 16][at / 63 * 16 + at / 3 % 21 % 16];
+        assert!(load(&tiff_row(21, &[kind, tiling].concat(), &[&data])).2.into_iter().eq((0..15 * 63).map(sample)));
+    }
+}
+
+#[test]
+fn a_stack_that_tifffile_gave_one_directory_gives_all_its_frames() {
+    let mut file = Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new(&mut file).unwrap();
+    let mut page = encoder.new_image::<colortype::Gray8>(16, 8).unwrap();
+    page.encoder().write_tag(tiff::tags::Tag::ImageDescription, r#"{"shape": [3, 8, 16], "truncated": true}"#).unwrap();
+    page.write_strip(&dot(1)).unwrap();
+    page.encoder().write_data(&[dot(2), dot(3)].concat()[..]).unwrap();
+    page.finish().unwrap();
+    let desk = Desk::new();
+    desk.write("stack.tif", file.into_inner());
+    assert_eq!(each(&desk.analyze(&["stack.tif"]), "/objects/0/x"), json!([1.0, 2.0, 3.0]));
 }
 
 #[test]
@@ -147,6 +183,7 @@ fn unreadable_images_are_refused_with_the_cause() {
         (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 1\nMAXVAL 65535\nENDHDR\n\xff\xff", "TUPLTYPE"),
         (&tiff_row(60_000, &[(258, &[8]), (262, &[1])], &[&[0]]), "too large"),
         (&tiff_row(1, &[(258, &[32]), (262, &[1]), (339, &[3])], &[&[0; 4]]), "32-bit floating-point"),
+        (&tiff_row(1, &[(258, &[8]), (259, &[7]), (262, &[1]), (279, &[9999])], &[b"\xff\xd8"]), "cut short"),
     ] {
         desk.write("bad.png", file);
         assert_refused(&desk.run("analyze", &["bad.png"]), 1, &["bad.png", cause]);

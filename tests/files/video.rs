@@ -116,6 +116,45 @@ fn other_video_keeps_its_own_times_whatever_its_name() {
 }
 
 #[test]
+fn a_name_or_a_title_means_nothing_to_ffmpeg() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    ffmpeg(&desk, "-rle 0", "%d.tga");
+    fs::rename(desk.path("4.tga"), desk.path("%d.tga")).unwrap();
+    assert_eq!(each(&desk.analyze(&["%d.tga"]), "/objects/0/x"), json!([4.0]));
+    let titled = ["-v", "error", "-i", "source.y4m", "-c:v", "ffv1", "-metadata", "title=a\n[error] b", "titled.mkv"];
+    assert!(Command::new("ffmpeg").args(titled).current_dir(&desk.0).status().unwrap().success());
+    fs::rename(desk.path("titled.mkv"), desk.path("a\n[error] b.mkv")).unwrap();
+    assert_eq!(desk.analyze(&["a\n[error] b.mkv"]).len(), 5);
+}
+
+#[test]
+fn other_video_keeps_its_luma_beside_alpha() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    ffmpeg(&desk, "-pix_fmt yuva420p -c:v ffv1", "alpha.mkv");
+    assert_eq!(Image::load(&desk.path("alpha.mkv")).unwrap().bytes[2 * 16..][..3], [16, 235, 16]);
+}
+
+#[test]
+fn a_cut_frame_of_motion_jpeg_is_not_measured() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    ffmpeg(&desk, "-vf scale=256:128,noise=alls=50 -q:v 2", "whole.mjpeg");
+    let whole = fs::read(desk.path("whole.mjpeg")).unwrap();
+    desk.write("cut.mjpeg", &whole[..whole.len() * 9 / 10]);
+    let output = desk.run("analyze", &["cut.mjpeg"]);
+    assert_refused(&output, 1, &["cut.mjpeg", "cut short"]);
+    assert_eq!(frames(&output).len(), 4);
+}
+
+#[test]
 fn other_video_keeps_its_depth_and_matrix() {
     if !has_ffmpeg() {
         return;

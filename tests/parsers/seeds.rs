@@ -60,6 +60,11 @@ pub fn image() -> Vec<Vec<u8>> {
         tiff_row(5, &[(bits, &[2]), (photometric, &[3]), (palette, &[0, 9, 99, 65_535].repeat(3))], &[&row[8..10]]),
         tiff_row(5, &[(bits, &[8; 4]), (photometric, &[5]), (channels, &[4])], &[&row]),
         tiff_row(5, &[&[(bits, &[8; 3][..]), (photometric, &[2]), (channels, &[3])], planes].concat(), &[&row]),
+        tiff_row(
+            3,
+            &[(bits, &[8]), (photometric, &[1]), (322, &[2]), (323, &[2]), (324, &[8, 12]), (325, &[4, 4])],
+            &[&row],
+        ),
         pnm("P5 5 3 255\n", 15).repeat(2),
         pnm("P6 2 1 65535\n", 12),
         pnm("P2 2 1 1023\n7 1000\n", 0),

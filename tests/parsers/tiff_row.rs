@@ -14,6 +14,10 @@ pub fn tiff_row(width: u16, tags: Tags, rows: &[&[u8]]) -> Vec<u8> {
     for &(tag, values) in required.iter().chain(tags) {
         entries.insert(tag, (NUMBERS, values.len(), values.iter().flat_map(|value| value.to_be_bytes()).collect()));
     }
+    if entries.contains_key(&324) {
+        // It has tiles instead of strips.
+        entries.retain(|tag, _| ![273, 279].contains(tag));
+    }
     let note = format!("ImageJ=1.54\nimages={}\n\0", rows.len()).into_bytes();
     entries.insert(270, (TEXT, note.len(), note));
     let (mut data, mut directory) = (rows.concat(), (entries.len() as u16).to_be_bytes().to_vec());

@@ -9,16 +9,21 @@ use crate::frame::{Depth, Format, Layout, YuvEncoding};
 use crate::ring::Slots;
 use anyhow::{Context, Result, bail, ensure};
 use crossbeam_channel::{Receiver, Sender};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader, Read};
+use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use tempfile::TempPath;
 
 /// ffmpeg picks the one that loses least.
-const PIXEL_FORMATS: &str = "gray|gray16le|rgb24|rgba|rgb48le|rgba64le|\
+const PIXEL_FORMATS: &str = "gray|gray16le|rgb24|rgb48le|\
     yuv420p|yuv422p|yuv444p|yuv440p|yuv411p|yuv410p|yuvj420p|yuvj422p|yuvj444p|yuvj440p|yuvj411p|\
-    yuv420p10le|yuv422p10le|yuv444p10le|yuv420p12le|yuv422p12le|yuv444p12le|yuv420p16le|yuv422p16le|yuv444p16le";
+    yuv420p9le|yuv422p9le|yuv444p9le|yuv420p10le|yuv422p10le|yuv444p10le|yuv420p12le|yuv422p12le|yuv444p12le|\
+    yuv420p14le|yuv422p14le|yuv444p14le|yuv420p16le|yuv422p16le|yuv444p16le";
+/// The starts of the names of formats that ffmpeg would turn into RGB, to keep their alpha.
+const LUMA_WITH_ALPHA: &[&str] = &["yuva", "ya", "ayuv", "vuya"];
 
 /// The libavfilter versions of the ffmpeg releases that brought options used here.
 const FFMPEG_4_2: (u32, u32) = (7, 57);
@@ -38,6 +43,7 @@ pub struct Video {
     first_seconds: Option<f64>,
     frames: u64,
     complaint: Option<String>,
+    _link: Option<TempPath>,
 }
 
 enum Logged {
@@ -47,17 +53,24 @@ enum Logged {
 
 impl Video {
     pub fn new(path: &Path) -> Result<Self> {
+        let link = plain_link(path)?;
         // The prefix keeps a name from being read as an option or a protocol.
         let mut url = OsString::from("file:");
-        url.push(path);
+        url.push(link.as_deref().unwrap_or(path));
         let probe = ffprobe::probe(&url)?;
+        let has_luma = LUMA_WITH_ALPHA.iter().any(|start| probe.pixel_format.starts_with(start));
+        let formats = format!("format={PIXEL_FORMATS}{}", if has_luma { "" } else { "|rgba|rgba64le" });
         let (level, filters) = match probe.version >= FFMPEG_4_2 {
-            true => ("repeat+level+info", format!("format={PIXEL_FORMATS}|gray10le|gray12le,showinfo=checksum=0")),
-            false => ("repeat+info", format!("format={PIXEL_FORMATS},showinfo")),
+            true => ("repeat+level+info", format!("{formats}|gray9le|gray10le|gray12le|gray14le,showinfo=checksum=0")),
+            false => ("repeat+info", format!("{formats},showinfo")),
         };
+        // A damaged frame is then left out rather than patched up. With other codecs, good frames would go with it.
+        let strictness = if probe.codec == "mjpeg" { &["-err_detect", "explode"][..] } else { &[] };
         let pacing = if probe.version >= FFMPEG_5_1 { "-fps_mode" } else { "-vsync" };
         let mut child = Command::new("ffmpeg")
-            .args(["-nostdin", "-nostats", "-hide_banner", "-v", level, "-fflags", "+discardcorrupt", "-i"])
+            .args(["-nostdin", "-nostats", "-hide_banner", "-v", level, "-fflags", "+discardcorrupt"])
+            .args(strictness)
+            .arg("-i")
             .arg(&url)
             .args(["-map", "0:V:0", "-vf", &filters, pacing, "passthrough", "-f", "rawvideo", "pipe:1"])
             .env("AV_LOG_FORCE_NOCOLOR", "1")
@@ -70,7 +83,17 @@ impl Video {
             .map_err(|error| ffprobe::cannot_start("ffmpeg", error))?;
         let (pixels, messages) = child.stdout.take().zip(child.stderr.take()).context("ffmpeg has no pipes")?;
         let (logged, log) = crossbeam_channel::unbounded();
-        let video = Self { child, pixels, log, probe, layout: None, first_seconds: None, frames: 0, complaint: None };
+        let video = Self {
+            child,
+            pixels,
+            log,
+            probe,
+            layout: None,
+            first_seconds: None,
+            frames: 0,
+            complaint: None,
+            _link: link,
+        };
         std::thread::Builder::new().name("ffmpeg-log".into()).spawn(move || follow_log(messages, &logged))?;
         Ok(video)
     }
@@ -126,6 +149,18 @@ impl Drop for Video {
     }
 }
 
+/// A link to a file whose name ffmpeg would take for a pattern, or repeat as lines of its log.
+fn plain_link(path: &Path) -> Result<Option<TempPath>> {
+    let is_plain = |name: &OsStr| name.as_encoded_bytes().iter().all(|byte| *byte != b'%' && !byte.is_ascii_control());
+    if is_plain(path.as_os_str()) {
+        return Ok(None);
+    }
+    let extension = path.extension().filter(|extension| is_plain(extension)).unwrap_or_default();
+    let (target, suffix) = (std::path::absolute(path)?, format!(".{}", extension.display()));
+    let link = tempfile::Builder::new().prefix("centroidd-").suffix(&suffix).make(|link| symlink(&target, link))?;
+    Ok(Some(link.into_temp_path()))
+}
+
 fn follow_log(messages: impl Read, logged: &Sender<Logged>) {
     let mut tick_seconds = None;
     for line in BufReader::new(messages).split(b'\n').map_while(Result::ok) {
@@ -147,7 +182,10 @@ fn follow_log(messages: impl Read, logged: &Sender<Logged>) {
 /// What a line of the log says, if it means that frames were lost or damaged.
 fn complaint(line: &str) -> Option<&str> {
     let is_harmless = HARMLESS.iter().any(|harmless| line.contains(harmless));
-    let after = |level| line.split_once(level).filter(|(before, _)| !before.contains("[info]")).map(|(_, text)| text);
+    // Only the names of ffmpeg's parts come before the level. Anything else is a file's own text, such as its title.
+    let is_parts =
+        |before: &str| before.split_terminator("] ").all(|part| part.starts_with('[') && part.contains(" @ "));
+    let after = |level| line.split_once(level).filter(|(before, _)| is_parts(before)).map(|(_, text)| text);
     let corruption = after("[warning] ").filter(|text| text.contains("corrupt"));
     after("[error] ").or(after("[fatal] ")).or(corruption).filter(|_| !is_harmless)
 }

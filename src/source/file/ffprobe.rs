@@ -9,6 +9,8 @@ use std::io;
 use std::process::{Command, Stdio};
 
 pub struct Probe {
+    pub codec: String,
+    pub pixel_format: String,
     pub encoding: YuvEncoding,
     pub fps: Option<f64>,
     pub frame_count: Option<u64>,
@@ -28,6 +30,7 @@ struct Report {
 #[serde(default)]
 struct Stream {
     codec_name: String,
+    pix_fmt: String,
     width: u32,
     height: u32,
     color_range: String,
@@ -61,6 +64,7 @@ pub fn probe(url: &OsStr) -> Result<Probe> {
     let report: Report = serde_json::from_str(&String::from_utf8_lossy(&output.stdout))?;
     // ffmpeg offers to play any text file as terminal art.
     let stream = report.streams.first().filter(|stream| stream.codec_name != "ansi").context("it holds no video")?;
+    ensure!(stream.width > 0, "ffmpeg cannot decode its {} frames", stream.codec_name);
     Layout::packed(stream.width, stream.height, Format::Gray, Depth::EIGHT)?;
 
     let matrix = match stream.color_space.as_str() {
@@ -71,6 +75,8 @@ pub fn probe(url: &OsStr) -> Result<Probe> {
     let fps = parse_rate(&stream.avg_frame_rate);
     let filters = report.library_versions.iter().find(|library| library.name == "libavfilter");
     Ok(Probe {
+        codec: stream.codec_name.clone(),
+        pixel_format: stream.pix_fmt.clone(),
         encoding: YuvEncoding { is_full_range: stream.color_range == "pc", matrix },
         fps,
         frame_count: fps.zip(report.format.duration.parse::<f64>().ok()).map(|(fps, seconds)| (fps * seconds) as u64),

@@ -3,12 +3,10 @@
 mod ffmpeg;
 mod ffprobe;
 mod folder;
-mod imagej;
 mod pipe;
 mod replay;
 mod still;
 mod tiff;
-mod tiff_palette;
 mod y4m;
 
 use super::{Clock, Description, Event, Idle, Picture, STDIN, Source, SourceSettings};

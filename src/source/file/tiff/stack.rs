@@ -1,10 +1,11 @@
-//! ImageJ saves a stack of over 4 GB as one TIFF page, with the other frames' raw samples after its own.
+//! ImageJ and tifffile may save a stack as one TIFF page, with the other frames' raw samples after its own.
 
-use super::Decoded;
-use super::tiff_palette::AsGray;
+use super::disguise::Disguised;
 use crate::frame::Layout;
 use crate::ring::Slots;
+use crate::source::file::Decoded;
 use anyhow::Result;
+use serde::Deserialize;
 use std::io::Read;
 use tiff::decoder::Decoder;
 use tiff::tags::{ByteOrder, PhotometricInterpretation, Tag};
@@ -12,7 +13,7 @@ use tiff::tags::{ByteOrder, PhotometricInterpretation, Tag};
 /// The frames after the first.
 pub struct RawStack {
     layout: Layout,
-    /// As [`super::tiff_palette::take`] gives it.
+    /// As [`super::disguise::prepare`] gives it.
     palette: Option<Vec<u8>>,
     is_inverted: bool,
     offset: u64,
@@ -21,12 +22,11 @@ pub struct RawStack {
 
 impl RawStack {
     /// Looks at a file's only page, whose layout is `layout`.
-    pub fn find(decoder: &mut Decoder<AsGray>, layout: Layout, palette: Option<Vec<u8>>) -> Option<Self> {
+    pub fn find(decoder: &mut Decoder<Disguised>, layout: Layout, palette: Option<Vec<u8>>) -> Option<Self> {
         let description = decoder.get_tag_ascii_string(Tag::ImageDescription).ok()?;
-        let count = description.strip_prefix("ImageJ=")?.lines().find_map(|line| line.strip_prefix("images="))?;
+        let frames_left = frame_count(&description, &layout)?.saturating_sub(1);
         let start = *decoder.get_tag_u64_vec(Tag::StripOffsets).ok()?.first()?;
         let stored = decoder.get_tag_u64_vec(Tag::StripByteCounts).ok()?.into_iter().fold(0, u64::saturating_add);
-        let frames_left = count.parse::<u64>().ok()?.saturating_sub(1);
         let interpretation = decoder.find_tag_unsigned(Tag::PhotometricInterpretation).ok()?;
         let is_inverted = interpretation == Some(PhotometricInterpretation::WhiteIsZero.to_u16());
         let stack = Self { layout, palette, is_inverted, offset: start.checked_add(stored)?, frames_left };
@@ -37,7 +37,11 @@ impl RawStack {
         self.layout.byte_len() / if self.palette.is_some() { 3 } else { 1 }
     }
 
-    pub(super) fn read(&mut self, decoder: &mut Decoder<AsGray>, slots: &mut Slots) -> Result<Option<Decoded>> {
+    pub(in crate::source::file) fn read(
+        &mut self,
+        decoder: &mut Decoder<Disguised>,
+        slots: &mut Slots,
+    ) -> Result<Option<Decoded>> {
         if self.frames_left == 0 {
             return Ok(None);
         }
@@ -60,4 +64,17 @@ impl RawStack {
         (self.offset, self.frames_left) = (self.offset + length as u64, self.frames_left - 1);
         Ok(Some(Decoded { slot, layout, t_us: None }))
     }
+}
+
+fn frame_count(description: &str, layout: &Layout) -> Option<u64> {
+    #[derive(Deserialize)]
+    struct Tifffile {
+        shape: Vec<u64>,
+        truncated: bool,
+    }
+    if let Some(notes) = description.strip_prefix("ImageJ=") {
+        return notes.lines().find_map(|line| line.strip_prefix("images="))?.parse().ok();
+    }
+    let Tifffile { shape, truncated: true } = serde_json::from_str(description).ok()? else { return None };
+    Some(shape.into_iter().fold(1, u64::saturating_mul) / (layout.byte_len() / layout.depth().bytes()) as u64)
 }

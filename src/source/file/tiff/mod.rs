@@ -1,28 +1,30 @@
 //! Reads a TIFF file, each page as a frame.
 
-use super::imagej::RawStack;
+mod disguise;
+mod samples;
+mod stack;
+
 use super::still::{Still, zeroed};
-use super::tiff_palette::{self, AsGray};
 use super::{Clip, Decoded};
 use crate::frame::{Depth, Format, Layout, YuvEncoding};
 use crate::ring::Slots;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use disguise::Disguised;
 use image::metadata::Orientation;
+use samples::Samples;
+use stack::RawStack;
 use std::fs::File;
 use std::io::BufReader;
 use tiff::ColorType;
-use tiff::decoder::{ChunkType, Decoder};
-use tiff::tags::{SampleFormat, Tag};
-
-/// Red, green, blue and alpha, or four inks and alpha.
-const MAX_SAMPLES: u16 = 5;
+use tiff::decoder::Decoder;
+use tiff::tags::Tag;
 
 pub fn is_tiff(start: &[u8]) -> bool {
     matches!(start, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
 }
 
 pub struct Pages {
-    decoder: Decoder<AsGray>,
+    decoder: Decoder<Disguised>,
     /// How many pages have been looked at.
     visited: usize,
     /// Of the current page.
@@ -32,7 +34,7 @@ pub struct Pages {
 
 impl Pages {
     pub fn new(file: BufReader<File>) -> Result<Self> {
-        Ok(Self { decoder: Decoder::new(AsGray::new(file)?)?, visited: 0, palette: None, stack: None })
+        Ok(Self { decoder: Decoder::new(Disguised::new(file)?)?, visited: 0, palette: None, stack: None })
     }
 
     /// Moves to the next page that is not a thumbnail or a mask, or returns false.
@@ -53,7 +55,7 @@ impl Pages {
     }
 
     fn decode_page(&mut self) -> Result<Still> {
-        self.palette = tiff_palette::take(&mut self.decoder, self.visited - 1)?;
+        self.palette = disguise::prepare(&mut self.decoder, self.visited - 1)?;
         let palette = &self.palette;
         let color = self.decoder.colortype()?;
         let format = match color {
@@ -110,59 +112,5 @@ impl Clip for Pages {
             self.stack = RawStack::find(&mut self.decoder, still.layout, self.palette.take());
         }
         still.into_slot(slots).map(Some)
-    }
-}
-
-/// A page's samples as the decoder gives them: interleaved or in planes, and packed below 8 bits.
-struct Samples {
-    bytes: Vec<u8>,
-    bits: usize,
-    /// Within one plane.
-    per_pixel: usize,
-    row_stride: usize,
-    plane_stride: usize,
-}
-
-impl Samples {
-    fn read(decoder: &mut Decoder<AsGray>, color: ColorType) -> Result<Self> {
-        let (shape, bits) = (decoder.image_buffer_layout()?, color.bit_depth());
-        let kind = match shape.sample_format {
-            SampleFormat::Uint => "unsigned",
-            SampleFormat::Int => "signed",
-            _ => "floating-point",
-        };
-        ensure!(
-            shape.sample_format == SampleFormat::Uint && matches!(bits, 1 | 2 | 4 | 8 | 16),
-            "it holds {bits}-bit {kind} samples; save it with 8- or 16-bit unsigned ones"
-        );
-        ensure!(color.num_samples() <= MAX_SAMPLES, "{color:?} pixels are not supported");
-        ensure!(shape.planes <= MAX_SAMPLES.into(), "{} planes are not supported", shape.planes);
-        // The decoder would let one plane's last tiles spill into the next plane.
-        let overhangs = decoder.get_chunk_type() == ChunkType::Tile
-            && !decoder.dimensions()?.1.is_multiple_of(decoder.chunk_dimensions().1);
-        ensure!(shape.planes == 1 || !overhangs, "it is both tiled and planar; save it in strips, or interleaved");
-        let mut bytes = zeroed(shape.complete_len)?;
-        decoder.read_image_bytes(&mut bytes)?;
-        let (per_pixel, plane_stride) = match shape.plane_stride {
-            Some(stride) if shape.planes > 1 => (1, stride.get()),
-            _ => (color.num_samples().into(), 0),
-        };
-        let row_stride = shape.row_stride.context("it has no rows")?.get();
-        Ok(Self { bytes, bits: bits.into(), per_pixel, row_stride, plane_stride })
-    }
-
-    fn is_packed_as(&self, layout: &Layout) -> bool {
-        self.plane_stride == 0 && self.bytes.len() == layout.byte_len()
-    }
-
-    fn at(&self, x: usize, y: usize, channel: usize) -> u32 {
-        let (plane, channel) = if self.plane_stride > 0 { (channel, 0) } else { (0, channel) };
-        let bit = (x * self.per_pixel + channel) * self.bits;
-        let start = plane * self.plane_stride + y * self.row_stride + bit / 8;
-        let byte = |at: usize| self.bytes.get(at).map_or(0, |&byte| u32::from(byte));
-        match self.bits {
-            16 => byte(start) | byte(start + 1) << 8,
-            bits => byte(start) >> (8 - bits - bit % 8) & ((1 << bits) - 1),
-        }
     }
 }
