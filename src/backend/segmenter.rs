@@ -24,7 +24,7 @@ pub enum Segmenter {
     ///
     /// Otherwise each pixel has a state `s`, at first `reference << 16 | 0x8000`, and its base is
     /// `s >> 16`. After each comparison, masked or not, `s += (value − base) × rate`, where `rate` is at
-    /// most 65536. The states last as long as the class at this index adapts with this reference.
+    /// most 65536. The states last as long as the class of this name adapts with this reference.
     Background {
         reference: Arc<Reference>,
         rate: u32,

@@ -104,6 +104,11 @@ fn backgrounds_adapt_across_plans() {
 }
 
 #[test]
+fn adaptation_outlasts_other_classes() {
+    stages::adaptation_outlasts_other_classes(&|| backends(&[1, 3]));
+}
+
+#[test]
 fn large_mixed_frames() {
     stages::large_mixed_frames(&|| backends(&[1, 5]));
 }

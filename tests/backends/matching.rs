@@ -1,12 +1,13 @@
 //! Decides which pixels match and what they weigh, one pixel at a time.
 
 use super::samples::{rgb, value};
-use centroidd::backend::{ColorRange, Difference, MAX_CLASSES, Plan, Polarity, Reference, Segmenter, otsu_values};
+use centroidd::backend::{ClassPlan, ColorRange, Difference, Plan, Polarity, Reference, Segmenter, otsu_values};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// For each class that adapts: its reference, and the state of each pixel.
+/// By the name of each class that adapts: its reference, and the state of each pixel.
 #[derive(Default)]
-pub struct Backgrounds([Option<Adapting>; MAX_CLASSES]);
+pub struct Backgrounds(BTreeMap<String, Option<Adapting>>);
 
 type Adapting = (Arc<Reference>, Vec<i64>);
 
@@ -21,8 +22,8 @@ impl Matches {
     pub fn of_each_class(pixels: &[u8], plan: &Plan, backgrounds: &mut Backgrounds) -> Vec<Self> {
         let mut scene = Scene { pixels, plan, width: plan.layout.width() as usize, values: Vec::new() };
         scene.values = scene.each(|x, y| value(pixels, &plan.layout, x, y));
-        backgrounds.0[plan.classes.len()..].fill(None);
-        (0..plan.classes.len()).map(|class| scene.matches(class, &mut backgrounds.0[class])).collect()
+        backgrounds.0.retain(|name, _| plan.classes.iter().any(|class| class.name == *name));
+        plan.classes.iter().map(|class| scene.matches(class, backgrounds.0.entry(class.name.clone()).or_default())).collect()
     }
 }
 
@@ -34,8 +35,7 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    fn matches(&self, class: usize, adapting: &mut Option<Adapting>) -> Matches {
-        let class = &self.plan.classes[class];
+    fn matches(&self, class: &ClassPlan, adapting: &mut Option<Adapting>) -> Matches {
         let allowed = |mask: Vec<bool>| self.each(|x, y| mask[y * self.width + x] && self.is_allowed(x, y));
         let (mask, intensities) = self.segment(&class.segmenter, adapting);
         let mut mask = allowed(mask);

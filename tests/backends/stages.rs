@@ -3,9 +3,10 @@
 use super::cases::{Case, Pattern, pick, random_detect};
 use super::stage_cases::{Setup, Stage, paint, random_mask, random_reference};
 use super::{Bench, Factory, gray, weighted};
-use centroidd::backend::{ClassKind, ClassSettings, DetectSettings, Level, Polarity};
+use centroidd::backend::{ClassKind, ClassSettings, DetectSettings, Images, Level, Plan, Polarity, Reference};
 use centroidd::frame::{BayerOrder, Depth, Format, Layout, MAX_SIDE};
 use fastrand::Rng;
+use std::sync::Arc;
 
 /// Two frames for each of `count` plans that use `stage`.
 pub fn random_frames(open: Factory, stage: Stage, count: u64) {
@@ -43,6 +44,21 @@ pub fn backgrounds_adapt_across_plans(open: Factory, count: u64) {
             }
         }
         bench.check_in_flight(&cases, &format!("adapting, seed {seed}"));
+    }
+}
+
+/// A class that sorts earlier comes and goes, which moves the adapting one to another index.
+pub fn adaptation_outlasts_other_classes(open: Factory) {
+    let (mut bench, layout) = (Bench::new(open), gray(37, 5, 8));
+    let black = Arc::new(Reference::from_fn(layout.size(), 8, |_, _| 0));
+    let images = Images { mask: None, references: ["a", "b"].map(|name| (name.into(), Arc::clone(&black))).into() };
+    let class = ClassSettings { kind: ClassKind::Background, learn_rate: Some(1.0), ..Default::default() };
+    let frames: [(&[&str], &[u32]); 4] = [(&["b"], &[1]), (&["a", "b"], &[1, 0]), (&["b"], &[0]), (&["a"], &[1])];
+    for (names, found) in frames {
+        let classes = names.iter().map(|&name| (name.to_owned(), class.clone())).collect();
+        let plan = Arc::new(Plan::with_images(layout, &DetectSettings::default(), &classes, &images).unwrap());
+        let white = Case { plan, pixels: vec![255; layout.byte_len()], pattern: Pattern::Solid };
+        assert_eq!(bench.check(&white, &format!("classes {names:?}")).found, found);
     }
 }
 

@@ -77,6 +77,11 @@ fn backgrounds_adapt_across_plans() {
 }
 
 #[test]
+fn adaptation_outlasts_other_classes() {
+    suite::stages::adaptation_outlasts_other_classes(&modules);
+}
+
+#[test]
 fn large_mixed_frames() {
     suite::stages::large_mixed_frames(&modules);
 }

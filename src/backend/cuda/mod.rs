@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod arguments;
+mod backgrounds;
 mod driver;
 mod gpu;
 mod job;
@@ -166,7 +167,7 @@ impl Backend for Cuda {
 
     fn adapted_background(&mut self, class: usize) -> Result<Option<Reference>> {
         let Workspace { segmentation, job, .. } = &self.workspace;
-        segmentation.bases(class, &job.region, &self.gpu, &self.lanes[0].stream)
+        segmentation.backgrounds.bases(class, &job.region, &self.gpu, &self.lanes[0].stream)
     }
 }
 

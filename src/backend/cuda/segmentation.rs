@@ -3,16 +3,14 @@
 use super::arguments::{
     Channel, ColorClass, ColorJob, ColorModel, CompareJob, Integral, IntegrateJob, LocalJob, MorphJob, polarity_code,
 };
-use super::gpu::Gpu;
+use super::backgrounds::Backgrounds;
 use super::job::{Class, Job, Range, Region, TILE, is_segmented_first};
 use super::kernels::Launches;
 use super::memory::Buffer;
 use super::planes;
-use crate::backend::{ClassPlan, ClassSettings, MAX_CLASSES, Plan, Reference, Segmenter};
+use crate::backend::{ClassPlan, ClassSettings, MAX_CLASSES, Plan, Segmenter};
 use crate::frame::{self, Format};
 use anyhow::Result;
-use cust::stream::Stream;
-use std::sync::Arc;
 
 /// The pixels that a thread reads at a time.
 const CHUNK: u32 = 16;
@@ -21,28 +19,12 @@ const CHUNK: u32 = 16;
 struct ClassPlanes {
     matches: Buffer,
     weights: Buffer,
-    background: Buffer,
-    /// The reference that `background` started as, and whether it adapts.
-    origin: Option<(Arc<Reference>, bool)>,
-}
-
-impl ClassPlanes {
-    fn hold_background(&mut self, class: Option<&ClassPlan>, region: &Region) -> Result<()> {
-        let held = self.origin.take();
-        if let Some(Segmenter::Background { reference, rate, .. }) = class.map(|class| &class.segmenter) {
-            let origin = Some((Arc::clone(reference), *rate > 0));
-            if held != origin {
-                self.background.store(&planes::background(reference, *rate > 0, region))?;
-            }
-            self.origin = origin;
-        }
-        Ok(())
-    }
 }
 
 #[derive(Default)]
 pub struct Segmentation {
     classes: [ClassPlanes; MAX_CLASSES],
+    pub backgrounds: Backgrounds,
     channels: Vec<frame::Channel>,
     mask: Buffer,
     /// Morphology goes back and forth between a class's matches and this.
@@ -61,8 +43,8 @@ impl Segmentation {
         }
         let bits_bytes = job.region.words() * size_of::<u32>();
         let values_bytes = (job.region.plane_width * plan.layout.height()) as usize * plan.layout.depth().bytes();
+        self.backgrounds.follow(plan, &job.region)?;
         for (index, planes) in self.classes.iter_mut().enumerate() {
-            planes.hold_background(plan.classes.get(index), &job.region)?;
             let Some(class) = plan.classes.get(index).filter(|class| is_segmented_first(class)) else { continue };
             job.classes[index].matches = planes.matches.reserve(bits_bytes)?;
             self.spare_bits.reserve(bits_bytes)?;
@@ -88,7 +70,7 @@ impl Segmentation {
             self.integral.map(|integral| IntegrateJob { pixels, region, integral, values: self.values.address() });
         shared.iter().try_for_each(|shared| frame.integrate(shared))?;
 
-        for ((class, planes), on_device) in frame.plan.classes.iter().zip(&self.classes).zip(&job.classes) {
+        for (index, (class, on_device)) in frame.plan.classes.iter().zip(&job.classes).enumerate() {
             if !is_segmented_first(class) {
                 continue;
             }
@@ -97,8 +79,8 @@ impl Segmentation {
             match (&class.segmenter, shared) {
                 (Segmenter::Color(_), _) => {}
                 (&Segmenter::Background { rate, difference, .. }, _) => frame.compare_pixels(&CompareJob {
-                    reference: if rate == 0 { planes.background.address() } else { 0 },
-                    adapting: if rate == 0 { 0 } else { planes.background.address() },
+                    reference: if rate == 0 { self.backgrounds.address(index) } else { 0 },
+                    adapting: if rate == 0 { 0 } else { self.backgrounds.address(index) },
                     rate,
                     polarity: polarity_code(difference.polarity),
                     differences: Range::new(&(difference.min..=difference.max), frame.plan.layout.depth()),
@@ -118,18 +100,6 @@ impl Segmentation {
             self.open_and_close(frame, class, region, matches)?;
         }
         Ok(())
-    }
-
-    /// The base that each pixel of a class has reached, if the class adapts.
-    pub fn bases(&self, class: usize, region: &Region, gpu: &Arc<Gpu>, stream: &Stream) -> Result<Option<Reference>> {
-        let ClassPlanes { background, origin: Some((reference, true)), .. } = &self.classes[class] else {
-            return Ok(None);
-        };
-        let bytes = (region.plane_width * reference.size()[1]) as usize * size_of::<u32>();
-        // Copied in one go, as pinned memory may be uncached.
-        let states: Vec<u32> = bytemuck::pod_collect_to_vec(&background.download(bytes, gpu, stream)?[..]);
-        let base = |x: u32, y: u32| (states[(y * region.plane_width + x) as usize] >> 16) as u16;
-        Ok(Some(Reference::from_fn(reference.size(), reference.bits(), base)))
     }
 
     fn match_colors(&self, frame: &Launches, job: &Job) -> Result<()> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 pub struct Memory([Option<Adapted>; MAX_CLASSES]);
 
 struct Adapted {
+    class: String,
     reference: Arc<Reference>,
     /// For the full frame, in raster order.
     states: Vec<u32>,
@@ -15,21 +16,19 @@ struct Adapted {
 impl Memory {
     /// Keeps what `plan` goes on with, starts what is new in it, and forgets the rest.
     pub fn follow(&mut self, plan: &Plan) {
-        for (index, adapted) in self.0.iter_mut().enumerate() {
-            let earlier = adapted.take();
-            if let Some(Segmenter::Background { reference, rate: 1.., .. }) =
-                plan.classes.get(index).map(|class| &class.segmenter)
-            {
-                *adapted = earlier
-                    .filter(|earlier| Arc::ptr_eq(&earlier.reference, reference))
-                    .or_else(|| Some(Adapted::new(reference)));
+        let mut earlier = std::mem::take(&mut self.0);
+        for (adapted, class) in self.0.iter_mut().zip(&plan.classes) {
+            if let Segmenter::Background { reference, rate: 1.., .. } = &class.segmenter {
+                let goes_on = |old: &mut Adapted| old.class == class.name && old.reference == *reference;
+                let kept = earlier.iter_mut().find_map(|old| old.take_if(goes_on));
+                *adapted = kept.or_else(|| Some(Adapted::new(&class.name, reference)));
             }
         }
     }
 
     /// The base that each pixel of a class has reached, if the class adapts.
     pub fn bases(&self, class: usize) -> Option<Reference> {
-        let Adapted { reference, states } = self.0[class].as_ref()?;
+        let Adapted { reference, states, .. } = self.0[class].as_ref()?;
         let base = |x, y| (states[(y * reference.size()[0] + x) as usize] >> 16) as u16;
         Some(Reference::from_fn(reference.size(), reference.bits(), base))
     }
@@ -45,12 +44,12 @@ impl Memory {
 }
 
 impl Adapted {
-    fn new(reference: &Arc<Reference>) -> Self {
+    fn new(class: &str, reference: &Arc<Reference>) -> Self {
         let [width, height] = reference.size();
         let mut states = Vec::with_capacity((width * height) as usize);
         for y in 0..height {
             states.extend((0..width).map(|x| u32::from(reference.value(x, y)) << 16 | 0x8000));
         }
-        Self { reference: Arc::clone(reference), states }
+        Self { class: class.to_owned(), reference: Arc::clone(reference), states }
     }
 }
