@@ -34,10 +34,11 @@ pub struct Assignment {
     rows: Vec<Row>,
     columns: Vec<Column>,
     edges: Vec<Edge>,
-    disputed: Vec<usize>,
+    /// The rows whose cheapest column is taken, after what it would have cost them.
+    disputed: Vec<(i64, usize)>,
     /// The columns that the present search has reached, and those of them that it has yet to leave.
     reached: Vec<u32>,
-    frontier: BinaryHeap<Reverse<(i64, u32)>>,
+    frontier: BinaryHeap<Reverse<Place>>,
     effort_left: usize,
 }
 
@@ -47,12 +48,29 @@ struct Row {
     edges: Option<Range<usize>>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Column {
     row: Option<usize>,
     /// Each paired row has the column with its least cost plus price. Free columns cost nothing.
     price: i64,
-    best: Option<Step>,
+    /// The end of the shortest path to it in the present search.
+    best: Step,
+}
+
+/// A path's length above the column that it ends at, in one number so that the heap need not branch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place(u64);
+
+impl Place {
+    const COLUMN_BITS: u32 = (UNPAIRED as u64).leading_zeros();
+
+    fn new(length: i64, column: u32) -> Self {
+        Self((length as u64) << Self::COLUMN_BITS | u64::from(column))
+    }
+
+    fn split(self) -> (i64, usize) {
+        ((self.0 >> Self::COLUMN_BITS) as i64, (self.0 % (1 << Self::COLUMN_BITS)) as usize)
+    }
 }
 
 /// The last step of a path: `row` takes `edge`, or gives up its column if there is none.
@@ -63,30 +81,37 @@ struct Step {
     edge: Option<Edge>,
 }
 
+impl Step {
+    const UNREACHED: Self = Self { length: i64::MAX, row: 0, edge: None };
+}
+
 impl Assignment {
     pub fn solve(&mut self, rows: usize, columns: usize, graph: &mut impl Graph) {
         self.rows.clear();
         self.rows.resize(rows, Row::default());
         self.columns.clear();
-        self.columns.resize(columns, Column::default());
+        self.columns.resize(columns, Column { row: None, price: 0, best: Step::UNREACHED });
         self.edges.clear();
         self.disputed.clear();
         self.effort_left = EFFORT + EFFORT_PER_ROW * rows;
         for row in 0..rows {
             let Some(edge) = graph.cheapest(row) else { continue };
-            let rival = self.row_of(edge.column as usize);
-            if rival.and_then(|rival| self.rows[rival].paired).is_some_and(|held| held.cost <= edge.cost) {
-                self.disputed.push(row);
-                continue;
-            }
-            if let Some(rival) = rival {
-                self.rows[rival].paired = None;
-                self.disputed.push(rival);
+            if let Some(rival) = self.row_of(edge.column as usize)
+                && let Some(held) = self.rows[rival].paired
+            {
+                if held.cost <= edge.cost {
+                    self.disputed.push((edge.cost, row));
+                    continue;
+                }
+                self.pair(rival, None);
+                self.disputed.push((held.cost, rival));
             }
             self.pair(row, Some(edge));
         }
+        // A row far from every column would go a long way for a free one, and then lose it to a nearer row.
+        self.disputed.sort_unstable();
         for index in 0..self.disputed.len() {
-            let end = self.shortest_path(self.disputed[index], graph);
+            let end = self.shortest_path(self.disputed[index].1, graph);
             self.augment(end);
         }
     }
@@ -112,11 +137,11 @@ impl Assignment {
         let mut end = Step { length: UNPAIRED + 1, row: root, edge: None };
         self.frontier.clear();
         self.leave(root, 0, &mut end, graph);
-        while let Some(Reverse((length, column))) = self.frontier.pop()
+        while let Some((length, column)) = self.frontier.pop().map(|Reverse(place)| place.split())
             && length < end.length
             && self.effort_left > 0
         {
-            if let Column { row: Some(row), price, best: Some(best) } = self.columns[column as usize]
+            if let Column { row: Some(row), price, best } = self.columns[column]
                 && let Some(held) = self.rows[row].paired
                 && best.length == length
             {
@@ -140,28 +165,28 @@ impl Assignment {
         for &edge in &self.edges[edges.clone()] {
             let column = &mut self.columns[edge.column as usize];
             let step = Step { length: so_far + edge.cost + column.price, row, edge: Some(edge) };
-            if step.length >= column.best.map_or(end.length, |best| best.length.min(end.length)) {
+            if step.length >= end.length.min(column.best.length) {
                 continue;
             }
             if column.row.is_none() {
                 *end = step;
                 continue;
             }
-            if column.best.replace(step).is_none() {
+            if std::mem::replace(&mut column.best, step).edge.is_none() {
                 self.reached.push(edge.column);
             }
-            self.frontier.push(Reverse((step.length, edge.column)));
+            self.frontier.push(Reverse(Place::new(step.length, edge.column)));
         }
     }
 
     fn augment(&mut self, end: Step) {
         let mut step = Some(end);
         while let Some(Step { row, edge, .. }) = step {
-            step = self.pair(row, edge).and_then(|given_up| self.columns[given_up.column as usize].best);
+            step = self.pair(row, edge).map(|given_up| self.columns[given_up.column as usize].best);
         }
         for column in self.reached.drain(..) {
             let column = &mut self.columns[column as usize];
-            column.price += column.best.take().map_or(0, |best| (end.length - best.length).max(0));
+            column.price += (end.length - std::mem::replace(&mut column.best, Step::UNREACHED).length).max(0);
         }
     }
 }

@@ -104,6 +104,7 @@ impl Tracker {
             } else if track.seen.seq == self.previous_seq && merge::may_hide(track, settings.max_gap.into()) {
                 // Beyond the gate too: two large objects that touch have a centroid far from either.
                 nearby.find(track.expected, f64::INFINITY, HOSTS, found);
+                found.sort_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared));
                 let host =
                     found.iter().map(|near| (near.index as usize, near.distance_squared)).find(|&(at, apart)| {
                         let holder = assignment.row_of(at).map(|holder| &tracks[holder]);

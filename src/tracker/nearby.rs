@@ -18,7 +18,9 @@ pub struct Neighbor {
 struct Search<'a> {
     place: [f64; 2],
     count: usize,
-    /// Shrinks to the farthest of `found` once there are `count` of them.
+    /// Past the end of `found` until that has `count` points.
+    farthest: usize,
+    /// From then on, that point's.
     reach_squared: f64,
     found: &'a mut Vec<Neighbor>,
 }
@@ -30,10 +32,11 @@ impl Nearby {
         split(&mut self.points, 0);
     }
 
-    /// Replaces `found` with up to `count` points that are at most `reach` away, nearest first.
+    /// Replaces `found` with the nearest `count` points of those at most `reach` away, in any order.
     pub fn find(&self, place: [f64; 2], reach: f64, count: usize, found: &mut Vec<Neighbor>) {
         found.clear();
-        Search { place, count, reach_squared: (reach * reach).next_up(), found }.visit(&self.points, 0);
+        Search { place, count, farthest: count, reach_squared: (reach * reach).next_up(), found }
+            .visit(&self.points, 0);
     }
 }
 
@@ -66,12 +69,22 @@ impl Search<'_> {
         let (dx, dy) = (x - self.place[0], y - self.place[1]);
         let distance_squared = dx * dx + dy * dy;
         if distance_squared < self.reach_squared {
-            self.found.truncate(self.count - 1);
-            let rank = self.found.iter().rposition(|other| other.distance_squared <= distance_squared);
-            self.found.insert(rank.map_or(0, |rank| rank + 1), Neighbor { index, distance_squared });
-            if let Some(farthest) = self.found.get(self.count - 1) {
-                self.reach_squared = farthest.distance_squared;
-            }
+            self.keep(Neighbor { index, distance_squared });
+        }
+    }
+
+    /// Keeping them in order would cost a mispredicted branch for each.
+    #[inline]
+    fn keep(&mut self, neighbor: Neighbor) {
+        match self.found.get_mut(self.farthest) {
+            Some(farthest) => *farthest = neighbor,
+            None => self.found.push(neighbor),
+        }
+        if self.found.len() == self.count {
+            // Numbers that are not negative have the order of their bits.
+            let distances = self.found.iter().map(|near| near.distance_squared.to_bits());
+            let (farthest, bits) = distances.enumerate().max_by_key(|&(_, bits)| bits).unwrap_or_default();
+            (self.farthest, self.reach_squared) = (farthest, f64::from_bits(bits));
         }
     }
 }
@@ -100,6 +113,7 @@ mod tests {
             let (mut nearby, mut found) = (Nearby::default(), Vec::new());
             nearby.rebuild(points.iter().map(|point| point.map(f64::from)));
             nearby.find(place, reach, count, &mut found);
+            found.sort_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared));
             prop_assert_eq!(found.iter().map(|near| apart(&points[near.index as usize])).collect::<Vec<_>>(), expected);
         }
     }
