@@ -1,7 +1,9 @@
 //! x86-64 with AVX2, and the bit instructions that came with it.
 #![allow(unsafe_code)]
 
-use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed, avx2_totals};
+use super::avx2_totals::{accumulate_bytes, accumulate_words};
+use super::forward::forward;
+use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed};
 use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
 use std::arch::x86_64::*;
 use std::array::from_fn;
@@ -32,64 +34,11 @@ impl Simd for Avx2 {
         unsafe { enabled(work) }
     }
 
-    #[inline(always)]
-    fn bytes_within(self, blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { bytes_within(blocks, min, max, mask) }
-    }
+    forward!();
 
-    #[inline(always)]
-    fn words_within(self, blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { words_within(blocks, min, max, mask) }
-    }
-
-    #[inline(always)]
-    fn edged_words(self, words: &[u64; GROUP], before: u64) -> u32 {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { edged_words(words, before) }
-    }
-
-    #[inline(always)]
-    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { weigh_bytes(block, bits, baseline) }
-    }
-
-    #[inline(always)]
-    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { weigh_words(block, bits, baseline, full_scale) }
-    }
-
-    #[inline(always)]
-    fn words_under(self, numbers: &[[u16; BLOCK]], samples: &[[u16; BLOCK]], factor: [u16; 2], mask: &mut [u64]) {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { words_under(numbers, samples, factor, mask) }
-    }
-
-    #[inline(always)]
-    fn not_negative(self, numbers: &[Wrapping<i32>; BLOCK]) -> u64 {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { not_negative(numbers) }
-    }
-
-    #[inline(always)]
-    fn accumulate_bytes(self, new: &[u8], old: &[u8], totals: &mut [Wrapping<i32>]) {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { avx2_totals::accumulate_bytes(new, old, totals) }
-    }
-
-    #[inline(always)]
-    fn accumulate_words(self, new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]) {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { avx2_totals::accumulate_words(new, old, totals) }
-    }
-
-    #[inline(always)]
-    fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]) {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { luma::<N, RED>(row, out) }
+    forward! {
+        fn words_under(numbers: &[[u16; BLOCK]], samples: &[[u16; BLOCK]], factor: [u16; 2], mask: &mut [u64]);
+        fn not_negative(numbers: &[Wrapping<i32>; BLOCK]) -> u64;
     }
 }
 

@@ -4,6 +4,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx2_totals;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod forward;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 #[cfg(target_arch = "aarch64")]

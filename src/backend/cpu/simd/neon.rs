@@ -4,7 +4,9 @@
 //! neighbours in one lane of four vectors, where three selects make a nibble of their flags.
 #![allow(unsafe_code)]
 
-use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed, neon_totals};
+use super::forward::forward;
+use super::neon_totals::{accumulate_bytes, accumulate_words};
+use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed};
 use bytemuck::cast;
 use std::arch::aarch64::*;
 use std::arch::asm;
@@ -21,53 +23,7 @@ impl Neon {
 }
 
 impl Simd for Neon {
-    #[inline(always)]
-    fn bytes_within(self, blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
-        // SAFETY: `self` proves that the processor has NEON.
-        unsafe { bytes_within(blocks, min, max, mask) }
-    }
-
-    #[inline(always)]
-    fn words_within(self, blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
-        // SAFETY: `self` proves that the processor has NEON.
-        unsafe { words_within(blocks, min, max, mask) }
-    }
-
-    #[inline(always)]
-    fn edged_words(self, words: &[u64; GROUP], before: u64) -> u32 {
-        // SAFETY: `self` proves that the processor has NEON.
-        unsafe { edged_words(words, before) }
-    }
-
-    #[inline(always)]
-    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
-        // SAFETY: `self` proves that the processor has NEON.
-        unsafe { weigh_bytes(block, bits, baseline) }
-    }
-
-    #[inline(always)]
-    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
-        // SAFETY: `self` proves that the processor has NEON.
-        unsafe { weigh_words(block, bits, baseline, full_scale) }
-    }
-
-    #[inline(always)]
-    fn accumulate_bytes(self, new: &[u8], old: &[u8], totals: &mut [Wrapping<i32>]) {
-        // SAFETY: `self` proves that the processor has NEON.
-        unsafe { neon_totals::accumulate_bytes(new, old, totals) }
-    }
-
-    #[inline(always)]
-    fn accumulate_words(self, new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]) {
-        // SAFETY: `self` proves that the processor has NEON.
-        unsafe { neon_totals::accumulate_words(new, old, totals) }
-    }
-
-    #[inline(always)]
-    fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]) {
-        // SAFETY: `self` proves that the processor has NEON.
-        unsafe { luma::<N, RED>(row, out) }
-    }
+    forward!();
 }
 
 /// Asks for what lies [`PREFETCH`] bytes after `data`.

@@ -1,0 +1,27 @@
+//! Lets an instruction set's functions serve as the methods of [`Simd`](super::Simd).
+
+/// Defines each listed method as a call of the function of its name, which needs the set's instructions.
+/// Without a list, it defines those that every set has.
+macro_rules! forward {
+    () => {
+        forward! {
+            fn bytes_within(blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]);
+            fn words_within(blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]);
+            fn edged_words(words: &[u64; GROUP], before: u64) -> u32;
+            fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed;
+            fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed;
+            fn accumulate_bytes(new: &[u8], old: &[u8], totals: &mut [Wrapping<i32>]);
+            fn accumulate_words(new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]);
+            fn luma<N, RED>(row: &[u8], out: &mut [[u8; BLOCK]]);
+        }
+    };
+    ($(fn $name:ident $(<$($constant:ident),+>)? ($($argument:ident: $type:ty),*) $(-> $output:ty)?;)+) => {$(
+        #[inline(always)]
+        fn $name $(<$(const $constant: usize),+>)? (self, $($argument: $type),*) $(-> $output)? {
+            // SAFETY: `self` proves that the processor has the instructions.
+            unsafe { $name $(::<$($constant),+>)? ($($argument),*) }
+        }
+    )+};
+}
+
+pub(super) use forward;
