@@ -1,6 +1,6 @@
 //! What a back end reports.
 
-use super::plan::MAX_CLASSES;
+use super::settings::MAX_CLASSES;
 use crate::frame::Rect;
 use crate::moments::Moments;
 

@@ -7,6 +7,7 @@ mod blob;
 pub mod cpu;
 pub mod cuda;
 mod filter;
+mod fit;
 mod images;
 mod otsu;
 mod plan;
@@ -15,13 +16,14 @@ mod settings;
 
 pub use blob::{Blob, Detections};
 pub use filter::Filter;
+pub use fit::PlanError;
 pub use images::{Images, Mask, Reference};
 pub use otsu::{Histogram, otsu_values};
-pub use plan::{ClassPlan, DEFAULT_CLASS, MAX_CLASSES, MAX_OBJECTS, Plan, PlanError};
+pub use plan::{ClassPlan, DEFAULT_CLASS, MAX_OBJECTS, Plan};
 pub use segmenter::{ColorRange, Difference, Segmenter};
 pub use settings::{
-    BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, ModuleChoice,
-    Polarity, Threshold, Transfer, Wait, Weighting,
+    BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, MAX_CLASSES,
+    ModuleChoice, Polarity, Threshold, Transfer, Wait, Weighting,
 };
 
 use crate::ring::{Allocator, Frame};

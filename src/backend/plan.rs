@@ -1,23 +1,18 @@
 //! The detection settings, resolved against one frame layout.
 
 use super::filter::Filter;
+use super::fit::{PlanError, reachable, same_size};
 use super::images::{Images, Mask};
-use super::segmenter::{Segmenter, reachable, same_size};
-use super::settings::{ClassSettings, Connectivity, DetectSettings, Level, Weighting};
+use super::segmenter::Segmenter;
+use super::settings::{ClassSettings, Connectivity, DetectSettings, Level, MAX_CLASSES, Weighting};
 use crate::frame::{Channel, Layout, Rect, YuvToRgb};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// The name of the one class that there is when none is configured.
 pub const DEFAULT_CLASS: &str = "bright";
-pub const MAX_CLASSES: usize = 8;
 /// The largest `detect.max_objects`.
 pub const MAX_OBJECTS: u32 = 65_536;
-
-/// Settings that are valid in themselves but do not suit the frames.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct PlanError(pub(super) String);
 
 /// Everything a back end needs to know about a frame besides its pixels.
 #[derive(Clone, Debug, PartialEq, Eq)]

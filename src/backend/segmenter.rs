@@ -1,11 +1,10 @@
 //! How a class decides which pixels match, in the integers that back ends compare.
 
+use super::fit::{PlanError, reachable, same_size};
 use super::images::Reference;
-use super::plan::PlanError;
 use super::settings::{ClassKind, ClassSettings, Level, Polarity, Threshold};
-use crate::frame::{Depth, Format, Layout};
+use crate::frame::{Format, Layout};
 use std::ops::RangeInclusive;
-use std::path::Path;
 use std::sync::Arc;
 
 const DEFAULT_WINDOW: u32 = 51;
@@ -133,29 +132,4 @@ impl Segmenter {
             Self::Color(_) | Self::Nothing => [0, full_scale],
         }
     }
-}
-
-pub(super) fn reachable(key: &str, level: Level, depth: Depth) -> Result<u16, PlanError> {
-    let (bits, full_scale) = (depth.bits, depth.full_scale());
-    match level.at(full_scale) {
-        sample if sample <= full_scale => Ok(sample),
-        _ => Err(PlanError(format!("{key} = {level} is above {full_scale}, the full scale of {bits}-bit frames"))),
-    }
-}
-
-pub(super) fn same_size(
-    key: &str,
-    file: Option<&Path>,
-    [width, height]: [u32; 2],
-    layout: &Layout,
-) -> Result<(), PlanError> {
-    if [width, height] == layout.size() {
-        return Ok(());
-    }
-    let file = file.map(|file| format!(" ({})", file.display())).unwrap_or_default();
-    Err(PlanError(format!(
-        "{key} is {width}x{height}{file}, and the frames are {}x{}",
-        layout.width(),
-        layout.height()
-    )))
 }

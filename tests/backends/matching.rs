@@ -23,7 +23,10 @@ impl Matches {
         let mut scene = Scene { pixels, plan, width: plan.layout.width() as usize, values: Vec::new() };
         scene.values = scene.each(|x, y| value(pixels, &plan.layout, x, y));
         backgrounds.0.retain(|name, _| plan.classes.iter().any(|class| class.name == *name));
-        plan.classes.iter().map(|class| scene.matches(class, backgrounds.0.entry(class.name.clone()).or_default())).collect()
+        plan.classes
+            .iter()
+            .map(|class| scene.matches(class, backgrounds.0.entry(class.name.clone()).or_default()))
+            .collect()
     }
 }
 

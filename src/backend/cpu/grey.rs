@@ -2,7 +2,6 @@
 
 use super::simd::{InstructionSet, Simd, WithSimd};
 use super::values::{ValueReader, Values};
-
 use crate::frame::Layout;
 use crate::ring::Slot;
 

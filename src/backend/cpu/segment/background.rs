@@ -1,6 +1,7 @@
 //! Compares rows with a background, which may adapt to them.
 
-use super::rows::{Sample, intersect, mark_within};
+use super::marks::{intersect, mark_within};
+use super::sample::Sample;
 use crate::backend::cpu::simd::{BLOCK, Simd};
 use crate::backend::cpu::values::Values;
 use crate::backend::{Difference, Polarity, Reference};

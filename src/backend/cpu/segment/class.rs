@@ -3,9 +3,10 @@
 use super::background::Background;
 use super::color::Colors;
 use super::local::Local;
+use super::marks::{intersect, mark_within};
 use super::memory::Memory;
 use super::morphology::Morphology;
-use super::rows::{Rows, intersect, mark_within};
+use super::rows::Rows;
 use crate::backend::cpu::mask::{Mask, MaskRow};
 use crate::backend::cpu::simd::Simd;
 use crate::backend::cpu::values::Values;

@@ -1,7 +1,7 @@
 //! Counts a strip's values for Otsu's threshold.
 
-use super::morphology::BitPlane;
-use super::rows::Sample;
+use super::plane::BitPlane;
+use super::sample::Sample;
 use crate::backend::Histogram;
 use crate::backend::cpu::simd::{BLOCK, Simd};
 use crate::backend::cpu::values::{ValueReader, Values};

@@ -1,6 +1,6 @@
 //! Compares the ratios of colour samples with bounds, exactly and in the narrowest integers that serve.
 
-use super::rows::mark_within;
+use super::marks::mark_within;
 use crate::backend::cpu::simd::{BLOCK, Simd, mark_each};
 use crate::backend::cpu::values::Values;
 use std::ops::{Add, Mul, Sub};

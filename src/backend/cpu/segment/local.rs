@@ -4,7 +4,7 @@
 //! window's sum in one subtraction.
 //! Bounds are multiplied by the window's area, so only weights need a division.
 
-use super::rows::Sample;
+use super::sample::Sample;
 use super::total::{Total, widen};
 use crate::backend::cpu::simd::{BLOCK, Simd};
 use crate::backend::cpu::values::{ValueReader, Values};

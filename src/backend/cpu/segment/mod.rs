@@ -9,10 +9,13 @@ mod color;
 mod histogram;
 mod lane;
 mod local;
+mod marks;
 mod memory;
 mod morphology;
+mod plane;
 mod rgb;
 mod rows;
+mod sample;
 mod total;
 
 pub use memory::Memory;
@@ -23,7 +26,7 @@ use super::values::{ValueReader, Values};
 use crate::backend::{Histogram, Plan, Segmenter};
 use class::{Class, Matcher};
 use color::Colors;
-use morphology::BitPlane;
+use plane::BitPlane;
 use std::ops::Range;
 
 pub struct Segmentation {

@@ -3,50 +3,13 @@
 //! A square is a row spread down a column, and each spread doubles its reach with every pass.
 //! Erosion is the dilation of what does not match, which also makes the outside neutral to both.
 
+use super::plane::BitPlane;
 use crate::backend::cpu::simd::{BLOCK, Simd};
-use crate::backend::{ClassPlan, ClassSettings, Mask};
-use crate::frame::Rect;
+use crate::backend::{ClassPlan, ClassSettings};
 use std::ops::Range;
 
 // One spare word keeps the longest spread from reaching the next row.
 const _: () = assert!(2 * ClassSettings::MAX_RADIUS < BLOCK as u32);
-
-/// Some rows of the ROI's width, a bit for each pixel. A spare word follows each row.
-pub struct BitPlane {
-    words: Vec<u64>,
-    pitch: usize,
-    top: u32,
-}
-
-impl BitPlane {
-    fn new(width: u32, rows: &Range<u32>) -> Self {
-        let pitch = (width as usize).div_ceil(BLOCK) + 1;
-        Self { words: vec![0; pitch * rows.len()], pitch, top: rows.start }
-    }
-
-    /// Bits past the ROI may be anything.
-    pub fn cut_from(mask: &Mask, roi: Rect, rows: &Range<u32>) -> Self {
-        let mut plane = Self::new(roi.width, rows);
-        for (row, y) in plane.words.chunks_mut(plane.pitch).zip(rows.clone()) {
-            let word = |index: usize| mask.row(y).get(index).copied().map_or(0, u128::from);
-            for (bits, index) in row.iter_mut().zip(roi.x as usize / BLOCK..) {
-                *bits = ((word(index) | word(index + 1) << BLOCK) >> (roi.x as usize % BLOCK)) as u64;
-            }
-        }
-        plane
-    }
-
-    #[inline(always)]
-    pub fn row(&self, y: u32) -> &[u64] {
-        &self.words[self.place(y)]
-    }
-
-    #[inline(always)]
-    fn place(&self, y: u32) -> Range<usize> {
-        let start = (y - self.top) as usize * self.pitch;
-        start..start + self.pitch - 1
-    }
-}
 
 pub struct Morphology {
     /// Of an erosion, a dilation and another erosion. Opening's dilation and closing's are one.
@@ -67,8 +30,8 @@ impl Morphology {
 
     #[inline(always)]
     pub fn set_row(&mut self, y: u32, words: &[u64]) {
-        let place = self.plane.place(y);
-        self.plane.words[place.clone()].copy_from_slice(&words[..place.len()]);
+        let row = self.plane.row_mut(y);
+        row.copy_from_slice(&words[..row.len()]);
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Reads rows of red, green and blue out of any colour layout. The compiler vectorises these loops.
 
-use super::rows::Sample;
+use super::sample::Sample;
 use crate::backend::Plan;
 use crate::backend::cpu::simd::BLOCK;
 use crate::frame::{Channel, Depth, Format, YuvToRgb};

@@ -1,6 +1,6 @@
 //! The integers that hold the sums of windows: 32 bits where that is enough, else 64.
 
-use super::rows::Sample;
+use super::sample::Sample;
 use crate::backend::cpu::simd::{BLOCK, Simd, accumulate, mark_each};
 use bytemuck::cast_slice;
 use std::num::Wrapping;
