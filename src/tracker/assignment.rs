@@ -34,7 +34,7 @@ pub struct Assignment {
     rows: Vec<Row>,
     columns: Vec<Column>,
     edges: Vec<Edge>,
-    /// The rows whose cheapest column is taken, after what it would have cost them.
+    /// For each row whose cheapest column is taken: that cost, and the row.
     disputed: Vec<(i64, usize)>,
     /// The columns that the present search has reached, and those of them that it has yet to leave.
     reached: Vec<u32>,
@@ -57,7 +57,7 @@ struct Column {
     best: Step,
 }
 
-/// A path's length above the column that it ends at, in one number so that the heap need not branch.
+/// A path's length and then its column, in one number so that the heap need not branch to compare them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Place(u64);
 
