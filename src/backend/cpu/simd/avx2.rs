@@ -2,9 +2,11 @@
 #![allow(unsafe_code)]
 
 use super::avx2_totals::{accumulate_bytes, accumulate_words};
+use super::avx2_weights::{weigh_bytes, weigh_words};
 use super::forward::forward;
-use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed};
+use super::{BLOCK, GROUP, LUMA, PREFETCH, Simd, Weighed};
 use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
+use std::arch::asm;
 use std::arch::x86_64::*;
 use std::array::from_fn;
 use std::num::Wrapping;
@@ -85,11 +87,26 @@ fn words_under(numbers: &[[u16; BLOCK]], samples: &[[u16; BLOCK]], factor: [u16;
         let (numbers, samples): ([__m256i; 4], [__m256i; 4]) = (cast(*numbers), cast(*samples));
         let room = |quarter: usize| {
             let samples = _mm256_max_epu16(samples[quarter], splat_words(1));
-            let limits = _mm256_add_epi16(_mm256_mullo_epi16(samples, whole), _mm256_mulhi_epu16(samples, fraction));
+            let limits = _mm256_add_epi16(_mm256_mullo_epi16(samples, whole), high_products(samples, fraction));
             _mm256_sub_epi16(limits, numbers[quarter])
         };
         *halves = [!word_signs(room(0), room(1)), !word_signs(room(2), room(3))];
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn high_products(mut words: __m256i, factors: __m256i) -> __m256i {
+    // SAFETY: this only combines registers. It is assembly because the compiler widens `_mm256_mulhi_epu16` in a loop.
+    unsafe {
+        asm!(
+            "vpmulhuw {words}, {words}, {factors}",
+            words = inout(ymm_reg) words,
+            factors = in(ymm_reg) factors,
+            options(pure, nomem, nostack, preserves_flags)
+        );
+    }
+    words
 }
 
 #[inline]
@@ -126,66 +143,6 @@ fn edged_words(words: &[u64; GROUP], before: u64) -> u32 {
         flat |= (_mm256_movemask_pd(cast(_mm256_cmpeq_epi64(four(first), unbroken))) as u32) << first;
     }
     !flat
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
-    let (baseline, zero) = (_mm256_set1_epi8(baseline.cast_signed()), _mm256_setzero_si256());
-    let mut values: [__m256i; 2] = cast(*block);
-    if bits != u64::MAX {
-        let lane_bits: __m256i = cast(from_fn::<u8, 32, _>(|lane| 1 << (lane % 8)));
-        for (half, values) in values.iter_mut().enumerate() {
-            let lane_bytes = cast(from_fn::<u8, 32, _>(|lane| (4 * half + lane / 8) as u8));
-            let spread = _mm256_shuffle_epi8(_mm256_set1_epi64x(bits.cast_signed()), lane_bytes);
-            *values =
-                _mm256_blendv_epi8(*values, baseline, _mm256_cmpeq_epi8(_mm256_and_si256(spread, lane_bits), zero));
-        }
-    }
-    let mut weights = [zero; 4];
-    for (half, values) in values.into_iter().enumerate() {
-        let distance = _mm256_or_si256(_mm256_subs_epu8(values, baseline), _mm256_subs_epu8(baseline, values));
-        weights[2 * half] = _mm256_cvtepu8_epi16(_mm256_castsi256_si128(distance));
-        weights[2 * half + 1] = _mm256_cvtepu8_epi16(_mm256_extracti128_si256::<1>(distance));
-    }
-    let [low, high]: [__m256i; 2] = cast(*block);
-    let full = |values| u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(values, _mm256_set1_epi8(-1))) as u32);
-    Weighed { sums: cast(factor_sums(weights)), saturated: (full(low) | full(high) << 32) & bits != 0 }
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
-    let (baseline, lane_bits) = (splat_words(baseline), cast(from_fn::<u16, 16, _>(|lane| 1 << lane)));
-    let (mut weights, mut full): ([__m256i; 4], _) = (cast(*block), _mm256_setzero_si256());
-    for (quarter, values) in weights.iter_mut().enumerate() {
-        let spread = _mm256_and_si256(splat_words((bits >> (16 * quarter)) as u16), lane_bits);
-        let chosen = _mm256_cmpeq_epi16(spread, lane_bits);
-        full = _mm256_max_epu16(full, _mm256_and_si256(*values, chosen));
-        let distance = _mm256_or_si256(_mm256_subs_epu16(*values, baseline), _mm256_subs_epu16(baseline, *values));
-        *values = _mm256_xor_si256(_mm256_and_si256(distance, chosen), splat_words(MIDDLE));
-    }
-    Weighed {
-        sums: cast(_mm256_add_epi64(factor_sums(weights), cast(LOWERED))),
-        saturated: _mm256_movemask_epi8(_mm256_cmpeq_epi16(full, splat_words(full_scale))) != 0,
-    }
-}
-
-/// A block's signed 16-bit weights times each of [`FACTORS`], summed into four 64-bit lanes.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn factor_sums(weights: [__m256i; 4]) -> __m256i {
-    let sum = |p: usize| {
-        let factors: [__m256i; 4] = cast(FACTORS[p]);
-        let product = |quarter: usize| _mm256_madd_epi16(weights[quarter], factors[quarter]);
-        _mm256_add_epi32(_mm256_add_epi32(product(0), product(1)), _mm256_add_epi32(product(2), product(3)))
-    };
-    let fold = |one, other| _mm256_add_epi32(_mm256_unpacklo_epi32(one, other), _mm256_unpackhi_epi32(one, other));
-    let (first, second) = (fold(sum(0), sum(1)), fold(sum(2), sum(3)));
-    // Half a block's sums fit in 32 bits.
-    let halves = _mm256_add_epi32(_mm256_unpacklo_epi64(first, second), _mm256_unpackhi_epi64(first, second));
-    let [low, high]: [__m128i; 2] = cast(halves);
-    _mm256_add_epi64(_mm256_cvtepi32_epi64(low), _mm256_cvtepi32_epi64(high))
 }
 
 #[inline]

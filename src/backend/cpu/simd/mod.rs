@@ -4,12 +4,16 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx2_totals;
+#[cfg(target_arch = "x86_64")]
+mod avx2_weights;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod forward;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 #[cfg(target_arch = "aarch64")]
 mod neon_totals;
+#[cfg(target_arch = "aarch64")]
+mod neon_weights;
 mod portable;
 
 use crate::backend::LUMA;

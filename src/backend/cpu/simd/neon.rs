@@ -6,7 +6,8 @@
 
 use super::forward::forward;
 use super::neon_totals::{accumulate_bytes, accumulate_words};
-use super::{BLOCK, FACTORS, GROUP, LOWERED, LUMA, MIDDLE, PREFETCH, Simd, Weighed};
+use super::neon_weights::{weigh_bytes, weigh_words};
+use super::{BLOCK, GROUP, LUMA, PREFETCH, Simd, Weighed};
 use bytemuck::cast;
 use std::arch::aarch64::*;
 use std::arch::asm;
@@ -118,64 +119,11 @@ fn edged_words(words: &[u64; GROUP], before: u64) -> u32 {
     };
     let four = |pair: usize| vuzp1q_u8(flat(pair), flat(pair + 1));
     let eight = |pair: usize| vuzp1q_u8(four(pair), four(pair + 2));
-    let sixteen = |pair: usize| vandq_u8(vuzp1q_u8(eight(pair), eight(pair + 4)), lane_bits());
+    let lane_bits = cast(from_fn::<u8, 16, _>(|lane| 1 << (lane % 8)));
+    let sixteen = |pair: usize| vandq_u8(vuzp1q_u8(eight(pair), eight(pair + 4)), lane_bits);
     let twos = vpaddq_u8(sixteen(0), sixteen(8));
     let fours = vpaddq_u8(twos, twos);
     !vgetq_lane_u32::<0>(vreinterpretq_u32_u8(vpaddq_u8(fours, fours)))
-}
-
-/// Each lane's bit within a byte of a mask.
-#[inline(always)]
-fn lane_bits() -> uint8x16_t {
-    cast(from_fn::<u8, 16, _>(|lane| 1 << (lane % 8)))
-}
-
-#[inline]
-#[target_feature(enable = "neon")]
-fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
-    let (bits, baseline) = (vreinterpretq_u8_u64(vdupq_n_u64(bits)), vdupq_n_u8(baseline));
-    let (mut weights, mut highest) = ([vdupq_n_s16(0); 8], vdupq_n_u8(0));
-    for (quarter, values) in cast::<_, [uint8x16_t; 4]>(*block).into_iter().enumerate() {
-        let lane_bytes = cast(from_fn::<u8, 16, _>(|lane| (2 * quarter + lane / 8) as u8));
-        let chosen = vtstq_u8(vqtbl1q_u8(bits, lane_bytes), lane_bits());
-        highest = vmaxq_u8(highest, vandq_u8(values, chosen));
-        let distance = vandq_u8(vabdq_u8(values, baseline), chosen);
-        weights[2 * quarter] = vreinterpretq_s16_u16(vmovl_u8(vget_low_u8(distance)));
-        weights[2 * quarter + 1] = vreinterpretq_s16_u16(vmovl_high_u8(distance));
-    }
-    Weighed { sums: factor_sums(weights), saturated: vmaxvq_u8(highest) == u8::MAX }
-}
-
-#[inline]
-#[target_feature(enable = "neon")]
-fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
-    let (mut weights, mut highest) = ([vdupq_n_s16(0); 8], vdupq_n_u16(0));
-    for (eighth, values) in cast::<_, [uint16x8_t; 8]>(*block).into_iter().enumerate() {
-        let lane_bits = cast(from_fn::<u16, 8, _>(|lane| 1 << (8 * (eighth % 2) + lane)));
-        let chosen = vtstq_u16(vdupq_n_u16((bits >> (eighth / 2 * 16)) as u16), lane_bits);
-        highest = vmaxq_u16(highest, vandq_u16(values, chosen));
-        let distance = vandq_u16(vabdq_u16(values, vdupq_n_u16(baseline)), chosen);
-        weights[eighth] = vreinterpretq_s16_u16(veorq_u16(distance, vdupq_n_u16(MIDDLE)));
-    }
-    let sums = factor_sums(weights);
-    Weighed { sums: from_fn(|p| sums[p] + LOWERED[p]), saturated: vmaxvq_u16(highest) == full_scale }
-}
-
-/// A block's weights times each of [`FACTORS`], summed.
-#[inline]
-#[target_feature(enable = "neon")]
-fn factor_sums(weights: [int16x8_t; 8]) -> [i64; 4] {
-    // Behind one pointer the factors load in pairs. As constants, each would need an address of its own.
-    let (factors, mut sums) = (std::hint::black_box(&FACTORS), [vdupq_n_s32(0); 4]);
-    for (eighth, weights) in weights.into_iter().enumerate() {
-        sums[0] = vpadalq_s16(sums[0], weights);
-        for p in 1..4 {
-            let factors = cast::<_, [int16x8_t; 8]>(factors[p])[eighth];
-            sums[p] =
-                vmlal_high_s16(vmlal_s16(sums[p], vget_low_s16(weights), vget_low_s16(factors)), weights, factors);
-        }
-    }
-    sums.map(|lanes| vaddlvq_s32(lanes))
 }
 
 #[inline]
