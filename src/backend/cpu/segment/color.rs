@@ -2,8 +2,10 @@
 
 use super::lane::Lane;
 use super::rgb::RgbReader;
+use super::sieve::Sieve;
 use crate::backend::cpu::simd::{BLOCK, Simd};
 use crate::backend::{ColorRange, Plan, Segmenter};
+use std::ops::Range;
 
 pub struct Colors {
     reader: RgbReader,
@@ -58,7 +60,9 @@ fn ranges(plan: &Plan) -> impl Iterator<Item = (usize, &ColorRange)> {
 
 struct Tests<L: Lane> {
     classes: Vec<(usize, Bounds<L>)>,
-    /// For each pixel of a row: its hue in sixths of a turn, times its chroma.
+    /// For each block of a row, whether any class's sieve lets it through.
+    candidates: Vec<bool>,
+    /// For each pixel under test: its hue in sixths of a turn, times its chroma.
     hues: Vec<L>,
     /// The largest of R, G and B less the smallest.
     chromas: Vec<L>,
@@ -72,6 +76,7 @@ impl<L: Lane> Tests<L> {
         let pitch = (plan.roi.width as usize).next_multiple_of(BLOCK);
         Self {
             classes: ranges(plan).map(|(index, range)| (index, Bounds::new(range))).collect(),
+            candidates: vec![false; pitch / BLOCK],
             hues: vec![L::from(0); pitch],
             chromas: vec![L::from(0); pitch],
             maxima: vec![L::from(0); pitch],
@@ -80,11 +85,27 @@ impl<L: Lane> Tests<L> {
     }
 
     #[inline(always)]
-    fn run(&mut self, simd: impl Simd, rgb: [&[u16]; 3], matches: &mut [Vec<u64>]) {
-        describe(rgb, &mut self.hues, &mut self.chromas, &mut self.maxima);
+    fn run(&mut self, simd: impl Simd, rgb: [&[[u16; BLOCK]]; 3], matches: &mut [Vec<u64>]) {
+        self.candidates.fill(false);
+        for (class, bounds) in &self.classes {
+            bounds.sieve.flag::<L>(rgb, &mut self.candidates);
+            matches[*class].fill(0);
+        }
+        let mut end = 0;
+        while let Some(skipped) = self.candidates[end..].iter().position(|&flag| flag) {
+            let start = end + skipped;
+            end = start + self.candidates[start..].iter().take_while(|&&flag| flag).count();
+            self.test(simd, rgb, start..end, matches);
+        }
+    }
+
+    #[inline(always)]
+    fn test(&mut self, simd: impl Simd, rgb: [&[[u16; BLOCK]]; 3], blocks: Range<usize>, matches: &mut [Vec<u64>]) {
+        let samples = |channel: usize| rgb[channel][blocks.clone()].as_flattened();
+        describe([samples(0), samples(1), samples(2)], &mut self.hues, &mut self.chromas, &mut self.maxima);
         let (hues, chromas, maxima) = (self.hues.as_chunks().0, self.chromas.as_chunks().0, self.maxima.as_chunks().0);
-        for (class, Bounds { hue, saturation, value }) in &self.classes {
-            let words = &mut matches[*class];
+        for (class, Bounds { hue, saturation, value, .. }) in &self.classes {
+            let words = &mut matches[*class][blocks.clone()];
             L::mark_within(simd, maxima, *value, words);
             saturation.keep(
                 words,
@@ -121,6 +142,7 @@ fn describe<L: Lane>([reds, greens, blues]: [&[u16]; 3], hues: &mut [L], chromas
 }
 
 struct Bounds<L: Lane> {
+    sieve: Sieve,
     hue: Ratios<L>,
     saturation: Ratios<L>,
     value: [u16; 2],
@@ -129,6 +151,7 @@ struct Bounds<L: Lane> {
 impl<L: Lane> Bounds<L> {
     fn new(range: &ColorRange) -> Self {
         Self {
+            sieve: Sieve::new(range),
             hue: Ratios::new(range.hue, ColorRange::HUE_SECTOR, 6),
             saturation: Ratios::new(range.saturation, ColorRange::FULL_SATURATION, 1),
             value: [*range.value.start(), *range.value.end()],
@@ -157,6 +180,7 @@ impl<L: Lane> Ratios<L> {
     /// Clears the bits of the pixels outside the range. `mark` finds those under a limit.
     #[inline(always)]
     fn keep(&self, words: &mut [u64], [short, most]: &mut [Vec<u64>; 2], mark: impl Fn(L::Limit, &mut [u64])) {
+        let (short, most) = (&mut short[..words.len()], &mut most[..words.len()]);
         for (limit, marks, unset) in [(self.short, &mut *short, 0), (self.most, &mut *most, u64::MAX)] {
             match limit {
                 Some(limit) => mark(limit, marks),

@@ -16,6 +16,7 @@ mod plane;
 mod rgb;
 mod rows;
 mod sample;
+mod sieve;
 mod total;
 
 pub use memory::Memory;

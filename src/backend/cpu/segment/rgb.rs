@@ -22,7 +22,7 @@ impl RgbReader {
     pub fn new(plan: &Plan) -> Self {
         let (channels, x) = (plan.layout.channels(), plan.roi.x as usize);
         let skipped = x % (1 << channels[1].x_shift);
-        let pairs = (skipped + plan.roi.width as usize).next_multiple_of(BLOCK / 2) / 2;
+        let pairs = (skipped + (plan.roi.width as usize).next_multiple_of(BLOCK)).next_multiple_of(BLOCK / 2) / 2;
         Self {
             format: plan.layout.format(),
             depth: plan.layout.depth(),
@@ -34,16 +34,16 @@ impl RgbReader {
         }
     }
 
-    /// From the ROI's left edge, at the frame's depth. Each row goes on a little past the ROI.
+    /// From the ROI's left edge, at the frame's depth. The last block is filled up with anything.
     #[inline(always)]
-    pub fn row(&mut self, pixels: &[u8], y: u32) -> [&[u16]; 3] {
+    pub fn row(&mut self, pixels: &[u8], y: u32) -> [&[[u16; BLOCK]]; 3] {
         let Depth { bits, shift } = self.depth;
         let full_scale = self.depth.full_scale();
         match bits {
             8 => self.read_bytes(pixels, y as usize),
             _ => self.read(pixels, y as usize, |word: u16| word >> shift & full_scale),
         }
-        [0, 1, 2].map(|channel| &cast_slice(&self.rows[channel])[self.skipped..])
+        [0, 1, 2].map(|channel| cast_slice(&self.rows[channel])[self.skipped..].as_chunks().0)
     }
 
     /// Some formats come only in bytes.
