@@ -4,6 +4,7 @@ mod checks;
 mod seeds;
 mod tiff_row;
 
+use centroidd::source::v4l2::Fourcc;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -66,6 +67,17 @@ fn images() {
 #[test]
 fn camera_buffers() {
     withstands_damage(seeds::camera(), checks::camera);
+}
+
+#[test]
+fn a_plane_that_starts_beyond_its_buffer_is_not_read_from_the_next() {
+    let format = Fourcc::readable().position(|fourcc| fourcc.0 == *b"YM24").unwrap() as u8;
+    let buffers = |first_start: u16| {
+        let planes = [first_start, 0, 0].map(|start| [16, 4096, start, 4096].map(u16::to_le_bytes).concat());
+        [vec![format, 16, 16, 2], planes.concat()].concat()
+    };
+    assert!(checks::camera(&buffers(6)).is_ok());
+    assert_eq!(checks::camera(&buffers(5000)).unwrap_err().to_string(), "it was cut short");
 }
 
 #[test]

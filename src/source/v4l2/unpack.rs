@@ -46,15 +46,20 @@ pub fn raw<'a>(
     let planes = || regions.iter().zip(&filled.payloads);
     let mut starts = [0; MAX_PLANES];
     for (start, (region, payload)) in starts.iter_mut().zip(planes()) {
-        *start = region.start + payload.start.min(region.len());
+        if payload.start >= region.len() {
+            return Err(Reject::Short);
+        }
+        *start = region.start + payload.start;
     }
     let starts = &starts[..regions.len()];
     let layout = raw.layout(image, starts).map_err(|error| Reject::Malformed(error.to_string()))?;
 
-    // Whatever lies beyond the payload is left over from an earlier frame.
+    // Whatever lies outside the payload is left over from an earlier frame.
     let is_filled = |plane: usize| {
         let (start, end) = (layout.row(plane, 0).start, layout.row(plane, layout.rows(plane) - 1).end);
-        planes().any(|(region, payload)| region.start <= start && end <= region.end.min(region.start + payload.end))
+        planes().any(|(region, payload)| {
+            region.start + payload.start <= start && end <= region.end.min(region.start + payload.end)
+        })
     };
     if !(0..layout.planes().len()).all(is_filled) {
         return Err(Reject::Short);
