@@ -24,10 +24,11 @@ trap 'rm -r "$TMPDIR"' EXIT
 fuzz() {
     local target=$1 log=artifacts/$1/log status=0
     mkdir -p "corpus/$target" "artifacts/$target"
-    (
+    # The braces send the shell's own notice of the time limit to the log too.
+    { (
         ulimit -c 0 -S -t "$seconds"
         exec nice -n 19 "target/debug/$target" "corpus/$target" -artifact_prefix="artifacts/$target/" -max_len=32768
-    ) >"$log" 2>&1 || status=$?
+    ); } >"$log" 2>&1 || status=$?
     [ "$status" = $((128 + $(kill -l XCPU))) ] || die "$target failed; see fuzz/$log"
     say "$target found nothing: $(grep '^#' "$log" | tail -n 1)"
 }

@@ -41,6 +41,9 @@ impl Bench {
             };
             return self.report(&mut contender, self.images.iter().map(load));
         }
+        if !config.class.is_empty() {
+            log::warn!("the built-in scenes bring their own classes; name an image to time the configured ones");
+        }
         self.report(&mut contender, bench::built_in(&config))?;
         if contender.uses_gpu() && config.compute.backend == BackendChoice::Auto {
             contender = Contender::open(&ComputeSettings { backend: BackendChoice::Cpu, ..config.compute })?;

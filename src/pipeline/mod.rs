@@ -138,9 +138,10 @@ impl Pipeline {
         // Settings that do not suit the latest frame may yet suit the next.
         let Ok(next) = self.planner.plan_for(&self.config, latest.layout) else { return Ok(None) };
         let (mut plan, mut has_adapted) = (Plan::clone(&next), false);
-        for (index, (class, earlier)) in plan.classes.iter_mut().zip(&latest.classes).enumerate() {
-            if let Segmenter::Background { reference, rate: 1.., .. } = &mut class.segmenter
-                && matches!(&earlier.segmenter, Segmenter::Background { reference: same, .. } if same == reference)
+        for class in &mut plan.classes {
+            if let Some(index) = latest.classes.iter().position(|earlier| earlier.name == class.name)
+                && let Segmenter::Background { reference, rate: 1.., .. } = &mut class.segmenter
+                && matches!(&latest.classes[index].segmenter, Segmenter::Background { reference: same, .. } if same == reference)
                 && let Some(adapted) = self.backend.adapted_background(index)?
             {
                 (*reference, has_adapted) = (Arc::new(adapted), true);

@@ -50,12 +50,14 @@ fn what_a_background_has_adapted_to_outlives_changes_until_it_is_relearned() {
     let daemon = folder.daemon(&format!("{STILL} class.a.reference=black.pgm class.a.learn_rate=1"));
     let mut client = daemon.client();
     eventually("the fading", || (found(&mut client) == 0).then_some(()));
-    client.set([("class.a.learn_rate", json!(1e-9))], false).unwrap();
+    // The new class sorts first, and matches nothing.
+    let new_class = json!({"min": 1, "max": 1});
+    client.set([("class.a.learn_rate", json!(1e-9)), ("class.A", new_class)], false).unwrap();
     let masks = |client: &mut Client| client.image(Extras::default().with_masks(true)).unwrap().masks;
     assert_eq!((found(&mut client), masks(&mut client)), (0, vec![0, 0]));
     stdout(&folder.output("background --relearn"));
     eventually("the object", || (found(&mut client) == 1).then_some(()));
-    assert_eq!(masks(&mut client), [1, 0]);
+    assert_eq!(masks(&mut client), [0b10, 0]);
 }
 
 #[test]
