@@ -63,9 +63,9 @@ impl Live {
         self.path.is_none() && !self.overrides.iter().any(|layer| layer.sets("class"))
     }
 
-    /// On top of the settings with which the frames were recorded, if they were.
+    /// On top of the settings with which the frames were recorded, if they were and it follows those.
     pub fn replaying(&self, recording: Option<Arc<Recorded>>) -> Result<Self, ConfigError> {
-        Self { recording, ..self.clone() }.resolve()
+        Self { recording: recording.filter(|_| self.follows_recordings()), ..self.clone() }.resolve()
     }
 
     pub fn recording(&self) -> Option<&Arc<Recorded>> {

@@ -21,6 +21,8 @@ const PROBATION: Duration = Duration::from_secs(5);
 /// How often the source is asked to describe itself, as a camera may change its clock.
 const DESCRIBE_EVERY_US: u64 = 1_000_000;
 
+const CHANGING: &str = "the source's settings are changing";
+
 /// A request to try another source.
 pub struct Switch {
     pub feed: Feed,
@@ -34,12 +36,19 @@ pub struct Switch {
 pub struct Trial {
     /// Unknown if neither source had a frame to give.
     pub layout: Option<Layout>,
+    /// The settings of its first frame, if that comes from a recording.
+    pub recorded: Option<Arc<Recorded>>,
     /// The number of its first frame.
     pub first_seq: u64,
     verdict: Sender<()>,
 }
 
 impl Trial {
+    /// What clients are told until its frames come.
+    pub fn event() -> SourceEvent {
+        SourceEvent::new(SourceState::Waiting, Some(CHANGING.to_owned()))
+    }
+
     pub fn commit(self) {
         let _ = self.verdict.send(());
     }
@@ -129,7 +138,7 @@ impl Capture {
                 Err(error) => {
                     // It goes by way of processing, so that the frames before it are published.
                     self.feed.ended = true;
-                    let _ = self.links.orders.send(Order::Fail(error));
+                    let _ = self.links.orders.send(Order::Fail { error, after_seq: self.next_seq });
                 }
             }
         }
@@ -226,7 +235,6 @@ impl Capture {
     }
 
     fn try_switch(&mut self, Switch { feed, previous, outcome }: Switch, pulse: &Pulse) -> Result<()> {
-        const CHANGING: &str = "the source's settings are changing";
         let was_streaming = self.pause.is_none() && !self.links.publisher.intake().is_stalled;
         // A camera has one user at a time, so it is closed. A file or a pipe keeps its place and its state.
         let is_camera = self.feed.source.is_live();
@@ -235,14 +243,12 @@ impl Capture {
         }
         let old = Some(std::mem::replace(&mut self.feed, feed)).filter(|_| !is_camera);
         let ((verdict, verdicts), first_seq) = (bounded(1), self.next_seq);
-        let trial = self.first_frame(was_streaming, pulse).map(|layout| Trial { layout, first_seq, verdict });
+        let layout = self.first_frame(was_streaming, pulse);
+        let trial = layout.map(|layout| Trial { layout, recorded: self.feed.source.recorded(), first_seq, verdict });
         self.describe();
         drop(outcome.send(trial));
         match (pulse.excuse(|| verdicts.recv()), old) {
-            (Ok(()), _) => {
-                self.layout = None;
-                self.pause(SourceState::Waiting, Some(CHANGING));
-            }
+            (Ok(()), _) => (self.layout, self.pause) = (None, Some(Trial::event())),
             (Err(_), Some(old)) => self.feed = old,
             (Err(_), None) => self.feed = Feed::new(source::open(&previous)?, &previous),
         }

@@ -96,14 +96,20 @@ impl Control {
         let (old, new) = (&self.settings.config().source, &settings.config().source);
         let reopen = *old != SourceSettings { controls: old.controls.clone(), queue: old.queue, ..new.clone() };
         let trial = reopen.then(|| self.try_source(new)).transpose().map_err(bad_config)?;
-        let layout = trial.as_ref().map_or(self.layout, |trial| trial.layout);
+        let (settings, layout) = match &trial {
+            Some(trial) => (settings.replaying(trial.recorded.clone()).map_err(bad_config)?, trial.layout),
+            None => (settings.clone(), self.layout),
+        };
         let change = Change::prepare(settings.config(), layout).map_err(bad_config)?;
         // Controls alone change while frames flow.
         let camera = self.camera();
         let camera = camera.as_ref().filter(|_| !reopen && old.controls != new.controls);
         let warnings = camera.map_or(Ok(Vec::new()), |camera| camera.set(&new.controls)).map_err(bad_config)?;
         last_step().inspect_err(|_| drop(camera.map(|camera| camera.set(&old.controls))))?;
-        self.commit(settings, change, trial.as_ref().map_or(0, |trial| trial.first_seq))?;
+        if let Some(Trial { first_seq, .. }) = trial {
+            drop(self.orders.send(Order::Pause { event: Trial::event(), after_seq: first_seq }));
+        }
+        self.commit(settings, change, 0)?;
         if let Some(trial) = trial {
             self.layout = trial.layout.or(self.layout);
             // One from the old source would be taken for the new one's.
@@ -117,7 +123,7 @@ impl Control {
     /// A failure ends the daemon by way of processing, so that the frames before it are published.
     pub(super) fn welcome(&mut self, arrival: Arrival) {
         if let Err(error) = self.prepare_for(&arrival) {
-            drop(self.orders.send(Order::Fail(error)));
+            drop(self.orders.send(Order::Fail { error, after_seq: arrival.seq }));
         }
     }
 
@@ -130,21 +136,21 @@ impl Control {
         if !is_new_recording && self.settings.unsaved_edits().is_empty() {
             return Ok(());
         }
-        let prepare = |settings: &Live| -> Result<(Live, Change)> {
+        let prepare = |settings: &Live, layout| -> Result<(Live, Change)> {
             let settings = settings.replaying(recorded.clone())?;
-            Change::prepare(settings.config(), Some(layout)).map(|change| (settings, change))
+            Change::prepare(settings.config(), layout).map(|change| (settings, change))
         };
-        let (settings, change) = match prepare(&self.settings) {
+        let (settings, change) = match prepare(&self.settings, Some(layout)) {
             Ok(_) if !is_new_recording => return Ok(()),
             Ok(prepared) => prepared,
-            Err(error) => match prepare(&self.settings.without_unsaved_detection()) {
+            Err(error) => match prepare(&self.settings.without_unsaved_detection(), Some(layout)) {
                 Ok(prepared) => {
                     log::error!("discarding the unsaved changes, which do not suit these frames: {error:#}");
                     prepared
                 }
                 // The changes are not to blame, and processing will say what is.
                 Err(_) if !is_new_recording => return Ok(()),
-                Err(error) => return Err(error),
+                Err(_) => prepare(&self.settings, None)?,
             },
         };
         Ok(self.commit(settings, change, seq)?)

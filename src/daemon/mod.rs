@@ -99,8 +99,8 @@ impl Daemon {
             camera: Arc::clone(&camera),
             publisher: publisher.clone(),
         };
+        let processing = Processing::new(pipeline, frames, Arc::clone(&revision), publisher.clone(), source.is_live());
         let capture = Capture::new(Feed::new(source, &config.source), producer, links);
-        let processing = Processing::new(pipeline, frames, Arc::clone(&revision), publisher.clone());
         let control = Control { settings, revision, layout: None, camera, backgrounds, orders, switches, arrivals };
         let calls = Calls { jobs, reloads: reload_queue };
 

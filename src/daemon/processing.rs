@@ -24,8 +24,8 @@ const STALL_PERIODS: f64 = 5.0;
 pub enum Order {
     /// No frames are coming for now. Those numbered below `after_seq` go out first.
     Pause { event: SourceEvent, after_seq: u64 },
-    /// The source has failed for good.
-    Fail(Error),
+    /// The source has failed for good, after the frames numbered below `after_seq`.
+    Fail { error: Error, after_seq: u64 },
     /// Changes the settings between two frames, no earlier than `from_seq`, and then says so.
     Revise { change: Box<Change>, revision: Arc<Revision>, from_seq: u64, done: Sender<()> },
     /// Asks for the next frame with its pixels.
@@ -42,6 +42,7 @@ pub struct Processing {
     objects: Objects,
     /// What clients were last told of the source.
     told: SourceEvent,
+    began_on_camera: bool,
     processed: u64,
     /// No frame with a lower number is still to come.
     passed: u64,
@@ -53,7 +54,13 @@ pub struct Processing {
 }
 
 impl Processing {
-    pub fn new(pipeline: Pipeline, frames: Receiver<Frame>, revision: Arc<Revision>, publisher: Publisher) -> Self {
+    pub fn new(
+        pipeline: Pipeline,
+        frames: Receiver<Frame>,
+        revision: Arc<Revision>,
+        publisher: Publisher,
+        began_on_camera: bool,
+    ) -> Self {
         publisher.revised(Arc::clone(&revision));
         let (objects, told, notices) = (Objects::default(), SourceEvent::default(), Notices::default());
         Self {
@@ -63,6 +70,7 @@ impl Processing {
             revision,
             objects,
             told,
+            began_on_camera,
             processed: 0,
             passed: 0,
             finished_us: 0,
@@ -99,10 +107,12 @@ impl Processing {
         match order {
             Order::Pause { event, after_seq } => {
                 self.advance_to(after_seq)?;
-                self.announce(event);
+                if event != self.told {
+                    self.announce(event);
+                }
             }
-            Order::Fail(error) => {
-                self.advance_to(u64::MAX)?;
+            Order::Fail { error, after_seq } => {
+                self.advance_to(after_seq)?;
                 return Err(error);
             }
             Order::Revise { change, revision, from_seq, done } => {
@@ -157,7 +167,7 @@ impl Processing {
     fn pass_on(&mut self, outcome: Result<Option<Processed>>) -> Result<()> {
         match outcome {
             Ok(processed) => processed.into_iter().for_each(|processed| self.publish(processed)),
-            Err(error) if is_unsuitable(&error) && (self.processed > 0 || self.publisher.intake().is_live) => {
+            Err(error) if is_unsuitable(&error) && (self.passed > 0 || self.began_on_camera) => {
                 self.passed += 1;
                 self.publisher.intake().dropped.unsuitable += 1;
                 let reason = format!("its frames do not suit the settings: {error}");

@@ -1,7 +1,7 @@
 //! Changing a running daemon.
 
 use crate::support::*;
-use centroidd_client::{ErrorCode, Mode};
+use centroidd_client::{ErrorCode, Mode, SourceState};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 use serde_json::json;
 use std::fs::{self, Permissions};
@@ -63,6 +63,19 @@ fn another_source_carries_on_the_count() {
     }
     assert_accounted(&seen);
     assert!(seen.iter().all(|frame| (frame.width, frame.found) == [(64, 1), (128, 4)][frame.rev as usize]));
+}
+
+#[test]
+fn a_source_that_was_replaced_is_never_said_to_have_ended() {
+    let folder = Folder::new();
+    let daemon = folder.daemon("source.input=crowd.y4m");
+    let mut client = daemon.client();
+    for _ in 0..20 {
+        eventually("the end", || (client.status().unwrap().source.state == SourceState::Ended).then_some(()));
+        client.set([("source.loop", json!(true))], false).unwrap();
+        assert_ne!(client.status().unwrap().source.state, SourceState::Ended);
+        client.set([("source.loop", json!(false))], false).unwrap();
+    }
 }
 
 #[test]

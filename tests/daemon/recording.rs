@@ -25,6 +25,14 @@ fn wait_for_growth(folder: &Folder, name: &str) {
     eventually("the recording to grow", || (length() > goal).then_some(()));
 }
 
+/// Replaces the last `old` in a file with as many `new` bytes.
+fn tamper(folder: &Folder, name: &str, old: &[u8], new: &[u8]) {
+    let mut bytes = fs::read(folder.path(name)).unwrap();
+    let at = bytes.windows(old.len()).rposition(|window| window == old).unwrap();
+    bytes[at..][..old.len()].copy_from_slice(new);
+    folder.write(name, bytes);
+}
+
 /// Records `r.mcap` across two changes, and returns what a subscriber saw meanwhile.
 fn record_with_changes(folder: &Folder) -> Vec<Frame> {
     folder.write("lens.yaml", LENS);
@@ -75,6 +83,41 @@ fn a_table_keeps_its_columns_across_changes_and_says_which_it_lacks() {
     assert_eq!((&rows[0][..3], rows[1][2]), (&["bearing_x", "bearing_y", "m00"][..], "9"));
     assert_eq!(rows.last().unwrap(), &[""; 12]);
     assert_eq!(String::from_utf8_lossy(&output.stderr).matches("no columns for hu1,").count(), 1);
+}
+
+#[test]
+fn a_live_switch_goes_by_the_new_recordings_settings() {
+    let folder = Folder::new();
+    for (name, words) in
+        [("small", LOOPED_CLIP.to_owned()), ("large", format!("{LOOPED_CROWD} detect.roi=[100,0,4,4]"))]
+    {
+        let _daemon = folder.daemon(&words);
+        stdout(&folder.output(&format!("record {name}.mcap --frames 1")));
+    }
+    fs::copy(folder.path("small.mcap"), folder.path("bad.mcap")).unwrap();
+    tamper(&folder, "bad.mcap", br#""connectivity":8"#, br#""connectivity":5"#);
+    let daemon = folder.daemon("source.input=large.mcap source.loop=true source.fps=0.01");
+    let mut subscriber = daemon.subscriber(Mode::All);
+    let mut client = daemon.client();
+    eventually("the first frame", || client.latest().ok());
+    assert!(refusal(&mut client, json!({"source.input": "bad.mcap"}), false).1.contains("connectivity"));
+    let rev = client.set([("source.input", json!("small.mcap"))], false).unwrap().rev;
+    let frame = std::iter::repeat_with(|| subscriber.receive_frame().unwrap()).find(|frame| frame.width == 64);
+    assert_eq!(frame.unwrap().rev, rev);
+}
+
+#[test]
+fn no_frame_is_measured_with_the_settings_before_those_that_fail() {
+    let folder = Folder::new();
+    record_with_changes(&folder);
+    tamper(&folder, "r.mcap", br#""connectivity":8"#, br#""connectivity":5"#);
+    let usable = parsed(&folder.output("analyze r.mcap").stdout).len();
+    let mut pipe = folder.open_pipe("pipe");
+    let mut daemon = folder.daemon("source.input=pipe");
+    let (mut subscriber, bytes) = (daemon.subscriber(Mode::All), fs::read(folder.path("r.mcap")).unwrap());
+    std::thread::spawn(move || pipe.write_all(&bytes));
+    assert_eq!(std::iter::from_fn(|| subscriber.receive_frame().ok()).count(), usable);
+    assert_eq!(daemon.process.exit_code(), Some(2));
 }
 
 #[test]
@@ -164,10 +207,7 @@ fn a_newer_format_is_refused() {
     let folder = Folder::new();
     let _daemon = folder.daemon(LOOPED_CLIP);
     stdout(&folder.output("record r.mcap --frames 1"));
-    let (mut bytes, version) = (fs::read(folder.path("r.mcap")).unwrap(), b"format_version\x01\0\0\x001");
-    let at = bytes.windows(version.len()).position(|window| window == version).unwrap();
-    bytes[at + version.len() - 1] = b'2';
-    folder.write("r.mcap", bytes);
+    tamper(&folder, "r.mcap", b"format_version\x01\0\0\x001", b"format_version\x01\0\0\x002");
     assert_refused(&folder.output("analyze r.mcap"), 1, "format version is 2");
 }
 
@@ -176,10 +216,7 @@ fn a_later_releases_settings_are_passed_over_with_a_warning() {
     let folder = Folder::new();
     let _daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.min=50"));
     stdout(&folder.output("record r.mcap --frames 1"));
-    let mut bytes = fs::read(folder.path("r.mcap")).unwrap();
-    let at = bytes.windows(7).position(|window| window == b"max_gap").unwrap();
-    bytes[at..at + 3].copy_from_slice(b"new");
-    folder.write("r.mcap", bytes);
+    tamper(&folder, "r.mcap", b"max_gap", b"new_gap");
     let output = folder.output("analyze r.mcap");
     assert_eq!(parsed(stdout(&output).as_bytes())[0].found, 2);
     assert_refused(&output, 0, "track.new_gap");

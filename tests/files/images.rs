@@ -155,6 +155,8 @@ fn an_imagej_stack_with_one_directory_gives_all_its_frames() {
         let boxes = json!([[0, 0, 1, 1], [1, 0, 1, 1], [2, 0, 1, 1]]);
         assert_eq!(each(&desk.analyze(&["stack.tif"]), "/objects/0/bbox"), boxes, "{white}");
     }
+    desk.write("stack.tif", tiff_row(1, &[(258, &[8, 8]), (262, &[1]), (277, &[2]), (338, &[2])], &[&[1, 2], &[3, 4]]));
+    assert_refused(&desk.run("analyze", &["stack.tif"]), 1, &["a page for each"]);
 }
 
 #[test]

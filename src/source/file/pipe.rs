@@ -50,7 +50,7 @@ impl Clip for Piped {
             ensure!(!pipe.fill_buf()?.is_empty(), "it is empty");
         }
         if let Some(pipe) = self.unread.take() {
-            self.clip = Some(match pipe.buffer().starts_with(recording::MAGIC) {
+            self.clip = Some(match pipe.buffer().iter().zip(recording::MAGIC).all(|(byte, magic)| byte == magic) {
                 true => Box::new(replay::Replay::new(pipe)),
                 false => Box::new(y4m::Reader::new(pipe, None)),
             });

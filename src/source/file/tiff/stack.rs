@@ -4,7 +4,7 @@ use super::disguise::Disguised;
 use crate::frame::Layout;
 use crate::ring::Slots;
 use crate::source::file::Decoded;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::io::Read;
 use tiff::decoder::Decoder;
@@ -16,6 +16,8 @@ pub struct RawStack {
     /// As [`super::disguise::prepare`] gives it.
     palette: Option<Vec<u8>>,
     is_inverted: bool,
+    /// Of a frame, unless its samples would have to be rearranged.
+    stored_bytes: Option<usize>,
     offset: u64,
     frames_left: u64,
 }
@@ -29,12 +31,14 @@ impl RawStack {
         let stored = decoder.get_tag_u64_vec(Tag::StripByteCounts).ok()?.into_iter().fold(0, u64::saturating_add);
         let interpretation = decoder.find_tag_unsigned(Tag::PhotometricInterpretation).ok()?;
         let is_inverted = interpretation == Some(PhotometricInterpretation::WhiteIsZero.to_u16());
-        let stack = Self { layout, palette, is_inverted, offset: start.checked_add(stored)?, frames_left };
-        (stored == stack.stored_bytes() as u64).then_some(stack)
-    }
-
-    fn stored_bytes(&self) -> usize {
-        self.layout.byte_len() / if self.palette.is_some() { 3 } else { 1 }
+        let mut is_plain = |tag| decoder.find_tag_unsigned(tag).is_ok_and(|value| value.unwrap_or(1u16) == 1);
+        // A compressed page has been saved again by another program, with the stack's description.
+        is_plain(Tag::Compression).then_some(())?;
+        let is_planar = !is_plain(Tag::PlanarConfiguration) && !is_plain(Tag::SamplesPerPixel);
+        let stored_bytes = layout.byte_len() / if palette.is_some() { 3 } else { 1 };
+        let is_readable = stored == stored_bytes as u64 && !is_planar && is_plain(Tag::Orientation);
+        let (stored_bytes, offset) = (is_readable.then_some(stored_bytes), start.checked_add(stored)?);
+        Some(Self { layout, palette, is_inverted, stored_bytes, offset, frames_left })
     }
 
     pub(in crate::source::file) fn read(
@@ -45,7 +49,8 @@ impl RawStack {
         if self.frames_left == 0 {
             return Ok(None);
         }
-        let (layout, length) = (self.layout, self.stored_bytes());
+        let length = self.stored_bytes.context("its later frames cannot be read; save it with a page for each")?;
+        let layout = self.layout;
         let mut slot = slots.take_for(layout.byte_len())?;
         decoder.goto_offset_u64(self.offset)?;
         decoder.inner().read_exact(&mut slot[..length])?;
