@@ -268,7 +268,7 @@ impl Capture {
                 }
                 Event::Idle { state: Idle::BetweenFrames, .. } => {}
                 Event::Idle { reason, .. } => complaint = anyhow!(reason),
-                Event::Lost { .. } => {}
+                lost @ Event::Lost { .. } => self.note(lost),
                 Event::Ended => bail!("it has no frames"),
             }
         }

@@ -17,3 +17,14 @@ def test_a_camera_too_small_for_the_settings_stalls_until_it_is_replaced(tmp_pat
         client.ask("set", values={"source.input": "dots.y4m"})
         frame, status = client.ask("next")["frame"], client.status()
     assert frame["found"] == 4 and status["dropped"]["unsuitable"] > 0
+
+
+def test_frames_lost_while_a_camera_is_tried_are_counted(tmp_path):
+    camera = Camera(tmp_path)
+    with Daemon(
+        BINARY, tmp_path, *ON_CPU, "--set", "source.input=demo", env=preloading(tmp_path, "camera.c")
+    ) as daemon:
+        client, path = daemon.connect(), camera.plug_in("camera")
+        camera.expose(2, damaged=0)
+        client.ask("set", values={"source.input": path})
+        assert client.status()["dropped"]["corrupt"] == 1
