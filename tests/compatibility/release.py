@@ -14,7 +14,6 @@ import zlib
 from pathlib import Path
 
 from commands import BINARY, output
-
 from daemon import PATIENCE, Daemon, wait_for
 
 CONFIG = ["--config", "centroidd.toml"]

@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 from commands import BINARY, ON_CPU, settings, write_dots
-
 from daemon import Daemon, wait_for
 
 REPEATS = 3

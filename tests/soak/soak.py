@@ -17,7 +17,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from camera import MODELS, Camera, spot_of
-
 from daemon import PATIENCE, Client, Daemon, preloading, wait_for
 
 ROUNDS = 100

@@ -6,9 +6,8 @@ import struct
 import pytest
 from camera import Camera
 from commands import BINARY, ON_CPU, settings
-from soak import CHANGES
-
 from daemon import Daemon, preloading
+from soak import CHANGES
 
 FRAMES = 2000
 # Few enough for the socket to hold their lines, as a queue does allocate.

@@ -8,7 +8,6 @@ import time
 
 import pytest
 from commands import BINARY, ON_CPU, run, settings, write_dots
-
 from daemon import PATIENCE, Daemon, wait_for
 
 KILLS = 20

@@ -7,7 +7,6 @@ import zlib
 
 import pytest
 from commands import BINARY, ON_CPU, run, settings, write_dots
-
 from daemon import Daemon, wait_for
 
 
