@@ -92,6 +92,8 @@ def streaming(camera, witness):
         witness.wait_for("every frame", lambda: witness.accounted() == camera.exposed)
 
     def stream():
+        # A subscriber is told only of the frames that it missed since its first.
+        send(1)
         send(FLOOD_FRAMES)
         for _ in range(BURSTS):
             send(QUEUE, missed=20, damaged=40)

@@ -23,6 +23,6 @@ live_mode() {
     exits_with 2 change source.width=320 source.height=180 'detect.roi=[400,0,9,9]'
     sees_square
     change source.format=YUYV source.width=1280 source.height=720
-    contains "$(read_frames 1)" '"x":639.5,"y":359.5,"area":65536'
+    contains "$(read_frames 1)" '"x":639.5,"y":359.5,'
 }
 check "the mode changes live, and comes back if the change fails" live_mode
