@@ -23,5 +23,6 @@ pub mod recording;
 pub mod ring;
 pub mod source;
 mod spelling;
+mod threads;
 pub mod tracker;
 mod tune;

@@ -125,17 +125,15 @@ pub fn main() -> ExitCode {
         Command::Bench(command) => command.execute(),
         Command::Manuals(command) => command.execute(Cli::command()),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+    crate::threads::exit_code(match outcome {
+        Ok(()) => 0,
         // Whoever read standard output has seen enough, as `head` does.
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => {
-            ExitCode::SUCCESS
-        }
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => 0,
         Err(error) => {
             log::error!("{error:#}");
-            ExitCode::from(if is_wrong_call(&error) { 2 } else { 1 })
+            if is_wrong_call(&error) { 2 } else { 1 }
         }
-    }
+    })
 }
 
 /// The end of the source is a failure only if frames that were asked for are `missing`.

@@ -158,7 +158,7 @@ impl Capture {
             }));
             return Ok(());
         }
-        self.feed.take_due().map_or(Ok(()), |picture| self.deliver(picture))
+        self.feed.take_due().map_or(Ok(()), |picture| self.deliver(picture, pulse))
     }
 
     fn read(&mut self, pulse: &Pulse) -> Result<Event> {
@@ -167,17 +167,19 @@ impl Capture {
         if is_live { next() } else { pulse.excuse(next) }
     }
 
-    fn deliver(&mut self, Picture { slot, layout, t_us, input }: Picture) -> Result<()> {
+    fn deliver(&mut self, Picture { slot, layout, t_us, input }: Picture, pulse: &Pulse) -> Result<()> {
         let (now_us, is_live) = (monotonic_us(), self.feed.source.is_live());
         if self.pause.take().is_some() || now_us >= self.described_us + DESCRIBE_EVERY_US {
             self.describe();
         }
         let stamp = Stamp { seq: self.count(1), t_us: if is_live { t_us } else { now_us } };
-        let frame = Frame { slot, layout, stamp, input };
+        let mut frame = Frame { slot, layout, stamp, input };
         if !is_live {
-            return Ok(self.producer.send_when_free(frame)?);
-        }
-        if let displaced @ 1.. = self.producer.send(frame)? {
+            // This ring does not close when processing stops, so only the pulse can end the wait.
+            while let Some(refused) = self.producer.offer(frame, TICK)?.filter(|_| pulse.beat()) {
+                frame = refused;
+            }
+        } else if let displaced @ 1.. = self.producer.send(frame)? {
             self.links.publisher.intake().dropped.overload += displaced;
         }
         Ok(())

@@ -117,7 +117,7 @@ impl Daemon {
         supervisor.stopping();
         self.signals.stop();
         drop(self.server);
-        self.workers.wait();
+        drop(self.workers);
         outcome
     }
 

@@ -1,17 +1,12 @@
-//! Starts threads, and knows whether they are still working.
+//! The daemon's threads, and whether they are still working.
 
 use super::Signals;
 use crate::publish::Publisher;
-use anyhow::{Error, Result, anyhow};
-use crossbeam_channel::{Receiver, Sender, unbounded};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use crate::threads::Threads;
+use anyhow::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread;
-use std::time::{Duration, Instant};
-
-/// How long threads get to release the camera and the GPU. One that is stuck in a driver or on a disk is left behind.
-const GRACE: Duration = Duration::from_secs(1);
+use std::time::Duration;
 
 /// A thread's sign of life, and its order to stop.
 pub struct Pulse {
@@ -37,16 +32,17 @@ impl Pulse {
     }
 }
 
+/// Dropping it stops the threads.
 pub struct Workers {
     pulses: Vec<Arc<Pulse>>,
-    outcomes: (Sender<Result<()>>, Receiver<Result<()>>),
+    threads: Threads,
     publisher: Publisher,
     signals: Signals,
 }
 
 impl Workers {
     pub fn new(publisher: Publisher, signals: Signals) -> Self {
-        Self { pulses: Vec::new(), outcomes: unbounded(), publisher, signals }
+        Self { pulses: Vec::new(), threads: Threads::new(), publisher, signals }
     }
 
     pub fn spawn(
@@ -56,17 +52,12 @@ impl Workers {
     ) -> Result<()> {
         let pulse = Arc::new(Pulse { moved: true.into(), excused: false.into(), signals: self.signals.clone() });
         self.pulses.push(Arc::clone(&pulse));
-        let (outcomes, publisher) = (self.outcomes.0.clone(), self.publisher.clone());
-        thread::Builder::new().name(name.to_owned()).spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| work(&pulse)));
-            let _ = outcomes.send(outcome.unwrap_or_else(|_| Err(anyhow!("the {name} thread crashed"))));
-            publisher.wake();
-        })?;
-        Ok(())
+        let publisher = self.publisher.clone();
+        self.threads.spawn(name, move || work(&pulse), move || publisher.wake())
     }
 
-    pub fn failure(&self) -> Option<Error> {
-        self.outcomes.1.try_iter().find_map(Result::err)
+    pub fn failure(&mut self) -> Option<Error> {
+        self.threads.wait(Duration::ZERO).err()
     }
 
     /// Whether every thread has made progress since this was last true.
@@ -77,11 +68,10 @@ impl Workers {
         }
         all
     }
+}
 
-    /// Waits a little for the threads to end.
-    pub fn wait(self) {
-        let (deadline, (sender, outcomes)) = (Instant::now() + GRACE, self.outcomes);
-        drop(sender);
-        while outcomes.recv_deadline(deadline).is_ok() {}
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.signals.stop();
     }
 }

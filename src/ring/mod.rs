@@ -10,8 +10,9 @@ pub use memory::{Allocator, Heap, Memory, PAGE};
 pub use slots::{SLACK, Slot, Slots};
 
 use crate::frame::{Layout, Stamp};
-use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
+use crossbeam_channel::{Receiver, SendTimeoutError, Sender, TrySendError, bounded};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// A filled slot.
 pub struct Frame {
@@ -63,16 +64,20 @@ impl Producer {
         frames
     }
 
-    /// Queues a frame once there is room, whatever the ring's [`Overload`].
-    pub fn send_when_free(&mut self, frame: Frame) -> Result<(), Closed> {
-        self.queue.send(frame).map_err(|_| Closed)
+    /// Queues a frame once there is room, whatever the ring's [`Overload`], or hands it back after `patience`.
+    pub fn offer(&mut self, frame: Frame, patience: Duration) -> Result<Option<Frame>, Closed> {
+        match self.queue.send_timeout(frame, patience) {
+            Ok(()) => Ok(None),
+            Err(SendTimeoutError::Timeout(frame)) => Ok(Some(frame)),
+            Err(SendTimeoutError::Disconnected(_)) => Err(Closed),
+        }
     }
 
     /// Queues a frame, and returns how many waiting frames were dropped to make room.
     /// Only a ring that waits can tell that processing has stopped.
     pub fn send(&mut self, mut frame: Frame) -> Result<u64, Closed> {
         let Some(oldest) = &self.oldest else {
-            return self.send_when_free(frame).map(|()| 0);
+            return self.queue.send(frame).map(|()| 0).map_err(|_| Closed);
         };
         let mut dropped = 0;
         while let Err(TrySendError::Full(refused)) = self.queue.try_send(frame) {
@@ -127,6 +132,17 @@ mod tests {
         let (mut producer, _) = ring(Arc::new(Heap), 1, 1, Overload::Wait);
         let frame = frame(&mut producer, 0);
         assert!(producer.send(frame).is_err());
+    }
+
+    #[test]
+    fn an_offer_to_a_full_ring_comes_back_and_displaces_nothing() {
+        let (mut producer, frames) = ring(Arc::new(Heap), 1, 1, Overload::DropOldest);
+        let refused = [0, 1].map(|seq| {
+            let frame = frame(&mut producer, seq);
+            producer.offer(frame, Duration::ZERO).unwrap().map(|frame| frame.stamp.seq)
+        });
+        assert_eq!(refused, [None, Some(1)]);
+        assert!(frames.try_iter().map(|frame| frame.stamp.seq).eq([0]));
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! The real binary on drivers that are missing, old or failing.
 
 use crate::stand_in;
+use rustix::process::{Pid, Signal, kill_process};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use tempfile::NamedTempFile;
 
 struct Run {
@@ -23,17 +25,32 @@ fn clip() -> NamedTempFile {
     file
 }
 
+fn centroidd(name: &str, driver: &Path, environment: &[(&str, &str)], settings: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_centroidd"));
+    command.arg(name).args(settings.iter().flat_map(|setting| ["--set", setting]));
+    command.env("LD_LIBRARY_PATH", driver).env("RUST_LOG", "info").envs(environment.iter().copied());
+    command
+}
+
 fn analyze(clip: &NamedTempFile, driver: &Path, environment: &[(&str, &str)], settings: &[&str]) -> Run {
-    let output = Command::new(env!("CARGO_BIN_EXE_centroidd"))
-        .arg("analyze")
-        .arg(clip.path())
-        .args(settings.iter().flat_map(|setting| ["--set", setting]))
-        .env("LD_LIBRARY_PATH", driver)
-        .envs(environment.iter().copied())
-        .output()
-        .unwrap();
+    let output = centroidd("analyze", driver, environment, settings).arg(clip.path()).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { status: output.status.code(), frames: text(output.stdout), log: text(output.stderr) }
+}
+
+/// The status and log of a daemon on the stand-in, which gets SIGTERM if it logs `cue`.
+fn serve_until(cue: &str, clip: &NamedTempFile, environment: &[(&str, &str)]) -> (Option<i32>, String) {
+    let (folder, input) = (tempfile::tempdir().unwrap(), format!("source.input={}", clip.path().display()));
+    let mut command = centroidd("run", stand_in::folder(), environment, &["compute.backend=cuda", &input]);
+    let mut daemon = command.arg("--socket").arg(folder.path().join("d.sock")).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = String::new();
+    for line in BufReader::new(daemon.stderr.take().unwrap()).lines().map(Result::unwrap) {
+        if line.contains(cue) {
+            kill_process(Pid::from_child(&daemon), Signal::TERM).unwrap();
+        }
+        log += &(line + "\n");
+    }
+    (daemon.wait().unwrap().code(), log)
 }
 
 fn on_the_cpu(clip: &NamedTempFile) -> String {
@@ -102,5 +119,32 @@ fn a_failure_at_any_call_is_named_and_publishes_nothing_wrong() {
             }
         }
         assert!(failures > 50, "only {failures} calls could fail");
+    }
+}
+
+#[test]
+fn a_failure_at_any_call_ends_the_daemon_in_good_order() {
+    const ENDED: &str = "the source has ended";
+    let (clip, mut failures) = (clip(), 0);
+    for call in 1.. {
+        let fault = [("STAND_IN_FAIL_AT", &*call.to_string()), ("STAND_IN_ERROR", "2")];
+        let (status, log) = serve_until(ENDED, &clip, &fault);
+        let Some((_, rest)) = log.split_once("injecting an error in ") else { break };
+        if log.contains(ENDED) {
+            assert_eq!(status, Some(0), "call {call}: {log}");
+        } else {
+            let named = format!("{} failed with CUDA error 2", rest.lines().next().unwrap());
+            assert!(status == Some(1) && log.contains(&named), "call {call}: {log}");
+            failures += 1;
+        }
+    }
+    assert!(failures > 50, "only {failures} calls could fail");
+}
+
+#[test]
+fn a_driver_that_hangs_does_not_spoil_a_stop() {
+    for function in ["cuMemcpyHtoDAsync_v2", "cuEventSynchronize"] {
+        let (status, log) = serve_until("hanging in", &clip(), &[("STAND_IN_HANG_IN", function)]);
+        assert_eq!(status, Some(0), "{log}");
     }
 }

@@ -131,6 +131,19 @@ fn a_name_or_a_title_means_nothing_to_ffmpeg() {
 }
 
 #[test]
+fn a_run_that_fails_removes_its_link_to_an_oddly_named_video() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let (desk, temporary) = (Desk::new(), tempfile::tempdir().unwrap());
+    ffmpeg(&desk, "-vf loop=100:5 -c:v ffv1", "100%.mkv");
+    let mut command = desk.command("analyze", &["100%.mkv"]);
+    command.env("TMPDIR", temporary.path()).stdout(File::options().write(true).open("/dev/full").unwrap());
+    assert_refused(&command.output().unwrap(), 1, &["cannot write to standard output"]);
+    assert_eq!(fs::read_dir(temporary.path()).unwrap().count(), 0);
+}
+
+#[test]
 fn other_video_keeps_its_luma_beside_alpha() {
     if !has_ffmpeg() {
         return;

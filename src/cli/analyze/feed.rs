@@ -4,12 +4,13 @@ use crate::frame::Stamp;
 use crate::recording::Recorded;
 use crate::ring::{Closed, Frame, Producer};
 use crate::source::{Event, Picture, Source};
+use crate::threads::Threads;
 use anyhow::Result;
 use crossbeam_channel::{Receiver, bounded};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 /// Shorter runs show no progress.
@@ -22,9 +23,12 @@ pub struct Stretch {
     pub frames: Receiver<Frame>,
 }
 
+/// Dropping it stops the decoder.
 pub struct Feed {
+    /// Before `decoder`, so that it is closed when that is waited for.
     pub stretches: Receiver<Stretch>,
-    thread: JoinHandle<Result<()>>,
+    decoder: Threads,
+    is_wanted: Arc<AtomicBool>,
     fps: Arc<OnceLock<Option<f64>>>,
     _progress: Progress,
 }
@@ -37,11 +41,13 @@ impl Feed {
         let fps = Arc::new(OnceLock::new());
         let first_fps = Arc::clone(&fps);
         let (stretch_sender, stretches) = bounded(0);
-        let thread = thread::Builder::new().name("decode".into()).spawn(move || {
+        let is_wanted = Arc::new(AtomicBool::new(true));
+        let goes_on = Arc::clone(&is_wanted);
+        let decode = move || {
             // Results that scroll by on the same terminal are progress enough.
             let mut is_due = io::stderr().is_terminal() && !io::stdout().is_terminal();
             let (mut seq, mut video, mut recorded) = (0, None, None);
-            while limit.is_none_or(|limit| seq < limit) {
+            while goes_on.load(Relaxed) && limit.is_none_or(|limit| seq < limit) {
                 match source.next(&mut ring.slots)? {
                     Event::Frame(Picture { slot, layout, t_us, input }) => {
                         first_fps.get_or_init(|| source.describe().fps);
@@ -66,8 +72,10 @@ impl Feed {
                 }
             }
             Ok(())
-        })?;
-        Ok(Self { stretches, thread, fps, _progress: progress })
+        };
+        let mut decoder = Threads::new();
+        decoder.spawn("decode", decode, || {})?;
+        Ok(Self { stretches, decoder, is_wanted, fps, _progress: progress })
     }
 
     /// The rate of the first file, once it has given a frame.
@@ -76,8 +84,15 @@ impl Feed {
     }
 
     /// Why the ring was closed.
-    pub fn finish(self) -> Result<()> {
-        self.thread.join().unwrap_or_else(|_| anyhow::bail!("the decoder crashed on this input"))
+    pub fn finish(mut self) -> Result<()> {
+        self.decoder.wait(Duration::MAX)
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        // A decoder that waits for a silent pipe sends nothing, so a closed ring would not stop it.
+        self.is_wanted.store(false, Relaxed);
     }
 }
 

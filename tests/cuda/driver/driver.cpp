@@ -2,18 +2,22 @@
 // is not a GPU's result.
 //
 // It is stricter than the real one: work waits in its stream until someone asks for it, fresh memory
-// is dirty and ends at a guard page, and a leak or a call outside the context aborts.
+// is dirty and ends at a guard page, and a leak or a call outside the context aborts. So does running
+// the exit handlers while a thread that has called it is alive.
 //
 //   STAND_IN_CAPABILITY  compute capability times ten (72)
 //   STAND_IN_DRIVER      the driver's version (10020)
 //   STAND_IN_INTEGRATED  1 for a GPU that shares the host's memory (0)
 //   STAND_IN_FAIL_AT     makes the call of this number fail, counting from 1
 //   STAND_IN_ERROR       with this code (700); from 700 on, every later call fails too
+//   STAND_IN_HANG_IN     makes the function of this name never return
 //   STAND_IN_BAD_COPIES  1 to flip a bit in each frame that is copied to the device (0)
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -115,10 +119,37 @@ std::set<Context*> contexts;
 thread_local Context* current;
 long calls;
 
+std::atomic<int> live_callers;
+
+// Lasts from a thread's first call to its end. It lingers, so that an exit that does not wait for it always shows.
+struct Caller {
+  Caller() { ++live_callers; }
+  ~Caller() {
+    if (syscall(SYS_gettid) != getpid()) usleep(10000);
+    --live_callers;
+  }
+};
+
+// Defined after the driver's state, so that it is destroyed before that is.
+struct ExitCheck {
+  ~ExitCheck() {
+    if (live_callers) misuse("the exit handlers run while another thread may still call");
+  }
+} exit_check;
+
+void hang_if_asked(const char* name) {
+  const char* asked = getenv("STAND_IN_HANG_IN");
+  if (!asked || strcmp(asked, name)) return;
+  fprintf(stderr, "stand-in CUDA driver: hanging in %s\n", name);
+  for (;;) pause();
+}
+
 bool has_failed() { return FAIL_AT && calls >= FAIL_AT; }
 
 template <typename Body>
 int call(const char* name, Body body) {
+  thread_local Caller caller;
+  hang_if_asked(name);
   std::lock_guard<std::mutex> lock(one_call_at_a_time);
   if (++calls == FAIL_AT) fprintf(stderr, "stand-in CUDA driver: injecting an error in %s\n", name);
   if (calls == FAIL_AT || (has_failed() && INJECTED >= FIRST_STICKY)) return INJECTED;
