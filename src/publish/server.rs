@@ -26,7 +26,6 @@ const MAX_DIRECT_SUBSCRIBERS: usize = 4;
 struct Shared {
     hub: Mutex<Hub>,
     waker: Waker,
-    notices: Receiver<Notice>,
     spare_objects: (Sender<Objects>, Receiver<Objects>),
     wants_pixels: AtomicBool,
     wants_sums: AtomicBool,
@@ -38,20 +37,25 @@ impl Shared {
         self.hub.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn deliver_notices(&self, hub: &mut Hub) {
-        for notice in self.notices.try_iter().take(MAX_NOTICES) {
-            if let Some(objects) = hub.deliver(notice) {
-                let _ = self.spare_objects.0.try_send(objects);
-            }
+    fn deliver(&self, hub: &mut Hub, notice: Notice) {
+        if let Some(objects) = hub.deliver(notice) {
+            let _ = self.spare_objects.0.try_send(objects);
         }
+    }
+
+    fn note_wants(&self, hub: &Hub) {
+        self.wants_pixels.store(hub.wants_pixels(), Relaxed);
+        self.wants_sums.store(hub.wants_sums(), Relaxed);
     }
 }
 
+/// Dropping it hangs up on every client, and frees any [`Publisher`] that waits for it.
 pub struct Server {
     listener: Listener,
     poll: Poll,
     events: Events,
     shared: Arc<Shared>,
+    notices: Receiver<Notice>,
     last_token: Token,
     backlog: Backlog,
 }
@@ -76,7 +80,6 @@ impl Server {
         let shared = Arc::new(Shared {
             hub: Mutex::new(Hub::new(poll.registry().try_clone()?, identity, Arc::clone(&intake), job_sender)),
             waker: Waker::new(poll.registry(), WAKER)?,
-            notices,
             spare_objects: bounded(MAX_NOTICES + 2),
             wants_pixels: AtomicBool::new(false),
             wants_sums: AtomicBool::new(false),
@@ -84,7 +87,8 @@ impl Server {
         });
         let publisher = Publisher { shared: Arc::clone(&shared), notices: notice_sender };
         let events = Events::with_capacity(256);
-        Ok((Self { listener, poll, events, shared, last_token: WAKER, backlog: Backlog::Waiting }, publisher, jobs))
+        let server = Self { listener, poll, events, shared, notices, last_token: WAKER, backlog: Backlog::Waiting };
+        Ok((server, publisher, jobs))
     }
 
     /// Waits for something to do, for at most `patience` or until a signal comes, and does it.
@@ -103,22 +107,29 @@ impl Server {
                 client.note(event);
             }
         }
-        shared.deliver_notices(&mut hub);
+        self.deliver_notices(&mut hub);
         let now_us = monotonic_us();
         for index in 0..hub.clients.len() {
             hub.serve(index, now_us);
             // Frames go ahead of the other clients' requests.
-            shared.deliver_notices(&mut hub);
+            self.deliver_notices(&mut hub);
         }
         hub.clients.retain(|client| !client.is_finished());
         self.accept(&mut hub);
-        shared.wants_pixels.store(hub.wants_pixels(), Relaxed);
-        shared.wants_sums.store(hub.wants_sums(), Relaxed);
+        shared.note_wants(&hub);
         Ok(())
     }
 
     pub fn status(&self) -> Status {
         self.shared.hub().status()
+    }
+
+    fn deliver_notices(&self, hub: &mut Hub) {
+        for notice in self.notices.try_iter().take(MAX_NOTICES) {
+            self.shared.deliver(hub, notice);
+            // It may have granted a subscription, which the very next frame must suit.
+            self.shared.note_wants(hub);
+        }
     }
 
     fn timeout(&self, patience: Duration) -> Duration {
@@ -153,6 +164,13 @@ impl Server {
     }
 }
 
+impl Drop for Server {
+    fn drop(&mut self) {
+        // The hub lasts as long as any publisher, and one may belong to a thread that is stuck.
+        self.shared.hub().clients.clear();
+    }
+}
+
 #[derive(Clone)]
 pub struct Publisher {
     shared: Arc<Shared>,
@@ -183,9 +201,7 @@ impl Publisher {
             && self.notices.is_empty()
             && hub.subscribers() <= MAX_DIRECT_SUBSCRIBERS
         {
-            if let Some(objects) = hub.deliver(Notice::Frame(report)) {
-                let _ = self.shared.spare_objects.0.try_send(objects);
-            }
+            self.shared.deliver(&mut hub, Notice::Frame(report));
             if hub.clients.iter().any(Connection::needs_attention) {
                 drop(hub);
                 self.wake();
@@ -219,5 +235,28 @@ impl Publisher {
     fn post(&self, notice: Notice) {
         let _ = self.notices.send(notice);
         self.wake();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Read;
+    use std::os::unix::net::UnixStream;
+
+    #[test]
+    fn a_publisher_that_outlasts_the_server_keeps_no_client_and_never_waits() {
+        let (folder, patience) = (tempfile::tempdir().unwrap(), Duration::from_secs(60));
+        let (path, identity) = (folder.path().join("s"), Identity { backend: "cpu", device: String::new() });
+        let (mut server, publisher, _jobs) = Server::new(Listener::bind(&path).unwrap(), identity).unwrap();
+        let (mut client, mut heard) = (UnixStream::connect(&path).unwrap(), String::new());
+        server.turn(Duration::ZERO).unwrap();
+        drop(server);
+
+        client.set_read_timeout(Some(patience)).unwrap();
+        client.read_to_string(&mut heard).unwrap();
+        assert!(heard.contains("hello"), "{heard}");
+        let posted = publisher.notices.send_timeout(Notice::Source(SourceEvent::default()), patience);
+        assert!(posted.is_err_and(|error| error.is_disconnected()));
     }
 }
