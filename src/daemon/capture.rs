@@ -227,7 +227,7 @@ impl Capture {
         let description = self.feed.source.describe();
         let mut intake = self.links.publisher.intake();
         (intake.name, intake.fps) = (description.name, description.fps);
-        intake.is_live = self.feed.source.is_live();
+        intake.stall_us = self.feed.stall_us(description.fps);
         intake.clock = match description.clock {
             Clock::Driver => "driver",
             Clock::Corrected => "corrected",

@@ -17,10 +17,6 @@ use crossbeam_channel::{Receiver, Sender, select_biased};
 use log::Level;
 use std::sync::Arc;
 
-/// A file or a pipe counts as stalled after this long, or after [`STALL_PERIODS`] frames' time if that is longer.
-const STALL_US: u64 = 1_000_000;
-const STALL_PERIODS: f64 = 5.0;
-
 pub enum Order {
     /// No frames are coming for now. Those numbered below `after_seq` go out first.
     Pause { event: SourceEvent, after_seq: u64 },
@@ -221,11 +217,9 @@ impl Processing {
 
     /// It is done here because capture may be stuck on a disk.
     fn check_for_stall(&mut self) {
-        let intake = self.publisher.intake();
-        let limit_us = intake.fps.map_or(0, |fps| (STALL_PERIODS * 1e6 / fps) as u64).max(STALL_US);
-        if self.told.state == SourceState::Streaming && !intake.is_live && monotonic_us() - self.finished_us > limit_us
-        {
-            drop(intake);
+        let is_overdue =
+            self.publisher.intake().stall_us.is_some_and(|limit| monotonic_us() - self.finished_us > limit);
+        if self.told.state == SourceState::Streaming && is_overdue {
             let reason = Some("no frame has come from the input".to_owned());
             self.announce(SourceEvent::new(SourceState::Stalled, reason));
         }

@@ -15,8 +15,8 @@ pub struct Intake {
     pub name: String,
     pub fps: Option<f64>,
     pub clock: &'static str,
-    /// It reports its own stalls, as a camera does.
-    pub is_live: bool,
+    /// The silence after which it counts as stalled. `None` if it reports its own stalls, as a camera does.
+    pub stall_us: Option<u64>,
     /// Processing sets this, as it is the one to notice a file or a pipe stall.
     pub is_stalled: bool,
     pub captured: u64,

@@ -23,7 +23,7 @@ pub struct SourceSettings {
     pub bit_shift: Option<u8>,
     /// Asks a camera to pad its rows to a multiple of this many bytes. Unset: 256 for CSI cameras, else no padding.
     pub stride_align: Option<u32>,
-    /// How long a camera may go without a frame before it is restarted. Unset: four frames, and at least a second.
+    /// The silence after which a source has stalled, and a camera is restarted. Unset: a few frames, at least a second.
     pub stall_ms: Option<u32>,
     pub io: IoMethod,
     /// How many frames may wait for processing before the oldest is dropped.
