@@ -43,7 +43,8 @@ pub struct Video {
     first_seconds: Option<f64>,
     frames: u64,
     complaint: Option<String>,
-    _link: Option<TempPath>,
+    /// Kept only until ffmpeg has the file open, so that not even a signal leaves it behind.
+    link: Option<TempPath>,
 }
 
 enum Logged {
@@ -83,17 +84,8 @@ impl Video {
             .map_err(|error| ffprobe::cannot_start("ffmpeg", error))?;
         let (pixels, messages) = child.stdout.take().zip(child.stderr.take()).context("ffmpeg has no pipes")?;
         let (logged, log) = crossbeam_channel::unbounded();
-        let video = Self {
-            child,
-            pixels,
-            log,
-            probe,
-            layout: None,
-            first_seconds: None,
-            frames: 0,
-            complaint: None,
-            _link: link,
-        };
+        let video =
+            Self { child, pixels, log, probe, layout: None, first_seconds: None, frames: 0, complaint: None, link };
         std::thread::Builder::new().name("ffmpeg-log".into()).spawn(move || follow_log(messages, &logged))?;
         Ok(video)
     }
@@ -129,6 +121,7 @@ impl Clip for Video {
             return Err(error).context("ffmpeg stopped within a frame");
         }
         self.frames += 1;
+        self.link = None;
         let t_us = seconds.map(|now| ((now - *self.first_seconds.get_or_insert(now)) * 1e6).round() as u64);
         Ok(Some(Decoded { slot, layout, t_us }))
     }
