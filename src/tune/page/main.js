@@ -35,10 +35,17 @@ const classes = new Classes(changes, () => {
   showPreview();
 });
 
+/** The server keeps only its last few frames, so previews must not push out the one that was clicked. */
+let picksUnderWay = 0;
+
 const pointer = new Pointer(byId("frame"), {
   size: () => known.preview.frame,
   async clicked(x, y) {
-    await post("pick", { seq: known.preview.frame.seq, x, y }).then((it) => classes.take(it), complain);
+    picksUnderWay += 1;
+    const picked = post("pick", { seq: known.preview.frame.seq, x, y }).finally(() => {
+      picksUnderWay -= 1;
+    });
+    await picked.then((it) => classes.take(it), complain);
     // A paused picture would not show the outcome.
     setPaused(false);
   },
@@ -75,7 +82,7 @@ async function refreshState() {
 }
 
 async function refreshPreview() {
-  const holdsStill = () => isPaused() || pointer.isDown;
+  const holdsStill = () => isPaused() || pointer.isDown || picksUnderWay > 0;
   if (known.status?.source.state !== "streaming" || holdsStill()) return;
   try {
     const preview = await getPreview();
