@@ -13,6 +13,7 @@ import json
 import os
 import socket
 import sys
+import threading
 from typing import Any, Dict
 
 import centroidd
@@ -51,6 +52,8 @@ class Publisher:
     def __init__(self, options: argparse.Namespace) -> None:
         self._topic = f"centroidd/{options.board}"
         self._state = "blind"
+        # paho's thread announces too, and an old state must not overtake a new one.
+        self._announcing = threading.Lock()
         identity: Dict[str, Any] = {"client_id": f"centroidd-{options.board}"}
         # Python 3.6 gets version 1 of paho, which has no such choice.
         if hasattr(mqtt, "CallbackAPIVersion"):
@@ -77,7 +80,8 @@ class Publisher:
             warn(f"the broker refuses this client: {outcome}")
 
     def _announce(self) -> None:
-        self._broker.publish(f"{self._topic}/state", self._state, retain=True)
+        with self._announcing:
+            self._broker.publish(f"{self._topic}/state", self._state, retain=True)
 
     def set_state(self, state: str) -> None:
         if state != self._state:
