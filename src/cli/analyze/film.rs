@@ -3,14 +3,15 @@
 use crate::backend::cpu::ClassMasks;
 use crate::cli::is_same_file;
 use crate::config::ConfigError;
+use crate::frame::Layout;
 use crate::objects::Objects;
 use crate::overlay::Overlay;
 use crate::pipeline::Processed;
+use crate::png;
 use anyhow::{Context, Result, bail, ensure};
-use image::RgbImage;
-use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, RgbImage};
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -67,9 +68,9 @@ impl Film {
         let picture = self.overlay.draw(plan, &frame.slot, &self.masks.of(plan, &frame.slot), objects);
         let numbered = format!("{:06}.png", frame.stamp.seq);
         match &mut self.target {
-            Target::Folder => save_png(&picture, &self.path.join(numbered)),
-            Target::Png if frame.stamp.seq == 0 => save_png(&picture, &self.path),
-            Target::Png => save_png(&picture, &self.path.with_extension(numbered)),
+            Target::Folder => save_png(&picture, frame.layout, &self.path.join(numbered)),
+            Target::Png if frame.stamp.seq == 0 => save_png(&picture, frame.layout, &self.path),
+            Target::Png => save_png(&picture, frame.layout, &self.path.with_extension(numbered)),
             Target::Video(Some(encoder)) => encoder.add(&picture),
             Target::Video(unstarted) => unstarted.insert(Encoder::start(&self.path, &picture, fps)?).add(&picture),
         }
@@ -80,10 +81,9 @@ impl Film {
     }
 }
 
-fn save_png(picture: &RgbImage, path: &Path) -> Result<()> {
-    let mut bytes = Vec::new();
-    picture.write_with_encoder(PngEncoder::new(&mut bytes))?;
-    fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+fn save_png(picture: &RgbImage, layout: Layout, path: &Path) -> Result<()> {
+    let save = || png::write(File::create(path)?, layout, ExtendedColorType::Rgb8, picture);
+    save().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// An `ffmpeg` that completes its file when its input ends, however `analyze` stops.

@@ -39,7 +39,7 @@ impl Buffers {
     ) -> Result<Self, Fault> {
         let regions = unpack::regions(image);
         if memory == Memory::User {
-            slots.reserve(regions.last().map_or(0, |region| region.end), QUEUED)?;
+            slots.reserve(unpack::slot_bytes(&regions), QUEUED)?;
         }
         let count = if memory == Memory::User && has_spare_indexes { MOST_INDEXES } else { QUEUED };
         let queue = device.request_buffers(memory, count).during("get buffers")?;

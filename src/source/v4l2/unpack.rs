@@ -33,6 +33,10 @@ pub fn regions(image: &ImageFormat) -> Vec<Range<usize>> {
     image.planes.iter().map(place).collect()
 }
 
+pub fn slot_bytes(regions: &[Range<usize>]) -> usize {
+    regions.last().map_or(0, |region| region.end)
+}
+
 /// A raw frame stays as the driver wrote it, padding and all. Unless it came in a slot, each of its planes
 /// is copied from `mapped`.
 pub fn raw<'a>(
@@ -67,7 +71,7 @@ pub fn raw<'a>(
     if let Some(slot) = filled.slot {
         return Ok((slot, layout));
     }
-    let mut slot = slots.take_for(regions.last().map_or(0, |region| region.end)).map_err(Reject::Allocation)?;
+    let mut slot = slots.take_for(slot_bytes(regions)).map_err(Reject::Allocation)?;
     for (plane, (region, payload)) in planes().enumerate() {
         let length = payload.end.min(region.len());
         let bytes = mapped(plane).get(..length).ok_or(Reject::Short)?;
