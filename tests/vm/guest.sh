@@ -11,7 +11,7 @@ guest_modules=(vivid virtio_mmio 9pnet_virtio 9p virtio_blk crc32c_generic ext4)
 
 # Sets `qemu`, installing the emulator if need be.
 find_qemu() {
-    local unpacked=$guest_cache/qemu libraries
+    local unpacked=$guest_cache/qemu plan libraries
     qemu=$unpacked/usr/bin/qemu-system-aarch64
     [ ! -x "$qemu" ] || return 0
     if have qemu-system-aarch64 || apt_install qemu-system-arm; then
@@ -19,13 +19,13 @@ find_qemu() {
         return
     fi
     say "apt cannot install QEMU beside this machine's packages: unpacking it into $unpacked"
-    mapfile -t libraries < <(apt-get --simulate install --no-install-recommends qemu-system-arm |
-        awk '$1 == "Inst" && $2 ~ /^lib/ { print $2 }')
+    plan=$(exclusively apt-get --simulate install --no-install-recommends qemu-system-arm)
+    mapfile -t libraries < <(awk '$1 == "Inst" && $2 ~ /^lib/ { print $2 }' <<<"$plan")
     apt_install "${libraries[@]}"
     mkdir -p "$unpacked"
     (
         cd "$unpacked" || exit
-        apt-get download -qq qemu-system-{common,data,arm}
+        exclusively apt-get download -qq qemu-system-{common,data,arm}
         for package in qemu-system-{common,data,arm}_*.deb; do dpkg --extract "$package" . && rm "$package"; done
     )
 }
