@@ -72,7 +72,9 @@ class Daemon:
         self.socket = str(folder / "socket")
         self.config = folder / "config.toml"
         write_scene(folder / "scene.ppm")
-        self.config.write_text('# Kept.\n[source]\ninput = "scene.ppm"\nloop = true\nfps = 50\n' + settings)
+        # A pause of the machine does not count as a stall.
+        source = '[source]\ninput = "scene.ppm"\nloop = true\nstall_ms = 60000\nfps = 50\n'
+        self.config.write_text("# Kept.\n" + source + settings)
 
     def start(self, *overrides):
         command = [BINARY, "run", "--config", self.config, "--socket", self.socket, "--set=compute.backend=cpu"]

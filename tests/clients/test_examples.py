@@ -142,6 +142,7 @@ def test_the_mqtt_bridge_uses_tls_or_says_why_it_cannot(daemon, spawn, tmp_path)
     # Started as root, Mosquitto would become a user that cannot read these.
     broker = Broker(spawn, tmp_path, f"user {getpass.getuser()}\n{listener}")
     broker.start()
+    eventually(lambda: is_listening(socket.AF_INET, (LOOPBACK, port)))
 
     def start(*options):
         command = [sys.executable, EXAMPLES / "mqtt_publish.py", LOOPBACK, "--port", port, "--socket", daemon.socket]

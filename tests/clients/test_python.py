@@ -19,6 +19,16 @@ def connect(daemon, **options):
     return centroidd.connect(daemon.socket, **dict({"timeout": PATIENCE}, **options))
 
 
+def retried(action):
+    def attempt():
+        try:
+            return action()
+        except centroidd.Timeout:
+            return None
+
+    return eventually(attempt)
+
+
 def let_frames_pass(client, after, count=5):
     return eventually(lambda: client.latest().seq >= after.seq + count and client.latest())
 
@@ -142,15 +152,6 @@ def test_without_reconnect_a_missing_daemon_is_an_error(daemon):
 
 
 def test_a_timeout_leaves_the_client_usable(daemon):
-    def retried(action):
-        def attempt():
-            try:
-                return action()
-            except centroidd.Timeout:
-                return None
-
-        return eventually(attempt)
-
     client = retried(lambda: connect(daemon, timeout=0.2))
     last = retried(lambda: next(client))
     daemon.process.send_signal(signal.SIGSTOP)
@@ -226,12 +227,19 @@ def test_unknown_messages_and_fields_are_passed_over(future_daemon):
 
 def test_a_timeout_names_the_state_of_the_source(future_daemon):
     path = future_daemon(HELLO, {"type": "reply", "ok": True, "state": "streaming"})
-    with pytest.raises(centroidd.Timeout, match="the source is streaming"):
-        next(centroidd.connect(path, timeout=1))
+
+    def names_the_state():
+        # On a busy machine, the time may run out before the state is known.
+        with pytest.raises(centroidd.Timeout) as timeout:
+            next(centroidd.connect(path, timeout=1))
+        return "the source is streaming" in str(timeout.value)
+
+    eventually(names_the_state)
 
 
 def test_a_slow_change_does_not_hold_another_thread_past_its_timeout(future_daemon):
-    with ThreadPoolExecutor() as pool, centroidd.connect(future_daemon(HELLO), timeout=1) as client:
+    path = future_daemon(HELLO)
+    with ThreadPoolExecutor() as pool, retried(lambda: centroidd.connect(path, timeout=1)) as client:
         changing = pool.submit(client.set, {"source.fps": 1})
 
         def is_behind_the_change():

@@ -74,7 +74,7 @@ fn replies_keep_their_order_and_a_half_closed_client_gets_them_all() {
 #[test]
 fn a_pipe_waits_streams_stalls_and_ends() {
     let folder = Folder::new();
-    let mut daemon = folder.start(folder.command("run source.input=-").stdin(Stdio::piped()));
+    let mut daemon = folder.start(folder.command("run source.input=- source.stall_ms=3000").stdin(Stdio::piped()));
     let mut pipe = daemon.process.0.stdin.take().unwrap();
     let mut poller = daemon.client();
     eventually("the reason", || poller.status().unwrap().source.reason);
@@ -110,7 +110,7 @@ fn a_pipe_waits_streams_stalls_and_ends() {
 #[test]
 fn a_slow_reader_gets_the_last_frame_before_it_hears_of_the_end() {
     let folder = Folder::new();
-    let mut daemon = folder.start(folder.command("run source.input=-").stdin(Stdio::piped()));
+    let mut daemon = folder.start(folder.command("run source.input=- source.stall_ms=60000").stdin(Stdio::piped()));
     let (mut slow, mut other) = (daemon.raw(), daemon.client());
     slow.ask(json!({"cmd": "subscribe"}));
     daemon.process.0.stdin.take().unwrap().write_all(&std::fs::read(folder.path("clip.y4m")).unwrap()).unwrap();

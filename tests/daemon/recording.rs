@@ -115,7 +115,8 @@ fn no_frame_is_measured_with_the_settings_before_those_that_fail() {
     let mut pipe = folder.open_pipe("pipe");
     let mut daemon = folder.daemon("source.input=pipe");
     let (mut subscriber, bytes) = (daemon.subscriber(Mode::All), fs::read(folder.path("r.mcap")).unwrap());
-    std::thread::spawn(move || pipe.write_all(&bytes));
+    // The handle keeps the pipe open. Closed before the daemon opens it, it would lose what it holds.
+    let _writer = std::thread::spawn(move || (pipe.write_all(&bytes), pipe));
     assert_eq!(std::iter::from_fn(|| subscriber.receive_frame().ok()).count(), usable);
     assert_eq!(daemon.process.exit_code(), Some(2));
 }

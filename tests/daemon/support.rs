@@ -15,9 +15,11 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_centroidd");
 /// Only a hang takes this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 pub const CLIP_FRAMES: u64 = 20;
-pub const LOOPED_CLIP: &str = "source.input=clip.y4m source.loop=true source.fps=200";
+/// A pause of the machine does not count as a stall.
+pub const LOOPED_CLIP: &str = "source.input=clip.y4m source.loop=true source.fps=200 source.stall_ms=60000";
 /// Each frame's line is several times what a socket's buffer holds.
-pub const LOOPED_CROWD: &str = "source.input=crowd.y4m source.loop=true source.fps=100 detect.max_objects=4096";
+pub const LOOPED_CROWD: &str =
+    "source.input=crowd.y4m source.loop=true source.fps=100 source.stall_ms=60000 detect.max_objects=4096";
 
 pub fn y4m_header(width: usize, height: usize) -> Vec<u8> {
     format!("YUV4MPEG2 W{width} H{height} F200:1 Cmono\n").into_bytes()

@@ -47,12 +47,14 @@ fn the_watchdog_is_fed_while_waiting_and_not_once_the_input_has_ended() {
     let folder = Folder::new();
     let manager = Manager::new(&folder);
     let mut command = folder.command_after("export WATCHDOG_PID=$$ WATCHDOG_USEC=400000", "run source.input=-");
-    let mut daemon = folder.start(command.env("NOTIFY_SOCKET", folder.path("notify")).stdin(Stdio::piped()));
+    // Not through `start`: the daemon greets nobody once its unread notifications have filled the queue.
+    let mut daemon =
+        Process(command.env("NOTIFY_SOCKET", folder.path("notify")).stdin(Stdio::piped()).spawn().unwrap());
     for _ in 0..3 {
         manager.until("WATCHDOG=1");
     }
     let clip = [y4m_header(64, 32), clip_frame(0)].concat();
-    std::io::Write::write_all(&mut daemon.process.0.stdin.take().unwrap(), &clip).unwrap();
+    std::io::Write::write_all(&mut daemon.0.stdin.take().unwrap(), &clip).unwrap();
     manager.until("STATUS=ended");
     for _ in 0..6 {
         assert_eq!(manager.until("STATUS=ended").len(), 1);

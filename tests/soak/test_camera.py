@@ -9,6 +9,7 @@ def test_a_camera_too_small_for_the_settings_stalls_until_it_is_replaced(tmp_pat
     camera = Camera(tmp_path)
     write_dots(tmp_path / "dots.y4m", 200, 200, 100)
     arguments = settings(f"source.input={camera.plug_in('camera')}", "detect.roi=[0,0,150,150]", "source.loop=true")
+    arguments += settings("source.stall_ms=60000")
     with Daemon(BINARY, tmp_path, *ON_CPU, *arguments, env=preloading(tmp_path, "camera.c")) as daemon:
         client = daemon.connect()
         camera.expose(1)

@@ -129,9 +129,12 @@ def test_a_client_after_the_256th(daemon):
 def test_clients_that_never_read_cost_no_more_than_their_queue(daemon, images):
     control = daemon.connect()
     wait_for("a frame", lambda: control.status()["processed"] > 0)
+    # Frames stop while they subscribe, so that all begin at the same one and share what is queued.
+    control.ask("set", values={"source.loop": False})
+    wait_for("the end", lambda: control.status()["source"]["state"] == "ended")
     before = daemon.reading("VmRSS")
     for _ in range(10):
         daemon.connect().ask("subscribe", mode="all", images=images)
+    control.ask("set", values={"source.loop": True})
     wait_for("frames to be skipped", lambda: control.status()["skipped"] > 2000)
-    # They share what is queued, but each may have begun at another frame.
     assert daemon.reading("VmHWM") - before < (96 if images else 40) << 10

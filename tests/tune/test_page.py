@@ -194,7 +194,8 @@ def test_the_daemon_takes_every_control_of_every_kind(page, daemon):
         key = "PageDown" if slider.get_attribute("aria-label").endswith(" to") else "PageUp"
         awaiting_the_change(lambda slider=slider, key=key: slider.press(key))
     for switch in page.get_by_role("switch").all():
-        awaiting_the_change(switch.click)
+        # By key, as one switch adds a slider that may move the next from under the pointer.
+        awaiting_the_change(lambda switch=switch: switch.press("Space"))
     type_in(page, "Baseline", 9)
     eventually(lambda: daemon.ask("get")["config"]["class"]["bright"]["baseline"] == 9)
     awaiting_the_change(lambda: choose(page, "Local"))

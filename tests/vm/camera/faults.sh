@@ -119,7 +119,8 @@ flapping() {
     # Each of the two wordings has an allowance of its own.
     [ "$(grep -o "cannot [a-z ]*: Input/output error" /tmp/daemon.log | sort | uniq -c | awk '{ print $1 }' |
         sort -n | tail -n 1)" = 3 ]
-    [ "$(wc -l </tmp/daemon.log)" -lt 15 ]
+    # Three lines of start-up, and three each for the mode, the stream and the two wordings.
+    [ "$(wc -l </tmp/daemon.log)" -le 15 ]
 }
 
 # has_resumed TIMES

@@ -44,7 +44,7 @@ start_daemon() {
     rm -f "$socket"
     background centroidd run --socket "$socket" --set "source.stall_ms=${stall_ms:-30000}" "$@" 2>/tmp/daemon.log
     daemon=$!
-    eventually test -S "$socket"
+    eventually status_has '"version"'
 }
 
 stop_daemon() {
@@ -59,7 +59,7 @@ film_square() {
 }
 
 # read_frames COUNT
-read_frames() { timeout 40 centroidd watch --json --count "$1" --socket "$socket"; }
+read_frames() { timeout 180 centroidd watch --json --count "$1" --socket "$socket"; }
 
 sees_square() { contains "$(read_frames 1)" "$square"; }
 

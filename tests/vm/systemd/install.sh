@@ -19,9 +19,9 @@ joins_groups() {
 }
 check "the service's user joins only the groups that exist" joins_groups
 
-# Small, slow frames also spare the emulator during the checks to come.
+# Small, slow frames also spare the emulator during the checks to come, and its pauses are no stalls.
 saves() {
-    centroidd set --save source.width=320 source.height=180 source.fps=5
+    centroidd set --save source.width=320 source.height=180 source.fps=5 source.stall_ms=30000
     grep -qx 'width = 320' "${config:?}"
     grep -q '^# ' "$config"
     systemctl restart centroidd.service

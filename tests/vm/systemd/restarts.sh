@@ -19,7 +19,7 @@ watchdog_restarts() {
     kill -STOP "$process"
     eventually property_differs MainPID "$process"
     frame_has '"type":"frame"'
-    logged "Watchdog timeout"
+    eventually logged "Watchdog timeout"
 }
 check "the watchdog restarts a daemon that hangs" watchdog_restarts
 
@@ -29,6 +29,13 @@ remove_drop_in() {
     journalctl --unit centroidd.service --output cat --lines 15
     rm -r "$drop_in"
     systemctl daemon-reload
+}
+
+runs_without_fault() {
+    local environment
+    environment=$(tr '\0' ' ' <"/proc/$(property MainPID)/environ") || return 1
+    case $environment in *STAND_IN_FAIL_AT*) return 1 ;; esac
+    echo "$environment" | grep -q /share/stand-in
 }
 
 restarts_after_gpu_fault() {
@@ -44,10 +51,11 @@ restarts_after_gpu_fault() {
     systemctl daemon-reload
     systemctl restart centroidd.service
     eventually property_differs NRestarts 0
-    logged "failed with CUDA error 700" err
-    logged "status=1/FAILURE"
+    eventually logged "failed with CUDA error 700" err
+    eventually logged "status=1/FAILURE"
 
     : >/run/fault
+    eventually runs_without_fault
     eventually frame_has '"type":"frame"'
     contains "$(centroidd status --json)" '"backend":"cuda"'
     equal "$(socket_identity)" "$before"
