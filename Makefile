@@ -30,7 +30,7 @@ check-kernels:
 	kernels/check.sh
 
 fuzz: setup
-	fuzz/run.sh
+	tests/fuzz/run.sh
 
 soak: build
 	tests/soak/soak.py $(BINARY)

@@ -3,7 +3,7 @@
 use super::Lens;
 use super::distortion::Distortion;
 use super::document::{self, FileError, Scalar};
-use crate::spelling::{DECIMAL_COMMA, is_comma_in_number, nearest, suggestion};
+use crate::text::spelling::{DECIMAL_COMMA, is_comma_in_number, nearest, suggestion};
 
 // The usual name of each key comes first. Case and underscores do not count.
 const MATRIX: &[&str] = &["camera_matrix", "K", "mtx", "intrinsic_matrix"];

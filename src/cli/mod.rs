@@ -125,7 +125,7 @@ pub fn main() -> ExitCode {
         Command::Bench(command) => command.execute(),
         Command::Manuals(command) => command.execute(Cli::command()),
     };
-    crate::threads::exit_code(match outcome {
+    crate::ring::threads::exit_code(match outcome {
         Ok(()) => 0,
         // Whoever read standard output has seen enough, as `head` does.
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => 0,

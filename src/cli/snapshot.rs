@@ -1,8 +1,8 @@
 use super::Common;
 
 use crate::frame::{Format, Layout};
+use crate::output::png;
 use crate::overlay::to_rgb;
-use crate::png;
 use anyhow::{Context, Result};
 use centroidd_client::Extras;
 use image::ExtendedColorType;

@@ -3,7 +3,7 @@
 use super::key::Key;
 use super::{ConfigError, paths, text};
 
-use crate::spelling::{DECIMAL_COMMA, is_comma_in_number};
+use crate::text::spelling::{DECIMAL_COMMA, is_comma_in_number};
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 

@@ -1,7 +1,7 @@
 //! What is wrong with one setting, in words that say how to mend it.
 
 use super::key::Key;
-use crate::spelling::{DECIMAL_COMMA, is_comma_in_number, suggestion};
+use crate::text::spelling::{DECIMAL_COMMA, is_comma_in_number, suggestion};
 use serde::de::{self, Expected, Unexpected};
 use std::fmt;
 

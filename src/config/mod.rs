@@ -12,7 +12,6 @@ mod live;
 mod mistake;
 mod paths;
 mod save;
-mod text;
 mod typed;
 mod validate;
 mod validate_class;
@@ -24,6 +23,7 @@ pub use live::Live;
 use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
 use crate::calibration::{CalibrationSettings, Lens};
 use crate::source::SourceSettings;
+use crate::text::file as text;
 use crate::tracker::TrackSettings;
 use centroidd_client::Field;
 

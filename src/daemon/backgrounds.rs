@@ -2,7 +2,7 @@
 
 use crate::config::Live;
 use crate::frame::Layout;
-use crate::png;
+use crate::output::png;
 use anyhow::{Context, Result};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;

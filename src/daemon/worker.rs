@@ -2,7 +2,7 @@
 
 use super::Signals;
 use crate::publish::Publisher;
-use crate::threads::Threads;
+use crate::ring::threads::Threads;
 use anyhow::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -1,6 +1,7 @@
 //! How a frame's pixels lie in memory, and when it was taken.
 
 mod channels;
+mod image_layout;
 mod pixels;
 mod yuv;
 

@@ -6,7 +6,7 @@ use super::hub::{Hub, Job};
 use super::inbox::{LineTooLong, MAX_LINE_BYTES};
 use super::reply::{Because, Reply};
 use super::subscriber::Terms;
-use crate::spelling::suggestion;
+use crate::text::spelling::suggestion;
 use centroidd_client::{ErrorCode, Failure, Request};
 use serde::Deserialize;
 use serde_json::{Map, Value};

@@ -5,6 +5,7 @@
 
 mod memory;
 mod slots;
+pub(crate) mod threads;
 
 pub use memory::{Allocator, Heap, Memory, PAGE};
 pub use slots::{SLACK, Slot, Slots};

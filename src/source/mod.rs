@@ -3,6 +3,7 @@
 mod demo;
 mod file;
 pub mod jpeg;
+pub(crate) mod notices;
 mod settings;
 pub mod v4l2;
 

@@ -1,4 +1,4 @@
-//! Damages valid inputs at random, with a fixed seed. `fuzz/` runs the same checks for longer.
+//! Damages valid inputs at random, with a fixed seed. `tests/fuzz` runs the same checks for longer.
 
 mod checks;
 mod seeds;

@@ -2,9 +2,9 @@
 
 use crate::frame::Stamp;
 use crate::recording::Recorded;
+use crate::ring::threads::Threads;
 use crate::ring::{Closed, Frame, Producer};
 use crate::source::{Event, Picture, Source};
-use crate::threads::Threads;
 use anyhow::Result;
 use crossbeam_channel::{Receiver, bounded};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};

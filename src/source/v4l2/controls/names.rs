@@ -2,7 +2,7 @@
 
 use crate::source::ControlValue;
 use crate::source::v4l2::device::{Control, ControlKind};
-use crate::spelling;
+use crate::text::spelling;
 use v4l::v4l_sys::*;
 
 /// The USB driver renamed these around Linux 5.15. Either name works on any kernel.

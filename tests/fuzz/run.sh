@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Usage: fuzz/run.sh [SECONDS [TARGET...]]
-# Runs the fuzz targets side by side, each for SECONDS of processor time (300). Findings go to fuzz/artifacts.
+# Usage: tests/fuzz/run.sh [SECONDS [TARGET...]]
+# Runs the fuzz targets side by side, each for SECONDS of processor time (300). Findings go to artifacts/ here.
 set -euo pipefail
 # shellcheck source=cross/host.sh
-source "$(dirname "$0")/../cross/host.sh"
-cd "$repository/fuzz"
+source "$(dirname "$0")/../../cross/host.sh"
+cd "$repository/tests/fuzz"
 
 seconds=${1:-300}
 targets=("${@:2}")
@@ -14,7 +14,7 @@ apt_install g++
 # A second package with binaries in the repository would make `cargo install --git` ask which one is meant.
 cp --preserve=timestamps Cargo.toml.in Cargo.toml
 # The same versions as the product's.
-[ Cargo.lock -nt ../Cargo.lock ] || cp ../Cargo.lock .
+[ Cargo.lock -nt ../../Cargo.lock ] || cp ../../Cargo.lock .
 RUSTC_WRAPPER=$PWD/instrument.sh cargo build --bins
 
 TMPDIR=$(mktemp -d)
@@ -29,7 +29,7 @@ fuzz() {
         ulimit -c 0 -S -t "$seconds"
         exec nice -n 19 "target/debug/$target" "corpus/$target" -artifact_prefix="artifacts/$target/" -max_len=32768
     ); } >"$log" 2>&1 || status=$?
-    [ "$status" = $((128 + $(kill -l XCPU))) ] || die "$target failed; see fuzz/$log"
+    [ "$status" = $((128 + $(kill -l XCPU))) ] || die "$target failed; see tests/fuzz/$log"
     say "$target found nothing: $(grep '^#' "$log" | tail -n 1)"
 }
 

@@ -1,20 +1,20 @@
 //! The checks and seeds of the property tests, for libFuzzer.
 
-#[path = "../../tests/parsers/checks.rs"]
+#[path = "../../parsers/checks.rs"]
 pub mod checks;
-#[path = "../../tests/parsers/seeds.rs"]
+#[path = "../../parsers/seeds.rs"]
 pub mod seeds;
-#[path = "../../tests/parsers/tiff_row.rs"]
+#[path = "../../parsers/tiff_row.rs"]
 mod tiff_row;
 
 use std::fs;
 use std::path::Path;
 
-const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// Puts the `seeds` in a target's corpus.
 pub fn sow(target: &str, seeds: Vec<Vec<u8>>) {
-    let corpus = Path::new(REPOSITORY).join("fuzz/corpus").join(target);
+    let corpus = Path::new(REPOSITORY).join("tests/fuzz/corpus").join(target);
     fs::create_dir_all(&corpus).unwrap();
     for (index, seed) in seeds.iter().enumerate() {
         fs::write(corpus.join(format!("seed-{index}")), seed).unwrap();

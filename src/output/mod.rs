@@ -1,0 +1,3 @@
+//! The files that commands and the daemon write.
+
+pub mod png;
