@@ -85,6 +85,7 @@ impl Control {
             .with("image", &ImageLayout::from(&plan.layout))
             .with("roi", &[roi.x, roi.y, roi.width, roi.height])
             .with("classes", &plan.classes.iter().map(|class| &class.name).collect::<Vec<_>>())
+            .with("counts", &(0..plan.classes.len()).map(|class| report.objects.found_in(class)).collect::<Vec<_>>())
             .attach(pixels);
         Ok(masks.filter(|_| extras.masks).into_iter().chain(overlay).map(Arc::new).fold(reply, Reply::attach))
     }

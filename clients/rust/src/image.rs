@@ -49,6 +49,9 @@ pub struct Snapshot {
     pub roi: [u32; 4],
     /// In the order of the bits in `masks`.
     pub classes: Vec<String>,
+    /// How many objects each of `classes` has, those beyond `detect.max_objects` included. Empty from release 0.1.0.
+    #[serde(default)]
+    pub counts: Vec<u64>,
     #[serde(skip)]
     pub pixels: Vec<u8>,
     /// If asked for, a byte for each pixel in raster order. Bit `i` says that it matches `classes[i]`.
