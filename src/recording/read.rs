@@ -4,7 +4,7 @@ use super::{CONFIG_TOPIC, FORMAT_VERSION, FRAME_TOPIC, IMAGE_TOPIC, METADATA, VE
 use crate::frame::Layout;
 use crate::ring::{Slot, Slots};
 use anyhow::{Context, Result, bail, ensure};
-use centroidd_client::{ConfigEvent, ImageLayout};
+use centroidd_client::{ConfigEvent, ImageLayout, Packet};
 use mcap::McapError;
 use mcap::records::{Record, op};
 use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
@@ -37,6 +37,18 @@ impl PartialEq for Recorded {
 }
 
 impl Recorded {
+    /// The settings of a `config` event, straight from the daemon.
+    pub fn announced(event: &Packet) -> Result<Self> {
+        let ConfigEvent { config, files, .. } = event.parse()?;
+        let mut rest = &event.attached[..];
+        let files = files.into_iter().map(|file| {
+            let bytes = rest.split_off(..file.bytes).context("the daemon sent less of a file than it announced")?;
+            Ok((file.key, (file.name, bytes.into())))
+        });
+        let (config, files) = (serde_json::from_value(config)?, files.collect::<Result<_>>()?);
+        Ok(Self { config, files, unpacked: Mutex::default() })
+    }
+
     /// The path of a temporary copy of the file that `key` named. It lasts as long as `self`.
     pub fn unpack(&self, key: &str) -> Result<String> {
         let mut unpacked = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
