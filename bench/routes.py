@@ -10,5 +10,5 @@ Frame = NDArray[Any]
 Routes = dict[str, Callable[[], object]]
 
 # The 8-bit grey scenes whose objects are the pixels from THRESHOLD up.
-PLAIN_SCENES = ("discs", "giant", "noise16", "noise4", "noise1")
+PLAIN_SCENES = ("discs", "giant", "noise16", "noise4", "noise1", "ragged")
 THRESHOLD = 128

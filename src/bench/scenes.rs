@@ -3,7 +3,7 @@
 use super::Input;
 use crate::backend::{ClassKind, ClassSettings, MAX_OBJECTS};
 use crate::config::Config;
-use crate::frame::{Depth, Format, Layout};
+use crate::frame::{BayerOrder, Depth, Format, Layout};
 use crate::source::Image;
 use anyhow::Result;
 use fastrand::Rng;
@@ -16,6 +16,8 @@ enum Shapes {
     Giant,
     /// Squares of this side, half of them bright.
     Noise(usize),
+    /// Thousands of objects of all sizes, in which no row repeats, as in a photograph of gravel.
+    Ragged,
     Empty,
 }
 
@@ -24,6 +26,8 @@ enum Storage {
     Gray,
     Gray16,
     Yuyv,
+    /// What a stock CSI camera gives.
+    Bayer10,
     /// Red objects on every hue from yellow to magenta.
     ColorYuyv,
     ColorRgb,
@@ -36,9 +40,12 @@ const SCENES: &[(&str, Shapes, Storage, &str)] = &[
     ("noise16", Shapes::Noise(16), Storage::Gray, ""),
     ("noise4", Shapes::Noise(4), Storage::Gray, ""),
     ("noise1", Shapes::Noise(1), Storage::Gray, ""),
+    ("ragged", Shapes::Ragged, Storage::Gray, ""),
     ("discs-yuyv", Shapes::Discs, Storage::Yuyv, ""),
     ("discs-16-bit", Shapes::Discs, Storage::Gray16, ""),
+    ("discs-bayer-10", Shapes::Discs, Storage::Bayer10, ""),
     ("discs-weighted", Shapes::Discs, Storage::Gray, "weighting = 'intensity'"),
+    ("giant-weighted", Shapes::Giant, Storage::Gray, "weighting = 'intensity'"),
     ("whole-weighted", Shapes::Discs, Storage::Gray, "weighting = 'intensity'\nsplit = false\nmin = 0"),
     ("color-yuyv", Shapes::Discs, Storage::ColorYuyv, RED),
     ("color-rgb", Shapes::Discs, Storage::ColorRgb, RED),
@@ -72,17 +79,21 @@ fn paint((width, height): (u32, u32), shapes: Shapes, storage: Storage) -> Resul
         Storage::Gray => Layout::packed(width, height, Format::Gray, Depth::EIGHT),
         Storage::Gray16 => Layout::packed(width, height, Format::Gray, Depth::SIXTEEN),
         Storage::Yuyv | Storage::ColorYuyv => Layout::packed(width, height, Format::Yuyv, Depth::EIGHT),
+        Storage::Bayer10 => {
+            Layout::packed(width, height.next_multiple_of(2), Format::Bayer(BayerOrder::Rggb), Depth::bits(10))
+        }
         Storage::ColorRgb => Layout::packed(width, height, Format::Rgb, Depth::EIGHT),
     }?;
     let mut random = Rng::with_seed(1);
     let mut bytes = Vec::with_capacity(layout.byte_len());
-    let mask = draw(width as usize, height as usize, shapes, &mut random);
+    let mask = draw(width as usize, layout.height() as usize, shapes, &mut random);
     for (index, &is_object) in mask.iter().enumerate() {
         let value = if is_object { 185 } else { 15 } + random.u8(..=30);
         match storage {
             Storage::Gray => bytes.push(value),
             Storage::Gray16 => bytes.extend([value, value]),
             Storage::Yuyv => bytes.extend([value, 128]),
+            Storage::Bayer10 => bytes.extend((u16::from(value) << 2 | random.u16(..4)).to_le_bytes()),
             // Both pixels of a pair take the colour of the first.
             Storage::ColorYuyv => {
                 let color = COLORS[color_index(index & !1, mask[index & !1])].1;
@@ -128,6 +139,14 @@ fn draw(width: usize, height: usize, shapes: Shapes, random: &mut Rng) -> Vec<bo
                 band[..width].chunks_mut(grain).for_each(|cell| cell.fill(random.bool()));
                 (width..band.len()).step_by(width).for_each(|row| band.copy_within(..width, row));
             }
+        }
+        Shapes::Ragged => {
+            let mut field: Vec<_> = mask.iter().map(|_| random.f32() - 0.5).collect();
+            // Smearing noise twice to the right and twice downward leaves lumps a few pixels across.
+            for step in [1, 1, width, width] {
+                (step..field.len()).for_each(|pixel| field[pixel] += 0.65 * field[pixel - step]);
+            }
+            mask = field.iter().map(|&height| height > 0.85).collect();
         }
     }
     mask
