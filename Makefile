@@ -4,7 +4,7 @@ BINARY := target/release/centroidd
 # The package's architecture: arm64 or amd64.
 ARCH := arm64
 
-.PHONY: build demo test test-clients test-reliability lint check-kernels fuzz soak bench deb test-vm setup
+.PHONY: build demo test test-clients test-reliability test-setup test-fresh lint check-kernels fuzz soak bench deb test-vm setup
 
 build: setup
 	cargo build --release --locked
@@ -23,6 +23,13 @@ test-reliability: setup
 	cargo build --locked
 	tests/soak/run.sh
 
+test-setup: setup
+	tests/setup.sh
+
+test-fresh:
+	cross/fresh-root.sh
+	cross/fresh-root.sh libclang-cpp14
+
 lint: setup
 	.ci/lint
 
@@ -33,6 +40,7 @@ fuzz: setup
 	tests/fuzz/run.sh
 
 soak: build
+	@bash -c 'source cross/host.sh && need_python'
 	tests/soak/soak.py $(BINARY)
 
 bench: build

@@ -6,8 +6,8 @@ set -euo pipefail
 source "$(dirname "$0")/../cross/host.sh"
 
 python=python3
-if ! "$python" -c 'import cv2' 2>/dev/null; then
-    pip_install opencv-python-headless
+if ! works "$python" -c 'import cv2'; then
+    need_pip opencv-python-headless imports cv2
     python=$python_prefix/bin/python
 fi
 "$python" -B "$repository/bench/peers.py" "$1"

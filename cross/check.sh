@@ -6,7 +6,7 @@ source "$(dirname "$0")/host.sh"
 
 oldest_glibc=2.23
 binary=${1:?usage: check.sh BINARY}
-have readelf || apt_install binutils
+need_apt binutils readelf --version
 
 elf=$(LC_ALL=C readelf --wide --dynamic --version-info "$binary")
 needed=$(grep -oP 'Name: GLIBC_\K[0-9.]+' <<<"$elf" | sort --version-sort | tail -n 1) ||

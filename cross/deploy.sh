@@ -12,6 +12,7 @@ if [[ -z $board || $board == -* || $# -gt 2 ]]; then
     exit 2
 fi
 [ -z "$package" ] || [ -f "$package" ] || die "there is no package at $package"
+need_apt openssh-client ssh -V
 
 # One connection serves every step and outlasts the build, so that SSH asks for a password once.
 connection=$(mktemp -d)

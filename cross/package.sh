@@ -9,7 +9,7 @@ umask 022
 # Each of these sets `binary`, and `runner`, the command that runs it here.
 build_arm64() {
     binary=$(cross/build.sh)
-    have qemu-aarch64 || apt_install qemu-user
+    need_apt qemu-user qemu-aarch64 --version
     read -ra runner <<<"$CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER"
 }
 

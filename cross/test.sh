@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=cross/toolchain.sh
 source "$(dirname "$0")/toolchain.sh"
 
-have qemu-aarch64 || apt_install qemu-user
+need_apt qemu-user qemu-aarch64 --version
 cd "$repository"
 cargo_test=(cargo test --release --locked --target "$target")
 # This shares its build with build.sh, so it tests the code that ships.

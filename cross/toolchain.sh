@@ -25,33 +25,44 @@ use_compilers() {
 }
 
 add_rustup_target() {
-    [ ! -d "$(rustc --print target-libdir --target "$target")" ] || return 0
-    have rustup || return 1
+    local has_library=(builds_rust rustc --target "$target" --emit metadata)
+    ! works "${has_library[@]}" || return 0
+    works rustup --version || return 1
     say "Adding $target with rustup"
-    timeout 120 rustup target add "$target" >&2
+    timeout 120 rustup target add "$target" >&2 && works "${has_library[@]}"
+}
+
+zig_compiles() {
+    links c stdio.h "$zig_prefix/bin/aarch64-cc" && links c++ new "$zig_prefix/bin/aarch64-c++" -c
 }
 
 use_zig() {
-    local compiler
-    apt_install libc6-dev-arm64-cross libgcc-s1-arm64-cross
-    if [ ! -x "$zig_prefix/bin/aarch64-c++" ]; then
-        apt_install python3-venv
-        say "Installing Zig and cargo-zigbuild with pip into $zig_prefix"
-        python3 -m venv "$zig_prefix"
-        "$zig_prefix/bin/pip" install --quiet 'cargo-zigbuild==0.20.*' 'ziglang==0.14.*' >&2
+    local compiler libraries=/usr/aarch64-linux-gnu
+    # bindgen reads these headers, and programs under qemu-aarch64 load these libraries.
+    need_apt libc6-dev-arm64-cross cpp -nostdinc -isystem "$libraries/include" -include linux/videodev2.h /dev/null
+    need_apt "libc6-arm64-cross libgcc-s1-arm64-cross" readelf --dynamic "$libraries"/lib/{libc.so.6,libgcc_s.so.1}
+    if ! works zig_compiles; then
+        python_prefix=$zig_prefix need_pip 'cargo-zigbuild==0.20.* ziglang==0.14.*' \
+            env PATH="$zig_prefix/bin:$PATH" cargo-zigbuild zig cc -- --version
         for compiler in cc c++; do
             printf '#!/bin/sh\nPATH="%s:%s" exec cargo-zigbuild zig %s -- -target aarch64-linux-gnu.2.17 "$@"\n' \
                 "$zig_prefix/bin" "\$PATH" "$compiler" >"$zig_prefix/bin/aarch64-$compiler"
             chmod +x "$zig_prefix/bin/aarch64-$compiler"
         done
+        insist Zig zig_compiles
     fi
-    use_compilers "$zig_prefix/bin/aarch64-cc" "$zig_prefix/bin/aarch64-c++" \
-        "-isystem /usr/aarch64-linux-gnu/include" /usr/aarch64-linux-gnu
+    use_compilers "$zig_prefix/bin/aarch64-cc" "$zig_prefix/bin/aarch64-c++" "-isystem $libraries/include" "$libraries"
+}
+
+conda_compiles() {
+    "$conda_prefix/bin/cargo" --version && links c++ new "$conda_tools-g++" -include linux/videodev2.h &&
+        builds_rust "$conda_prefix/bin/rustc" --target "$target" -C "linker=$conda_tools-gcc"
 }
 
 install_conda_toolchain() {
-    have micromamba || die "rustup cannot add $target, and micromamba, the other way to get it, is not installed"
-    conda_install "$conda_prefix" rust=1.94.0 "rust-std-$target=1.94.0" sysroot_linux-aarch64=2.17 gxx_impl_linux-aarch64
+    works micromamba --version || die "rustup cannot add $target, and micromamba, the other way to get it, is not installed"
+    need_conda "$conda_prefix" "rust=1.94.0 rust-std-$target=1.94.0 sysroot_linux-aarch64=2.17 gxx_impl_linux-aarch64" \
+        conda_compiles
 }
 
 use_conda() {
@@ -69,7 +80,7 @@ use_conda() {
 
 "$repository/cross/setup.sh"
 
-if [ -x "$conda_tools-g++" ]; then
+if works conda_compiles; then
     use_conda
 elif add_rustup_target; then
     use_zig

@@ -19,6 +19,7 @@ mock() {
 # The board's PATH holds nothing that could change this machine.
 ln -s "$(command -v cat)" "$(command -v mktemp)" "$(command -v rm)" board/
 mock pc/ssh <<'END'
+[ "$1" != -V ] || exit 0
 [[ " $* " != *" -O exit "* ]] || exec rm connected
 [ "${*: -2:1}" = me@board.invalid ] || exit 255
 touch connected

@@ -6,8 +6,13 @@ set -euo pipefail
 source "$(dirname "$0")/../../cross/host.sh"
 cd "$repository"
 
-apt_install chromium mosquitto openssl libcjson-dev
-pip_install pytest playwright pymavlink paho-mqtt jsonschema tomli ./clients/python
+need_apt chromium chromium --version
+# Some versions end their help with a failure.
+need_apt mosquitto env PATH="$PATH:/usr/sbin" sh -c 'mosquitto -h | grep "mosquitto version"'
+need_apt openssl openssl version
+need_apt libcjson-dev links c cjson/cJSON.h cc -lcjson
+need_pip "pytest playwright pymavlink paho-mqtt jsonschema tomli ./clients/python" \
+    imports pytest playwright.sync_api pymavlink.mavutil paho.mqtt.client jsonschema tomli centroidd
 
 export PYTHONPATH=tests/clients
 pytest=(-m pytest -p harness -p no:cacheprovider -ra --quiet)
@@ -15,11 +20,11 @@ pytest=(-m pytest -p harness -p no:cacheprovider -ra --quiet)
 "$python_prefix/bin/python" "${pytest[@]}" "$@"
 
 # JetPack 4 has Python 3.6.
-if ! have micromamba; then
+if ! works micromamba --version; then
     say "Skipped the tests on Python 3.6, which comes from micromamba"
     exit
 fi
-conda_install "$cache/python3.6" python=3.6 pip
-old_python=$cache/python3.6/bin/python
-"$old_python" -m pip install --quiet --disable-pip-version-check pytest ./clients/python >&2
-"$old_python" "${pytest[@]}" tests/clients/test_python.py
+python_prefix=$cache/python3.6
+need_conda "$python_prefix" "python=3.6 pip" imports ssl pip._internal.cli.main
+need_pip "pytest ./clients/python" imports pytest centroidd
+"$python_prefix/bin/python" "${pytest[@]}" tests/clients/test_python.py

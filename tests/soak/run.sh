@@ -6,6 +6,6 @@ set -euo pipefail
 source "$(dirname "$0")/../../cross/host.sh"
 cd "$repository"
 
-pip_install pytest mcap
+need_pip "pytest mcap" imports pytest mcap.reader
 PYTHONPATH=tests/soak "$python_prefix/bin/python" -m pytest -p no:cacheprovider -ra --quiet tests/soak tests/compatibility
-tests/soak/soak.py "${CENTROIDD:-target/debug/centroidd}" --scale 0.05
+"$python_prefix/bin/python" tests/soak/soak.py "${CENTROIDD:-target/debug/centroidd}" --scale 0.05

@@ -13,34 +13,46 @@ guest_modules=(vivid virtio_mmio 9pnet_virtio 9p virtio_blk crc32c_generic ext4)
 find_qemu() {
     local unpacked=$guest_cache/qemu plan libraries
     qemu=$unpacked/usr/bin/qemu-system-aarch64
-    [ ! -x "$qemu" ] || return 0
-    if have qemu-system-aarch64 || apt_install qemu-system-arm; then
+    ! works "$qemu" -machine virt,help || return 0
+    if works qemu-system-aarch64 -machine virt,help || apt_install qemu-system-arm; then
         qemu="qemu-system-aarch64"
+        insist qemu-system-arm "$qemu" -machine virt,help
         return
     fi
     say "apt cannot install QEMU beside this machine's packages: unpacking it into $unpacked"
     plan=$(exclusively apt-get --simulate install --no-install-recommends qemu-system-arm)
     mapfile -t libraries < <(awk '$1 == "Inst" && $2 ~ /^lib/ { print $2 }' <<<"$plan")
     apt_install "${libraries[@]}"
+    rm -rf "$unpacked"
     mkdir -p "$unpacked"
     (
         cd "$unpacked" || exit
         exclusively apt-get download -qq qemu-system-{common,data,arm}
         for package in qemu-system-{common,data,arm}_*.deb; do dpkg --extract "$package" . && rm "$package"; done
     )
+    insist qemu-system-arm "$qemu" -machine virt,help
+}
+
+# inventory FOLDER PACKAGES: what was asked for, and each file with its size. It leaves out the indexes that depmod adds.
+inventory() {
+    echo "$debian_release $2"
+    find "$1" ! -type d ! -path '*/lib/modules/*/modules.*' -printf '%P %s\n' | LC_ALL=C sort
 }
 
 # unpack_debian FOLDER PACKAGE...: unpacks arm64 packages and all they depend on, running none of their scripts.
 unpack_debian() {
-    local folder=$1 IFS=,
-    shift
-    [ ! -d "$folder" ] || return 0
-    apt_install mmdebstrap debian-archive-keyring
-    say "Unpacking Debian's $* for arm64 into $folder"
-    rm -rf "$folder.partial"
+    local folder=$1 packages
+    packages=$(IFS=, && echo "${*:2}")
+    # Nothing in it runs here, so it is held to the list that was made once it was whole.
+    ! works cmp "$folder.inventory" <(inventory "$folder" "$packages" 2>&1) || return 0
+    need_apt mmdebstrap mmdebstrap --version
+    need_apt gpg gpg --version
+    need_apt debian-archive-keyring in_scratch gpg --homedir . --show-keys /usr/share/keyrings/debian-archive-keyring.gpg
+    say "Unpacking Debian's $packages for arm64 into $folder"
+    rm -rf "$folder" "$folder.inventory"
     mmdebstrap --quiet --mode=chrootless --skip=check/chrootless --variant=extract --architectures=arm64 \
-        --include="$*" "$debian_release" "$folder.partial"
-    mv "$folder.partial" "$folder"
+        --include="$packages" "$debian_release" "$folder"
+    inventory "$folder" "$packages" >"$folder.inventory"
 }
 
 # add_libraries PACKAGES ROOT NAME...: copies shared libraries and those that they need.
@@ -75,17 +87,19 @@ add_modules() {
     PATH=$PATH:/sbin depmod --basedir "$root" "$version"
 }
 
-# Sets `kernel` and `initramfs`. The image is built again when the scripts that shape it change.
+# Sets `kernel` and `initramfs`. The image is built again when the scripts or packages that shape it change.
 build_guest() {
     local packages=$guest_cache/packages root
     mkdir -p "$guest_cache"
     find_qemu
     unpack_debian "$packages" linux-image-arm64 busybox-static v4l-utils
     kernel=$(echo "$packages"/boot/vmlinuz-*)
-    initramfs=$guest_cache/initramfs-$(cat "$vm/guest.sh" "$vm/init" | sha256sum | cut -c 1-12).cpio
-    [ ! -f "$initramfs" ] || return 0
+    initramfs=$guest_cache/initramfs-$(cat "$vm/guest.sh" "$vm/init" "$packages.inventory" | sha256sum | cut -c 1-12).cpio
+    need_apt cpio cpio --version
+    ! works cpio --list --file "$initramfs" || return 0
 
-    apt_install binutils cpio kmod
+    need_apt binutils readelf --version
+    need_apt kmod env PATH="$PATH:/sbin" depmod --version
     say "Building $initramfs"
     root=$(mktemp --directory)
     chmod 755 "$root"

@@ -13,10 +13,11 @@ make_upgrade() {
 
 # make_disk IMAGE: does by hand the little that the packages' own scripts would have done.
 make_disk() {
-    local root=${guest_cache:?}/debian file
+    local packages=${guest_cache:?}/debian root=$1.root file
     local units=$root/etc/systemd/system
-    unpack_debian "$root" base-files base-passwd coreutils dash diffutils dpkg findutils grep kmod libc-bin passwd \
-        sed systemd-sysv udev util-linux
+    unpack_debian "$packages" base-files base-passwd coreutils dash diffutils dpkg findutils grep kmod libc-bin \
+        passwd sed systemd-sysv udev util-linux
+    cp --archive "$packages" "$root"
     for file in passwd group; do cp "$root/usr/share/base-passwd/$file.master" "$root/etc/$file"; done
     : >"$root/etc/machine-id"
     cp "${vm:?}/systemd/scenario.service" "$units/"
@@ -26,8 +27,9 @@ make_disk() {
     find "$root"/lib/systemd/system/{sysinit,multi-user,graphical,timers}.target.wants -type l \
         ! -name systemd-journald.service ! -name systemd-udevd.service -delete
     rm -f "$root"/lib/systemd/system-generators/*
-    apt_install e2fsprogs
+    need_apt e2fsprogs env PATH="$PATH:/sbin" mke2fs -V
     PATH=$PATH:/sbin mke2fs -q -t ext4 -d "$root" "$1" 400M >/dev/null
+    rm -rf "$root"
 }
 
 package=$("${repository:?}/cross/package.sh")
