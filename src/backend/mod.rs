@@ -19,11 +19,11 @@ pub use filter::Filter;
 pub use fit::PlanError;
 pub use images::{Images, Mask, Reference};
 pub use otsu::{Histogram, otsu_values};
-pub use plan::{ClassPlan, DEFAULT_CLASS, MAX_OBJECTS, Plan};
+pub use plan::{ClassPlan, DEFAULT_CLASS, Plan};
 pub use segmenter::{ColorRange, Difference, Segmenter};
 pub use settings::{
     BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, MAX_CLASSES,
-    ModuleChoice, Polarity, Threshold, Transfer, Wait, Weighting,
+    MAX_OBJECTS, ModuleChoice, Polarity, Threshold, Transfer, Wait, Weighting,
 };
 
 use crate::ring::{Allocator, Frame};

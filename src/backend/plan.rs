@@ -11,8 +11,6 @@ use std::sync::Arc;
 
 /// The name of the one class that there is when none is configured.
 pub const DEFAULT_CLASS: &str = "bright";
-/// The largest `detect.max_objects`.
-pub const MAX_OBJECTS: u32 = 65_536;
 
 /// Everything a back end needs to know about a frame besides its pixels.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,9 +7,6 @@ use crate::frame::{Format, Layout};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-const DEFAULT_WINDOW: u32 = 51;
-const DEFAULT_DIFFERENCE: Level = Level::Percent(10.0);
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Segmenter {
     /// The values that match: not empty, and within full scale.
@@ -93,12 +90,16 @@ impl Segmenter {
             Ok(min)
         };
         let difference = |unset: Polarity| {
-            min(DEFAULT_DIFFERENCE).map(|min| Difference { polarity: class.polarity.unwrap_or(unset), min, max })
+            min(ClassSettings::DEFAULT_DIFFERENCE).map(|min| Difference {
+                polarity: class.polarity.unwrap_or(unset),
+                min,
+                max,
+            })
         };
         Ok(match class.kind {
             ClassKind::Brightness if class.min == Some(Threshold::Otsu) => Self::Otsu { max },
             ClassKind::Brightness if class.max.is_some() => Self::Brightness(min(Level::Sample(0))?..=max),
-            ClassKind::Brightness => Self::Brightness(min(Level::Percent(50.0))?..=max),
+            ClassKind::Brightness => Self::Brightness(min(ClassSettings::DEFAULT_BRIGHTNESS)?..=max),
             ClassKind::Color if layout.format() == Format::Gray => {
                 return Err(PlanError(format!("kind = \"color\" needs colour frames, and these are {layout}")));
             }
@@ -117,7 +118,7 @@ impl Segmenter {
                 Self::Background { reference, rate: rate.unwrap_or(0.0) as u32, difference }
             }
             ClassKind::Local => Self::Local {
-                radius: class.window.unwrap_or(DEFAULT_WINDOW) / 2,
+                radius: class.window.unwrap_or(ClassSettings::DEFAULT_WINDOW) / 2,
                 difference: difference(Polarity::Lighter)?,
             },
         })

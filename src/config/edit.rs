@@ -32,11 +32,12 @@ impl Edit {
 
     /// Reads `KEY=VALUE` into the form that [`Self::list`] takes. `null`, or no value, unsets the key.
     pub fn parse(assignment: &str) -> Result<(String, Json), ConfigError> {
-        let (key, mut value) = super::layer::parse_assignment(assignment)?;
+        let (key, typed) = super::layer::split_assignment(assignment)?;
+        if matches!(typed, "" | "null") {
+            return Ok((key.to_string(), Json::Null));
+        }
+        let mut value = super::layer::parse_value(&key, typed);
         if let Value::String(text) = &mut value {
-            if matches!(assignment.split_once('=').map(|(_, bare)| bare.trim()), Some("" | "null")) {
-                return Ok((key.to_string(), Json::Null));
-            }
             anchor_here(&key, text)?;
         }
         // JSON would turn these into null, which unsets.

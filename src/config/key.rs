@@ -19,6 +19,10 @@ impl Key {
         Self([&self.0[..], &[name.to_owned()]].concat())
     }
 
+    pub fn is_class(&self) -> bool {
+        matches!(&self.0[..], [table, _] if table == "class")
+    }
+
     /// The key of the class that this is a setting of, if it is one.
     pub fn class(&self) -> Option<Self> {
         matches!(&self.0[..], [table, _, _] if table == "class").then(|| Self(self.0[..2].to_vec()))

@@ -1,7 +1,7 @@
 //! One origin of settings: the file, or a `--set`.
 
 use super::key::Key;
-use super::{ConfigError, paths, text};
+use super::{ConfigError, paths, schema, text};
 
 use crate::text::spelling::{DECIMAL_COMMA, is_comma_in_number};
 use std::path::{Path, PathBuf};
@@ -34,8 +34,8 @@ impl Layer {
     }
 
     pub fn from_assignment(assignment: &str) -> Result<Self, ConfigError> {
-        let (key, value) = parse_assignment(assignment)?;
-        Ok(Self { table: key.nest(value), origin: Origin::CommandLine })
+        let (key, typed) = split_assignment(assignment)?;
+        Ok(Self { table: key.nest(parse_value(&key, typed)), origin: Origin::CommandLine })
     }
 
     /// Whether it has anything under the top-level `name`.
@@ -61,16 +61,23 @@ impl Layer {
     }
 }
 
-/// `KEY=VALUE`, where the value is TOML or else a bare string.
-pub fn parse_assignment(assignment: &str) -> Result<(Key, Value), ConfigError> {
-    let wrong = || ConfigError(format!("a setting needs KEY=VALUE, such as class.a.min=200, not {assignment:?}"));
-    let (key, value) = assignment.split_once('=').ok_or_else(wrong)?;
-    let value = match value.trim().parse() {
-        // No setting is a date, but a folder may be named after one.
-        Ok(Value::Datetime(_)) | Err(_) => Value::from(value.trim()),
-        Ok(value) => value,
-    };
-    Ok((Key::parse(key).ok_or_else(wrong)?, value))
+/// The key of `KEY=VALUE`, and the value as it was typed.
+pub fn split_assignment(assignment: &str) -> Result<(Key, &str), ConfigError> {
+    let mut splits = assignment.match_indices('=').map(|(at, _)| (&assignment[..at], assignment[at + 1..].trim()));
+    let first = splits.clone().next();
+    // A part of the key that is in quotes may hold the sign too.
+    let quoted = splits.find(|(key, _)| toml_edit::Key::parse(key).is_ok());
+    let parsed = quoted.or(first).and_then(|(key, typed)| Some((Key::parse(key)?, typed)));
+    parsed.ok_or_else(|| ConfigError(format!("a setting needs KEY=VALUE, such as class.a.min=200, not {assignment:?}")))
+}
+
+/// TOML, or else a bare string. A folder may be named like a number or a date, so text stays as it was typed.
+pub fn parse_value(key: &Key, typed: &str) -> Value {
+    match typed.parse() {
+        Ok(text @ Value::String(_)) => text,
+        Ok(value) if !schema::is_text(key) && !value.is_datetime() => value,
+        _ => typed.into(),
+    }
 }
 
 pub fn merge(below: &mut Table, above: &Table) {

@@ -12,9 +12,9 @@ mod live;
 mod mistake;
 mod paths;
 mod save;
+mod schema;
 mod typed;
 mod validate;
-mod validate_class;
 
 pub use edit::Edit;
 pub use images::LoadedImages;
@@ -80,7 +80,8 @@ impl Config {
     }
 
     fn from_table(table: toml::Table) -> Result<Self, Mistake> {
-        let mut config: Self = typed::read(table)?;
+        let mut config: Self = typed::read(table.clone())?;
+        schema::check(&table)?;
         validate::check(&config)?;
         config.calibration.lens = config.calibration.file.as_deref().map(read_lens).transpose()?;
         config.images = images::load(&config)?;

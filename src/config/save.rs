@@ -1,13 +1,17 @@
 //! Writes edits into the configuration file, and leaves the rest of it as its author did.
 
 use super::edit::Edit;
+use super::key::Key;
 use super::layer::Layer;
 use super::{ConfigError, text};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
-use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
+use toml_edit::{Decor, DocumentMut, Item, RawString, Table, TableLike};
+
+/// No TOML file holds this.
+const MARK: char = '\0';
 
 /// A file's new text.
 pub struct Draft {
@@ -74,7 +78,7 @@ fn rewrite(text: &str, edits: &[Edit]) -> anyhow::Result<String> {
         match value {
             Some(toml::Value::Table(_)) => _ = enter(document.as_table_mut(), &key.0)?,
             Some(value) => assign(enter(document.as_table_mut(), parents)?, name, value.to_string().parse()?),
-            None => remove(&mut document, parents, name),
+            None => remove(&mut document, parents, name)?,
         }
     }
     Ok(heading + &document.to_string())
@@ -109,31 +113,53 @@ fn assign(table: &mut dyn TableLike, name: &str, mut value: toml_edit::Value) {
     }
 }
 
-/// The comments of what is removed move to the end of the file, as they may tell of more than it.
-fn remove(document: &mut DocumentMut, parents: &[String], name: &str) {
+/// Removes the lines of a key or a table, and leaves every comment where it is, as it may tell of more than them.
+fn remove(document: &mut DocumentMut, parents: &[String], name: &str) -> anyhow::Result<()> {
     let parent = parents.iter().try_fold(document.as_item_mut(), |item, name| item.as_table_like_mut()?.get_mut(name));
-    let Some(parent) = parent else { return };
-    let Some(table) = parent.as_table_like_mut() else { return };
-    let mut comments = String::new();
-    collect_comments(table, name, &mut comments);
-    table.remove(name);
-    // With no dotted key left to name it, the table would vanish.
-    if table.is_empty() && table.is_dotted() {
-        *parent = toml_edit::value(InlineTable::new());
+    match parent {
+        Some(Item::Table(table)) if table.contains_key(name) => mark_lines(&mut table[name]),
+        Some(Item::Value(toml_edit::Value::InlineTable(table))) => drop(table.remove(name)),
+        _ => return Ok(()),
     }
-    document.set_trailing(format!("{comments}{}", document.trailing().as_str().unwrap_or_default()));
+    *document = without_marked_lines(&document.to_string()).parse()?;
+    // With no dotted key left to name it, a class would vanish.
+    if Key(parents.to_vec()).is_class() {
+        enter(document.as_table_mut(), parents)?;
+    }
+    Ok(())
 }
 
-fn collect_comments(table: &dyn TableLike, name: &str, comments: &mut String) {
-    let Some((key, item)) = table.get_key_value(name) else { return };
-    let own = item.as_value().map(toml_edit::Value::decor).or(item.as_table().map(Table::decor));
-    let around = [Some(key.leaf_decor()), own].into_iter().flatten().flat_map(|decor| [decor.prefix(), decor.suffix()]);
-    for line in around.flatten().filter_map(|raw| raw.as_str()).flat_map(str::lines).map(str::trim) {
-        comments.extend(line.starts_with('#').then(|| format!("{line}\n")));
+/// Puts [`MARK`] on each line of `item`, ahead of that line's comment.
+fn mark_lines(item: &mut Item) {
+    let marked = |decor: &Decor| format!("{MARK}{}", decor.suffix().and_then(RawString::as_str).unwrap_or_default());
+    if let Some(table) = item.as_table_mut() {
+        let suffix = marked(table.decor());
+        table.decor_mut().set_suffix(suffix);
+        table.iter_mut().for_each(|(_, inner)| mark_lines(inner));
+    } else if let Some(value) = item.as_value_mut() {
+        // A value may span lines, and its stand-in does not.
+        *value = toml_edit::Value::from(0).decorated("", marked(value.decor()));
     }
-    if let Some(inner) = item.as_table_like() {
-        inner.iter().for_each(|(name, _)| collect_comments(inner, name, comments));
+}
+
+fn without_marked_lines(text: &str) -> String {
+    let (mut kept, mut was_marked) = (String::new(), false);
+    for line in text.split_inclusive('\n') {
+        let is_header = line.trim_start().starts_with('[');
+        match line.split_once(MARK).map(|(_, comment)| comment.trim_start()) {
+            // The blank line above a table goes with it.
+            Some("") if is_header && kept.ends_with("\n\n") => _ = kept.pop(),
+            Some(comment) => kept += comment,
+            None => {
+                // What was said of the removed lines must not seem to be said of the next.
+                let follows_comment = kept.lines().next_back().is_some_and(|last| last.starts_with('#'));
+                kept += if was_marked && follows_comment && !line.trim().is_empty() { "\n" } else { "" };
+                kept += line;
+            }
+        }
+        was_marked = line.contains(MARK);
     }
+    kept
 }
 
 #[cfg(test)]
@@ -171,8 +197,25 @@ mod tests {
     #[test]
     fn unsetting_loses_no_comment_and_no_class() {
         let text = "# bench 3\n[class.a]\nmin = 1 # lamp\n[class.b]\nmin = 2\n";
-        assert_eq!(rewritten(text, json!({"class.a": null})), "[class.b]\nmin = 2\n# bench 3\n# lamp\n");
+        assert_eq!(rewritten(text, json!({"class.a": null})), "# bench 3\n# lamp\n\n[class.b]\nmin = 2\n");
         let dotted = rewritten("class.a.min = 1\n", json!({"class.a.min": null}));
         assert!(dotted.parse::<toml::Table>().unwrap()["class"]["a"].is_table(), "{dotted}");
+    }
+
+    #[test]
+    fn other_comments_stay_with_their_tables() {
+        let (above, below) = ("# rig\n[detect]\n#roi = [0, 0, 9, 9]\n", "\n# blue\n[class.b] # ball\nmin = 2\n# end\n");
+        let text = format!("{above}\n[class.a]\nhue = [\n  1,\n  2,\n]\n{below}");
+        assert_eq!(rewritten(&text, json!({"class.a": null})), format!("{above}{below}"));
+        let text = format!("{above}\n# red\n[class.a]\nmin = 1\n#max = 9\n{below}");
+        assert_eq!(rewritten(&text, json!({"class.a": null})), format!("{above}\n# red\n\n#max = 9\n{below}"));
+    }
+
+    #[test]
+    fn a_class_that_comes_and_goes_leaves_the_file_as_it_was() {
+        for text in ["[detect]\nconnectivity = 4\n", "[class]\nb = { min = 1 }\n", "class = { b = {} }\n"] {
+            let added = rewritten(text, json!({"class.a.min": 1}));
+            assert_eq!(rewritten(&added, json!({"class.a": null})).replace(' ', ""), text.replace(' ', ""));
+        }
     }
 }

@@ -6,8 +6,6 @@ use crate::frame::Layout;
 use crate::ring::Frame;
 use std::sync::Arc;
 
-const DEFAULT_FRAMES: u32 = 9;
-const DEFAULT_STEP: u32 = 3;
 /// Pixels whose medians are found together, within the fastest cache.
 const BATCH: usize = 512;
 
@@ -22,8 +20,8 @@ pub struct Terms {
 impl Terms {
     pub fn new(class: &ClassSettings, layout: Layout) -> Self {
         Self {
-            frames: class.median_frames.unwrap_or(DEFAULT_FRAMES),
-            step: class.median_step.unwrap_or(DEFAULT_STEP),
+            frames: class.median_frames.unwrap_or(ClassSettings::DEFAULT_MEDIAN_FRAMES),
+            step: class.median_step.unwrap_or(ClassSettings::DEFAULT_MEDIAN_STEP),
             layout,
         }
     }

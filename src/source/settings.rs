@@ -1,5 +1,6 @@
 //! The `[source]` table of the configuration.
 
+use crate::frame::MAX_SIDE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -10,8 +11,11 @@ use std::path::PathBuf;
 pub struct SourceSettings {
     /// A camera, image, folder of images, video, `-` or `demo`. Unset: the first camera.
     pub input: Option<PathBuf>,
+    #[schemars(range(min = 1, max = MAX_SIDE))]
     pub width: Option<u32>,
+    #[schemars(range(min = 1, max = MAX_SIDE))]
     pub height: Option<u32>,
+    #[schemars(range(min = 0.001, max = 1_000_000))]
     pub fps: Option<f64>,
     /// The camera's pixel format, such as `YUYV`.
     pub format: Option<String>,
@@ -20,13 +24,17 @@ pub struct SourceSettings {
     /// Reads a Bayer format as grey.
     pub mono: bool,
     /// How far up their 16-bit words a camera puts deep samples. Unset: by the board for CSI cameras, else 0.
+    #[schemars(range(max = 6))]
     pub bit_shift: Option<u8>,
     /// Asks a camera to pad its rows to a multiple of this many bytes. Unset: 256 for CSI cameras, else no padding.
+    #[schemars(range(min = 1, max = 4096))]
     pub stride_align: Option<u32>,
     /// The silence after which a source has stalled, and a camera is restarted. Unset: a few frames, at least a second.
+    #[schemars(range(min = 100, max = u32::MAX))]
     pub stall_ms: Option<u32>,
     pub io: IoMethod,
     /// How many frames may wait for processing before the oldest is dropped.
+    #[schemars(range(min = 1, max = 64))]
     pub queue: usize,
     /// Camera controls, by their `v4l2-ctl` names.
     pub controls: BTreeMap<String, ControlValue>,

@@ -31,10 +31,14 @@ const HOSTS: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrackSettings {
+    /// Gives each object an id that it keeps from frame to frame, and a velocity.
+    #[schemars(title = "Track objects")]
     pub enabled: bool,
     /// How far an object may be from its predicted position, in pixels.
+    #[schemars(title = "Reach", range(min = 0.001, max = 1_000_000), extend("x-unit" = "px", "x-slider" = [1, 500]))]
     pub max_distance: f64,
     /// For how many frames an object may be missing and keep its id.
+    #[schemars(title = "Longest gap", extend("x-unit" = "frames", "x-slider" = [0, 100]))]
     pub max_gap: u32,
 }
 

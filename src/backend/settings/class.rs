@@ -1,49 +1,96 @@
 //! One `[class.*]` table.
 
 use super::level::{Level, Threshold};
+use crate::frame::MAX_SIDE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-/// The keys that only some kinds take are optional, so that a misplaced one can be told.
+/// Which pixels belong to one kind of object, and which of those objects to keep.
+// The keys that only some kinds take are optional, so that a misplaced one can be told.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClassSettings {
+    /// How pixels are matched: by brightness, by colour, or against the empty scene or their surroundings.
+    #[schemars(title = "Kind")]
     pub kind: ClassKind,
-    /// With `max`, bounds on a pixel's value or on its difference.
+    /// The least value, or difference, that matches.
+    #[schemars(title = "Lowest level", extend("x-kinds" = {
+        "brightness": Self::DEFAULT_BRIGHTNESS, "background": Self::DEFAULT_DIFFERENCE, "local": Self::DEFAULT_DIFFERENCE,
+    }))]
     pub min: Option<Threshold>,
+    /// The greatest value, or difference, that matches.
+    #[schemars(title = "Highest level", extend("x-kinds" = {"brightness": null, "background": null, "local": null}))]
     pub max: Option<Level>,
-    /// In degrees. It wraps through 0 if the first is the larger.
+    /// The hues that match. They wrap through 0 if the first is the larger.
+    #[schemars(title = "Hue", inner(range(min = 0, max = 360)))]
+    #[schemars(extend("x-unit" = "°", "x-kinds" = {"color": [0, 360]}))]
     pub hue: Option<[f64; 2]>,
-    /// In percent, as is `value`.
+    /// How pure the colour may be, from grey to vivid.
+    #[schemars(title = "Saturation", inner(range(min = 0, max = 100)))]
+    #[schemars(extend("x-unit" = "%", "x-kinds" = {"color": [0, 100]}))]
     pub saturation: Option<[f64; 2]>,
+    /// How bright the strongest of red, green and blue may be.
+    #[schemars(title = "Value", inner(range(min = 0, max = 100)))]
+    #[schemars(extend("x-unit" = "%", "x-kinds" = {"color": [0, 100]}))]
     pub value: Option<[f64; 2]>,
+    /// Whether objects are lighter or darker than what they are compared with.
+    #[schemars(title = "Polarity", extend("x-kinds" = {"background": "both", "local": "lighter"}))]
     pub polarity: Option<Polarity>,
     /// An image of the empty scene. Unset: the median of the first frames.
+    #[schemars(title = "Background image", extend("x-kinds" = {"background": null}))]
     pub reference: Option<PathBuf>,
     /// The share of each frame that the background takes in.
+    #[schemars(title = "Learning rate", range(min = 0, max = 1))]
+    #[schemars(extend("x-slider" = [0, 0.2], "x-kinds" = {"background": 0}))]
     pub learn_rate: Option<f64>,
-    /// How many frames the median takes, and how many frames apart.
+    /// How many frames a learned background is the median of. They are all held in memory.
+    #[schemars(title = "Frames to learn from", range(min = 1, max = 99))]
+    #[schemars(extend("x-kinds" = {"background": Self::DEFAULT_MEDIAN_FRAMES}))]
     pub median_frames: Option<u32>,
+    /// How far apart those frames are.
+    #[schemars(title = "Step between them", range(min = 1, max = 1_000_000))]
+    #[schemars(extend("x-unit" = "frames", "x-slider" = [1, 100], "x-kinds" = {"background": Self::DEFAULT_MEDIAN_STEP}))]
     pub median_step: Option<u32>,
-    /// The side of the square whose mean a pixel is compared with.
+    /// The side of the square whose mean a pixel is compared with. It is odd.
+    #[schemars(title = "Window", range(min = 3, max = Self::MAX_WINDOW))]
+    #[schemars(extend("x-unit" = "px", "x-slider" = [3, 255], "x-kinds" = {"local": Self::DEFAULT_WINDOW}))]
     pub window: Option<u32>,
+    /// Whether brighter pixels count for more, which locates small spots better.
+    #[schemars(title = "Weighting")]
     pub weighting: Weighting,
+    /// The level at which a pixel weighs nothing.
+    #[schemars(title = "Baseline", extend("x-kinds" = {"brightness": 0, "color": 0}))]
     pub baseline: Option<Level>,
-    /// False: all matching pixels are one object.
+    /// Without this, all matching pixels are one object.
+    #[schemars(title = "Split into objects")]
     pub split: bool,
-    /// The radii of the squares with which the matching pixels are opened, then closed.
+    /// Removes what a square of this radius does not fit in.
+    #[schemars(title = "Remove specks", range(max = Self::MAX_RADIUS), extend("x-unit" = "px", "x-slider" = [0, 15]))]
     pub open: u32,
+    /// Then fills the gaps that a square of this radius does not fit in.
+    #[schemars(title = "Fill gaps", range(max = Self::MAX_RADIUS), extend("x-unit" = "px", "x-slider" = [0, 15]))]
     pub close: u32,
+    /// Objects with fewer pixels are dropped.
+    #[schemars(title = "Least area", extend("x-unit" = "px"))]
     pub min_area: u32,
+    /// Objects with more pixels are dropped.
+    #[schemars(title = "Greatest area", range(min = 1, max = u32::MAX), extend("x-unit" = "px"))]
     pub max_area: Option<u32>,
-    /// The box's width over its height.
+    /// The least that the box's width over its height may be.
+    #[schemars(title = "Least aspect", range(min = 0, max = MAX_SIDE), extend("x-slider" = [0.05, 20]))]
     pub min_aspect: Option<f64>,
+    /// The most that the box's width over its height may be.
+    #[schemars(title = "Greatest aspect", range(min = 0, max = MAX_SIDE), extend("x-slider" = [0.05, 20]))]
     pub max_aspect: Option<f64>,
-    /// The area over the box's.
+    /// The least share of its box that an object may fill. A disc fills 0.785.
+    #[schemars(title = "Least fill", range(min = 0, max = 1))]
     pub min_fill: Option<f64>,
+    /// The greatest share of its box that an object may fill.
+    #[schemars(title = "Greatest fill", range(min = 0, max = 1))]
     pub max_fill: Option<f64>,
-    /// False: objects that touch the ROI's border are dropped.
+    /// Without this, objects that touch the region's border are dropped.
+    #[schemars(title = "Keep objects at the edge")]
     pub allow_edge: bool,
 }
 
@@ -51,6 +98,11 @@ impl ClassSettings {
     /// The largest `open` and `close`.
     pub const MAX_RADIUS: u32 = 31;
     pub const MAX_WINDOW: u32 = 4095;
+    pub const DEFAULT_WINDOW: u32 = 51;
+    pub const DEFAULT_BRIGHTNESS: Level = Level::Percent(50.0);
+    pub const DEFAULT_DIFFERENCE: Level = Level::Percent(10.0);
+    pub const DEFAULT_MEDIAN_FRAMES: u32 = 9;
+    pub const DEFAULT_MEDIAN_STEP: u32 = 3;
 }
 
 impl Default for ClassSettings {

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 pub const MAX_CLASSES: usize = 8;
+/// The largest `detect.max_objects`.
+pub const MAX_OBJECTS: u32 = 65_536;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -20,6 +22,7 @@ pub struct ComputeSettings {
     pub wait: Wait,
     pub transfer: Transfer,
     /// How many threads the CPU back end splits a frame across.
+    #[schemars(range(min = 1, max = 64))]
     pub threads: usize,
 }
 
@@ -79,12 +82,17 @@ pub enum Transfer {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DetectSettings {
+    /// With 4, pixels that touch only at a corner are separate objects.
+    #[schemars(title = "Connectivity")]
     pub connectivity: Connectivity,
     /// x, y, width, height. Unset: the whole frame.
+    #[schemars(title = "Region", extend("x-unit" = "px"))]
     pub roi: Option<[u32; 4]>,
     /// An image of the frame's size. Pixels that are 0 in it are ignored.
+    #[schemars(title = "Mask")]
     pub mask: Option<PathBuf>,
-    /// For each class.
+    /// The most objects published for each class, largest first.
+    #[schemars(title = "Most objects", range(min = 1, max = MAX_OBJECTS))]
     pub max_objects: u32,
 }
 
