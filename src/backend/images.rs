@@ -46,11 +46,14 @@ impl fmt::Debug for Mask {
 /// The value of each pixel of an empty scene.
 ///
 /// It equals only itself: an adapting background starts again exactly when its reference is another.
+#[derive(Clone)]
 pub struct Reference {
     size: [u32; 2],
     bits: u8,
     /// Words, so that deep values are aligned. 8-bit values lie two to a word.
     storage: Vec<u16>,
+    /// The low half of each pixel's state. Empty until it has adapted.
+    fractions: Vec<u16>,
 }
 
 impl Reference {
@@ -68,7 +71,23 @@ impl Reference {
             }
             _ => storage.iter_mut().zip(values).for_each(|(to, value)| *to = value),
         }
-        Self { size: [width, height], bits, storage }
+        Self { size: [width, height], bits, storage, fractions: Vec::new() }
+    }
+
+    /// A background that has adapted, and can go on exactly from there.
+    pub fn from_states(size @ [width, height]: [u32; 2], bits: u8, state: impl Fn(u32, u32) -> u32) -> Self {
+        let fractions = (0..height).flat_map(|y| (0..width).map(move |x| (x, y))).map(|(x, y)| state(x, y) as u16);
+        Self { fractions: fractions.collect(), ..Self::from_fn(size, bits, |x, y| (state(x, y) >> 16) as u16) }
+    }
+
+    pub fn has_adapted(&self) -> bool {
+        !self.fractions.is_empty()
+    }
+
+    /// What an adapting background starts from: the value in the high half, and a fraction in the low.
+    pub fn state(&self, x: u32, y: u32) -> u32 {
+        let fraction = self.fractions.get(y as usize * self.size[0] as usize + x as usize);
+        u32::from(self.value(x, y)) << 16 | u32::from(*fraction.unwrap_or(&0x8000))
     }
 
     pub fn size(&self) -> [u32; 2] {

@@ -6,6 +6,7 @@
 mod blob;
 pub mod cpu;
 pub mod cuda;
+mod demand;
 mod filter;
 mod fit;
 mod images;
@@ -15,6 +16,7 @@ mod segmenter;
 mod settings;
 
 pub use blob::{Blob, Detections};
+pub use demand::Demand;
 pub use filter::Filter;
 pub use fit::PlanError;
 pub use images::{Images, Mask, Reference};
@@ -52,7 +54,7 @@ pub trait Backend: Send {
     /// Waits for the oldest submitted frame, replaces `detections` with its own, and hands it back.
     fn collect(&mut self, detections: &mut Detections) -> Result<Frame>;
 
-    /// The bases that an adapting class of the latest plan has reached, for pictures. It must hold no frame.
+    /// The states that an adapting class of the latest plan has reached. It must hold no frame.
     /// `None` if the class does not adapt.
     fn adapted_background(&mut self, class: usize) -> Result<Option<Reference>>;
 }

@@ -1,5 +1,6 @@
 //! The detection settings, resolved against one frame layout.
 
+use super::demand::Demand;
 use super::filter::Filter;
 use super::fit::{PlanError, reachable, same_size};
 use super::images::{Images, Mask};
@@ -24,8 +25,8 @@ pub struct Plan {
     pub classes: Vec<ClassPlan>,
     /// Of the frame's size. It applies before `open` and again after `close`.
     pub mask: Option<Arc<Mask>>,
-    /// Whether to fill in [`Detections::sums`](super::Detections::sums).
-    pub sums_channels: bool,
+    /// What to measure besides moments and boxes.
+    pub demand: Demand,
     /// Set if the layout holds Y, U and V.
     pub yuv: Option<YuvToRgb>,
 }
@@ -92,7 +93,7 @@ impl Plan {
             max_objects: detect.max_objects,
             classes,
             mask: images.mask.clone(),
-            sums_channels: false,
+            demand: Demand::default(),
             yuv: YuvToRgb::of(&layout),
         })
     }

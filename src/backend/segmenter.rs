@@ -18,7 +18,7 @@ pub enum Segmenter {
     Color(ColorRange),
     /// The base is the reference's value if `rate` is 0.
     ///
-    /// Otherwise each pixel has a state `s`, at first `reference << 16 | 0x8000`, and its base is
+    /// Otherwise each pixel has a state `s`, at first [`Reference::state`], and its base is
     /// `s >> 16`. After each comparison, masked or not, `s += (value − base) × rate`, where `rate` is at
     /// most 65536. The states last as long as the class of this name adapts with this reference.
     Background {

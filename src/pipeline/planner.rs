@@ -2,7 +2,7 @@
 
 use super::median::{Median, Terms};
 use super::reference;
-use crate::backend::{ClassKind, Images, Plan, PlanError};
+use crate::backend::{ClassKind, Demand, Images, Plan, PlanError};
 use crate::config::Config;
 use crate::frame::Layout;
 use crate::ring::Frame;
@@ -109,6 +109,9 @@ impl Planner {
         let plan = Plan::with_images(layout, &config.detect, &config.class, &images)?;
         self.images = images;
         let sums_channels = self.adds_sums || config.output.fields.contains(&Field::Channels);
-        Ok(Arc::new(Plan { sums_channels, ..plan }))
+        Ok(Arc::new(Plan {
+            demand: if sums_channels { Demand::of(Field::Channels) } else { Demand::default() },
+            ..plan
+        }))
     }
 }

@@ -70,7 +70,7 @@ pub(super) fn body(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, fields: Fi
         }
         close_list(out);
     }
-    if fields.needs_sums() && plan.sums_channels {
+    if fields.needs_sums() && plan.demand.has(Field::Channels) {
         out.extend_from_slice(b",\"sums\":[");
         for &sum in &objects.sums()[..plan.layout.channel_count()] {
             integer(out, b"", sum);

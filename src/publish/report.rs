@@ -5,6 +5,7 @@ use super::{Bytes, Reply};
 use crate::backend::{MAX_CLASSES, Plan};
 use crate::frame::{Stamp, monotonic_us};
 use crate::objects::Objects;
+use centroidd_client::Field;
 use std::sync::Arc;
 
 /// What clients need to know of one state of the configuration.
@@ -44,7 +45,7 @@ impl Report {
 
     /// Whether all that a client's `fields` need was measured.
     pub(super) fn has(&self, fields: Option<Fields>) -> bool {
-        self.plan.sums_channels || !fields.is_some_and(Fields::needs_sums)
+        self.plan.demand.has(Field::Channels) || !fields.is_some_and(Fields::needs_sums)
     }
 
     fn selection(&self, fields: Option<Fields>, classes: Option<&[String]>) -> Selection {

@@ -4,6 +4,7 @@
 mod cases;
 
 use cases::{Case, Pattern};
+use centroidd::backend::Demand;
 use centroidd::backend::{
     ClassSettings, ComputeSettings, Connectivity, DetectSettings, Detections, Images, Mask, Plan, Reference, Weighting,
     cpu,
@@ -11,6 +12,7 @@ use centroidd::backend::{
 use centroidd::frame::{Depth, Format, Layout, Stamp};
 use centroidd::objects::Objects;
 use centroidd::ring::{Frame, Slots};
+use centroidd_client::Field;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use std::alloc::System;
 
@@ -66,7 +68,7 @@ fn other_stages_allocate_only_for_the_first_frame(layout: Layout, scenes: &[Vec<
         references: [("b".into(), Reference::from_fn(layout.size(), 8, |_, _| 0).into())].into(),
     };
     let plan = Plan::with_images(layout, &DetectSettings::default(), &toml::from_str(classes).unwrap(), &images);
-    let plan = Plan { sums_channels: true, ..plan.unwrap() }.into();
+    let plan = Plan { demand: Demand::of(Field::Channels), ..plan.unwrap() }.into();
     let mut backend = cpu::open(&ComputeSettings::default()).unwrap();
     let (mut slots, mut detections) = (Slots::new(backend.allocator(), 0), Detections::default());
     for (index, pixels) in scenes.iter().enumerate() {

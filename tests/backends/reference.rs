@@ -5,6 +5,7 @@ use super::samples::channel_sums;
 use centroidd::backend::{Blob, Connectivity, Filter, Plan};
 use centroidd::frame::Rect;
 use centroidd::moments::ORDERS;
+use centroidd_client::Field;
 
 /// What a frame must give.
 pub struct Expected {
@@ -17,7 +18,7 @@ pub struct Expected {
 
 /// `backgrounds` carries what adapting classes learn from one frame to the next.
 pub fn detect(pixels: &[u8], plan: &Plan, backgrounds: &mut Backgrounds) -> Expected {
-    let sums = if plan.sums_channels { channel_sums(pixels, &plan.layout, plan.roi) } else { [0; 4] };
+    let sums = if plan.demand.has(Field::Channels) { channel_sums(pixels, &plan.layout, plan.roi) } else { [0; 4] };
     let mut expected = Expected { blobs: Vec::new(), found: Vec::new(), sums };
     for (index, matches) in Matches::of_each_class(pixels, plan, backgrounds).iter().enumerate() {
         let mut blobs = objects(matches, plan, index);

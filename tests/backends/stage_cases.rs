@@ -5,6 +5,7 @@ use centroidd::backend::{
     ClassKind, ClassSettings, DetectSettings, Images, Level, MAX_CLASSES, Mask, Plan, Polarity, Reference, Threshold,
 };
 use centroidd::frame::{Format, Layout, YuvEncoding, YuvMatrix};
+use centroidd_client::Field;
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -99,7 +100,7 @@ impl Setup {
 
     pub fn plan(&self) -> Arc<Plan> {
         let plan = Plan::with_images(self.layout, &self.detect, &self.classes, &self.images).unwrap();
-        Arc::new(Plan { sums_channels: self.sums_channels, ..plan })
+        Arc::new(Plan { demand: self.sums_channels.then_some(&Field::Channels).into_iter().collect(), ..plan })
     }
 }
 

@@ -9,7 +9,8 @@ use std::sync::Arc;
 fn an_adapted_background_is_read_back() {
     let layout = Layout::packed(37, 5, Format::Gray, Depth::EIGHT).unwrap();
     let ramp = |lift: u32| Reference::from_fn(layout.size(), 8, |x, y| (lift + x + 9 * y) as u16);
-    let class = ClassSettings { kind: ClassKind::Background, learn_rate: Some(0.5), ..Default::default() };
+    let class =
+        ClassSettings { kind: ClassKind::Background, learn_rate: Some(32_769.0 / 65_536.0), ..Default::default() };
     let images = Images { mask: None, references: [("a".to_owned(), Arc::new(ramp(0)))].into() };
     let plan = Plan::with_images(layout, &DetectSettings::default(), &[("a".to_owned(), class)].into(), &images);
     let (plan, length) = (Arc::new(plan.unwrap()), layout.byte_len());
@@ -18,6 +19,8 @@ fn an_adapted_background_is_read_back() {
         slot[..length].copy_from_slice(&ramp(100).bytes()[..length]);
         backend.submit(Frame { slot, layout, stamp: Stamp::default(), input: None }, &plan).unwrap();
         backend.collect(&mut Detections::default()).unwrap();
-        assert!(backend.adapted_background(0).unwrap().unwrap().has_same_values(&ramp(50)));
+        let adapted = backend.adapted_background(0).unwrap().unwrap();
+        assert!(adapted.has_same_values(&ramp(50)));
+        assert_eq!(adapted.state(3, 1), 62 << 16 | 0x8064);
     }
 }

@@ -129,6 +129,6 @@ impl Backend for Cpu {
 
     fn adapted_background(&mut self, class: usize) -> Result<Option<Reference>> {
         self.save_backgrounds();
-        Ok(self.memory.bases(class))
+        Ok(self.memory.adapted(class))
     }
 }

@@ -3,6 +3,7 @@
 use super::simd::Simd;
 use crate::backend::Plan;
 use crate::frame::{Channel, Depth, Rect};
+use centroidd_client::Field;
 use std::ops::Range;
 
 pub struct ChannelSums {
@@ -17,7 +18,8 @@ impl ChannelSums {
             let [top, bottom] = [rows.start, rows.end].map(|y| all.y + all.height * (y - plan.roi.y) / plan.roi.height);
             (channel, Rect { y: top, height: bottom - top, ..all })
         };
-        let samples = plan.summed_samples().into_iter().filter(|_| plan.sums_channels).map(share).collect();
+        let samples =
+            plan.summed_samples().into_iter().filter(|_| plan.demand.has(Field::Channels)).map(share).collect();
         Self { depth: plan.layout.depth(), samples }
     }
 

@@ -49,16 +49,16 @@ impl Backgrounds {
         self.0[class].as_ref().map_or(0, |background| background.plane.address())
     }
 
-    /// The base that each pixel of a class has reached, if the class adapts.
-    pub fn bases(&self, class: usize, region: &Region, gpu: &Arc<Gpu>, stream: &Stream) -> Result<Option<Reference>> {
+    /// The state that each pixel of a class has reached, if the class adapts.
+    pub fn adapted(&self, class: usize, region: &Region, gpu: &Arc<Gpu>, stream: &Stream) -> Result<Option<Reference>> {
         let Some(Background { origin: Origin { reference, adapts: true, .. }, plane }) = &self.0[class] else {
             return Ok(None);
         };
         let bytes = (region.plane_width * reference.size()[1]) as usize * size_of::<u32>();
         // Copied in one go, as pinned memory may be uncached.
         let states: Vec<u32> = bytemuck::pod_collect_to_vec(&plane.download(bytes, gpu, stream)?[..]);
-        let base = |x: u32, y: u32| (states[(y * region.plane_width + x) as usize] >> 16) as u16;
-        Ok(Some(Reference::from_fn(reference.size(), reference.bits(), base)))
+        let state = |x: u32, y: u32| states[(y * region.plane_width + x) as usize];
+        Ok(Some(Reference::from_states(reference.size(), reference.bits(), state)))
     }
 
     fn take(&mut self, origin: &Origin) -> Option<Background> {

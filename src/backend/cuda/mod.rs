@@ -25,6 +25,7 @@ pub use upload::BareUpload;
 use super::{Backend, ComputeSettings, Detections, Plan, Reference, Wait};
 use crate::ring::{Allocator, Frame};
 use anyhow::{Context, Result, ensure};
+use centroidd_client::Field;
 use gpu::Gpu;
 use kernels::{Kernels, Launches};
 use lane::Lane;
@@ -103,7 +104,7 @@ impl Cuda {
         lane.wait(self.wait, outbox)?;
         detections.clear();
         detections.found = outbox.found()?;
-        if flight.plan.sums_channels {
+        if flight.plan.demand.has(Field::Channels) {
             detections.sums = statistics.sums();
         }
         if !outbox.take(&detections.found, &mut detections.blobs) {
@@ -167,7 +168,7 @@ impl Backend for Cuda {
 
     fn adapted_background(&mut self, class: usize) -> Result<Option<Reference>> {
         let Workspace { segmentation, job, .. } = &self.workspace;
-        segmentation.backgrounds.bases(class, &job.region, &self.gpu, &self.lanes[0].stream)
+        segmentation.backgrounds.adapted(class, &job.region, &self.gpu, &self.lanes[0].stream)
     }
 }
 

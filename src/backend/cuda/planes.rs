@@ -20,8 +20,8 @@ pub fn background(reference: &Reference, adapts: bool, region: &Region) -> Vec<u
     let mut plane = vec![0; region.plane_width as usize * height as usize * bytes];
     for (row, y) in plane.chunks_mut(region.plane_width as usize * bytes).zip(0..) {
         for (to, x) in row.chunks_mut(bytes).zip(0..width) {
-            let value = u32::from(reference.value(x, y));
-            to.copy_from_slice(&if adapts { value << 16 | 0x8000 } else { value }.to_le_bytes()[..bytes]);
+            let held = if adapts { reference.state(x, y) } else { reference.value(x, y).into() };
+            to.copy_from_slice(&held.to_le_bytes()[..bytes]);
         }
     }
     plane

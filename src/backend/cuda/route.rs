@@ -4,6 +4,7 @@ use super::gpu::Properties;
 use super::job::is_segmented_first;
 use crate::backend::{ClassPlan, Plan, Segmenter, Transfer};
 use crate::frame::Format;
+use centroidd_client::Field;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -33,13 +34,13 @@ pub fn reads_once(plan: &Plan) -> bool {
         [class] if class.baseline.is_none() => true,
         classes => !classes.iter().any(is_segmented_first),
     };
-    has_one_reader && !plan.sums_channels && plan.classes.iter().all(is_read_in_lines)
+    has_one_reader && !plan.demand.has(Field::Channels) && plan.classes.iter().all(is_read_in_lines)
 }
 
 /// The bytes of a frame that the kernels read for this plan.
 pub fn needed_bytes(plan: &Plan) -> Range<usize> {
     let reads_more = |class: &ClassPlan| matches!(class.segmenter, Segmenter::Color(_) | Segmenter::Local { .. });
-    if plan.sums_channels || plan.classes.iter().any(reads_more) {
+    if plan.demand.has(Field::Channels) || plan.classes.iter().any(reads_more) {
         return 0..plan.layout.byte_len();
     }
     let (mut first, mut last) = (plan.roi.y as usize, plan.roi.bottom() as usize - 1);

@@ -9,6 +9,7 @@ use super::memory::{Buffer, Pinned};
 use crate::backend::{Histogram, Plan, Segmenter, otsu_values};
 use crate::frame::{self, Rect};
 use anyhow::Result;
+use centroidd_client::Field;
 use cust::sys;
 use std::sync::Arc;
 
@@ -29,7 +30,7 @@ impl Statistics {
     }
 
     pub fn prepare(&mut self, plan: &Plan) {
-        self.summed = if plan.sums_channels { plan.summed_samples() } else { Vec::new() };
+        self.summed = if plan.demand.has(Field::Channels) { plan.summed_samples() } else { Vec::new() };
     }
 
     /// Queues what the plan needs. For Otsu classes it also waits, and puts their bounds in `job`.

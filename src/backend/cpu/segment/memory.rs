@@ -26,11 +26,11 @@ impl Memory {
         }
     }
 
-    /// The base that each pixel of a class has reached, if the class adapts.
-    pub fn bases(&self, class: usize) -> Option<Reference> {
+    /// The state that each pixel of a class has reached, if the class adapts.
+    pub fn adapted(&self, class: usize) -> Option<Reference> {
         let Adapted { reference, states, .. } = self.0[class].as_ref()?;
-        let base = |x, y| (states[(y * reference.size()[0] + x) as usize] >> 16) as u16;
-        Some(Reference::from_fn(reference.size(), reference.bits(), base))
+        let state = |x, y| states[(y * reference.size()[0] + x) as usize];
+        Some(Reference::from_states(reference.size(), reference.bits(), state))
     }
 
     /// Empty unless the class adapts.
@@ -48,7 +48,7 @@ impl Adapted {
         let [width, height] = reference.size();
         let mut states = Vec::with_capacity((width * height) as usize);
         for y in 0..height {
-            states.extend((0..width).map(|x| u32::from(reference.value(x, y)) << 16 | 0x8000));
+            states.extend((0..width).map(|x| reference.state(x, y)));
         }
         Self { class: class.to_owned(), reference: Arc::clone(reference), states }
     }
