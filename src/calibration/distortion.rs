@@ -1,6 +1,6 @@
 //! OpenCV's lens models, inverted by Newton's method. Points are in normalised coordinates.
 
-use super::project;
+use super::homography::project;
 use std::f64::consts::FRAC_PI_2;
 
 /// About a billionth of a pixel.

@@ -1,125 +1,148 @@
 //! Turns a centroid into a direction from the camera, and into a place on a plane.
 
+mod camera_entry;
 mod distortion;
 mod document;
-mod lens_file;
+mod homography;
+mod intrinsics;
+mod keys;
+mod lens;
+mod resize;
+mod settings;
 #[cfg(test)]
 mod tests;
 
+pub use homography::is_invertible;
+pub use lens::{Lens, Mismatch};
+pub use settings::CalibrationSettings;
+
+use crate::frame::Rect;
 use crate::objects::{Location, Objects};
-use distortion::Distortion;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use homography::Ground;
+use intrinsics::Intrinsics;
+use resize::Resize;
 
-/// The `[calibration]` table of the configuration.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct CalibrationSettings {
-    /// OpenCV's or ROS's intrinsics.
-    pub file: Option<PathBuf>,
-    /// From undistorted pixels to the world, row by row.
-    pub homography: Option<[f64; 9]>,
-    /// What `file` held when the configuration was read.
-    #[serde(skip)]
-    pub lens: Option<Lens>,
+const CROP_DANGER: &str = "That is right for a binned or resized mode, but not for one that crops the sensor \
+    differently, as a CSI camera's modes often do; calibrate in the mode that you use";
+
+/// The settings and the lens, fitted to frames of one size and their region of interest.
+#[derive(Clone, Debug, Default)]
+pub struct Calibration {
+    intrinsics: Option<Intrinsics>,
+    ground: Option<Ground>,
+    warnings: Vec<String>,
 }
 
-/// A camera's intrinsics. Pairs are x, then y.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Lens {
-    /// Of the frames that were calibrated, if the file says.
-    size: Option<[u32; 2]>,
-    focal: [f64; 2],
-    center: [f64; 2],
-    skew: f64,
-    distortion: Distortion,
-}
+impl Calibration {
+    /// `lens` is what `settings.file` holds.
+    pub fn new(
+        settings: &CalibrationSettings,
+        lens: Option<&Lens>,
+        size: [u32; 2],
+        roi: Rect,
+    ) -> Result<Self, Mismatch> {
+        let mut calibration = Self::default();
+        let chosen = lens.map(|lens| lens.chosen(settings)).transpose()?;
+        if let Some(intrinsics) = chosen {
+            calibration.fit_lens(intrinsics, size)?;
+        }
+        if let Some(homography) = settings.homography {
+            let resize = calibration.homography_resize(settings, chosen.and_then(|lens| lens.size), size)?;
+            let foot = [f64::from(roi.x) + (f64::from(roi.width) - 1.0) / 2.0, f64::from(roi.bottom()) - 1.0];
+            let foot = calibration.intrinsics.map_or(foot, |intrinsics| intrinsics.nearest_ideal_pixel(foot));
+            calibration.ground = Some(Ground::new(homography, resize, foot));
+        }
+        Ok(calibration)
+    }
 
-/// The calibration cannot be that of these frames.
-#[derive(Debug, thiserror::Error)]
-#[error("calibration.file {0}")]
-pub struct Mismatch(String);
+    /// Why its results may be wrong, each with a remedy.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.clone()
+    }
 
-impl CalibrationSettings {
-    /// Gives every object of a frame of `size` its [`Location`], if anything is calibrated.
-    pub fn locate(&self, size: [u32; 2], objects: &mut Objects) -> Result<(), Mismatch> {
-        let lens = self.lens_for(size)?;
-        if lens.is_none() && self.homography.is_none() {
-            return Ok(());
+    /// Gives every object its [`Location`], if anything is calibrated.
+    pub fn locate(&self, objects: &mut Objects) {
+        if self.intrinsics.is_none() && self.ground.is_none() {
+            return;
         }
         let mut locations = std::mem::take(&mut objects.locations);
         locations.clear();
-        locations.extend(objects.iter().map(|blob| {
-            let centroid = blob.centroid().into();
-            let ray = lens.as_ref().map(|lens| lens.ray(centroid));
-            let pixel = lens.as_ref().map_or(Some(centroid), |lens| ray.flatten().map(|ray| lens.ideal_pixel(ray)));
-            Location {
-                bearing: ray.map(|ray| ray.map(|ray| ray.map(libm::atan))),
-                world: self.homography.as_ref().map(|homography| project(homography, pixel?)),
-            }
-        }));
+        locations.extend(objects.iter().map(|blob| self.location(blob.centroid().into())));
         objects.locations = locations;
+    }
+
+    fn location(&self, centroid: [f64; 2]) -> Location {
+        let lens = self.intrinsics.as_ref();
+        let ray = lens.map(|lens| lens.ray(centroid));
+        let pixel = lens.map_or(Some(centroid), |lens| ray.flatten().map(|ray| lens.ideal_pixel(ray)));
+        Location {
+            bearing: ray.map(|ray| ray.map(|ray| ray.map(libm::atan))),
+            world: self.ground.as_ref().map(|ground| ground.place(pixel?)),
+        }
+    }
+
+    fn fit_lens(&mut self, intrinsics: Intrinsics, size: [u32; 2]) -> Result<(), Mismatch> {
+        if intrinsics.may_be_fisheye {
+            self.warnings.push(
+                "calibration.file has four distortion coefficients and names no model, so it is read as an ordinary \
+                 lens. If it is a fisheye's, add \"distortion_model: fisheye\" to it; if not, \"distortion_model: \
+                 plumb_bob\""
+                    .to_owned(),
+            );
+        }
+        self.intrinsics = Some(match intrinsics.size {
+            Some(own) if own != size => {
+                let resize = Resize::new(own, size).ok_or_else(|| other_shape("file", own, size))?;
+                self.warn_of_scaling("file", own, size);
+                intrinsics.resized(resize)
+            }
+            None if !(0..2).all(|axis| (0.0..f64::from(size[axis])).contains(&intrinsics.center[axis])) => {
+                let remedy = "add image_width and image_height";
+                let complaint = format!("has its principal point outside the {} frame; {remedy}", shown(size));
+                return Err(Mismatch { key: "file", complaint });
+            }
+            _ => intrinsics,
+        });
         Ok(())
     }
 
-    /// The lens, scaled to frames of `size`.
-    pub fn lens_for(&self, size: [u32; 2]) -> Result<Option<Lens>, Mismatch> {
-        self.lens.as_ref().map(|lens| lens.scaled_to(size)).transpose()
-    }
-}
-
-impl Lens {
-    fn scaled_to(&self, size @ [width, height]: [u32; 2]) -> Result<Self, Mismatch> {
-        let Some(own @ [own_width, own_height]) = self.size else {
-            if (0..2).all(|axis| (0.0..f64::from(size[axis])).contains(&self.center[axis])) {
-                return Ok(*self);
+    /// From frames of `size` to those that the homography was made for.
+    fn homography_resize(
+        &mut self,
+        settings: &CalibrationSettings,
+        lens_size: Option<[u32; 2]>,
+        size: [u32; 2],
+    ) -> Result<Option<Resize>, Mismatch> {
+        match (settings.homography_size, lens_size) {
+            (Some(own), _) if own != size => {
+                let resize = Resize::new(size, own).ok_or_else(|| other_shape("homography", own, size))?;
+                self.warn_of_scaling("homography", own, size);
+                return Ok(Some(resize));
             }
-            let cause = "has its principal point outside";
-            return Err(Mismatch(format!("{cause} the {width}x{height} frame; add image_width and image_height")));
-        };
-        if own == size {
-            return Ok(*self);
+            (None, Some(lens_size)) if lens_size != size => self.warnings.push(format!(
+                "calibration.homography is not scaled as calibration.file is, so \"world\" is wrong unless it was made \
+                 for {} frames; state the size that it was made for, such as calibration.homography_size = {lens_size:?}",
+                shown(size)
+            )),
+            _ => {}
         }
-        // The smaller size may have been rounded to a whole pixel, as 854x480 is from 1280x720.
-        let disagreement =
-            (u64::from(width) * u64::from(own_height)).abs_diff(u64::from(height) * u64::from(own_width));
-        if disagreement >= height.max(own_height).min(width.max(own_width)).into() {
-            return Err(Mismatch(format!(
-                "is for {own_width}x{own_height} frames, and cannot be scaled to {width}x{height}: the aspect ratios differ"
-            )));
-        }
-        let scale = [0, 1].map(|axis| f64::from(size[axis]) / f64::from(own[axis]));
-        Ok(Self {
-            size: Some(size),
-            focal: [0, 1].map(|axis| self.focal[axis] * scale[axis]),
-            // It is the frame's corner that stays put, half a pixel from the origin.
-            center: [0, 1].map(|axis| (self.center[axis] + 0.5) * scale[axis] - 0.5),
-            skew: self.skew * scale[0],
-            distortion: self.distortion,
-        })
+        Ok(None)
     }
 
-    /// The undistorted, normalised point, unless no ray in front of the camera lands on the pixel.
-    fn ray(&self, [u, v]: [f64; 2]) -> Option<[f64; 2]> {
-        let y = (v - self.center[1]) / self.focal[1];
-        self.distortion.undo([(u - self.center[0] - self.skew * y) / self.focal[0], y])
-    }
-
-    /// Where a lens without distortion would put a ray.
-    fn ideal_pixel(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        [self.focal[0] * x + self.skew * y + self.center[0], self.focal[1] * y + self.center[1]]
+    fn warn_of_scaling(&mut self, key: &str, own: [u32; 2], size: [u32; 2]) {
+        let (own, size) = (shown(own), shown(size));
+        self.warnings.push(format!("calibration.{key} is for {own} frames, and is scaled to {size}. {CROP_DANGER}"));
     }
 }
 
-/// Applies a homography. A point on its horizon has no image.
-fn project(matrix: &[f64; 9], [x, y]: [f64; 2]) -> Option<[f64; 2]> {
-    let [u, v, w] = [0, 3, 6].map(|row| matrix[row] * x + matrix[row + 1] * y + matrix[row + 2]);
-    Some([u / w, v / w]).filter(|point| point.iter().all(|value| value.is_finite()))
+fn other_shape(key: &'static str, own: [u32; 2], size: [u32; 2]) -> Mismatch {
+    let (own, size) = (shown(own), shown(size));
+    Mismatch {
+        key,
+        complaint: format!("is for {own} frames, and cannot be scaled to {size}: the aspect ratios differ"),
+    }
 }
 
-/// Whether a homography maps the frame onto a plane, and not onto a line or a point.
-pub fn is_invertible(&[a, b, c, d, e, f, g, h, i]: &[f64; 9]) -> bool {
-    let terms = [a * e * i, b * f * g, c * d * h, -c * e * g, -b * d * i, -a * f * h];
-    terms.iter().sum::<f64>().abs() > 1e-12 * terms.iter().map(|term| term.abs()).sum::<f64>()
+fn shown([width, height]: [u32; 2]) -> String {
+    format!("{width}x{height}")
 }

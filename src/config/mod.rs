@@ -46,6 +46,9 @@ pub struct Config {
     pub socket: SocketSettings,
     #[serde(skip)]
     pub images: LoadedImages,
+    /// What `calibration.file` held when the configuration was read.
+    #[serde(skip)]
+    pub lens: Option<Lens>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -83,7 +86,10 @@ impl Config {
         let mut config: Self = typed::read(table.clone())?;
         schema::check(&table)?;
         validate::check(&config)?;
-        config.calibration.lens = config.calibration.file.as_deref().map(read_lens).transpose()?;
+        config.lens = config.calibration.file.as_deref().map(read_lens).transpose()?;
+        if let Some(Err(mismatch)) = config.lens.as_ref().map(|lens| lens.check_choice(&config.calibration)) {
+            return Err(Mistake::new(&["calibration", mismatch.key], mismatch.complaint));
+        }
         config.images = images::load(&config)?;
         Ok(config)
     }
@@ -91,7 +97,7 @@ impl Config {
 
 fn read_lens(path: &Path) -> Result<Lens, Mistake> {
     let unusable = |cause| Mistake::new(&["calibration", "file"], format!("cannot be used: {}{cause}", path.display()));
-    let text = text::read(path).map_err(|error| unusable(format!(": {error}")))?;
+    let text = text::read_calibration(path).map_err(|error| unusable(format!(": {error}")))?;
     Lens::parse(&text).map_err(|error| match error.line {
         Some(line) => unusable(format!(":{line}: {error}")),
         None => unusable(format!(": {error}")),

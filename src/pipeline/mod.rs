@@ -5,9 +5,9 @@ mod planner;
 mod reference;
 
 use crate::backend::{Backend, Plan, PlanError, Segmenter};
-use crate::calibration::Mismatch;
+use crate::calibration::{Calibration, Mismatch};
 use crate::config::Config;
-use crate::frame::{Layout, monotonic_us};
+use crate::frame::{Layout, Rect, monotonic_us};
 use crate::objects::Objects;
 use crate::ring::{self, Frame, Overload, Producer};
 use crate::tracker::Tracker;
@@ -40,7 +40,9 @@ impl Change {
     /// Checks `config` against the `layout` of the frames to come, if that is known.
     pub fn prepare(config: &Config, layout: Option<Layout>) -> Result<Self> {
         let prepared = layout.map(|layout| Prepared::new(config, layout)).transpose()?;
-        layout.map(|layout| config.calibration.lens_for(layout.size())).transpose()?;
+        if let Some(layout) = layout {
+            Calibration::new(&config.calibration, config.lens.as_ref(), layout.size(), layout.bounds())?;
+        }
         Ok(Self { config: config.clone(), prepared })
     }
 }
@@ -52,6 +54,9 @@ pub struct Pipeline {
     /// The plan of the latest tracked frame.
     tracked: Option<Arc<Plan>>,
     planner: Planner,
+    calibration: Calibration,
+    /// The frame size and region that `calibration` is for, unless the settings have changed since.
+    calibrated: Option<([u32; 2], Rect)>,
     /// The plan of the latest started frame.
     started: Option<Arc<Plan>>,
     /// The plan and starting time of each frame that the back end holds, oldest first.
@@ -69,6 +74,8 @@ impl Pipeline {
             tracker,
             tracked: None,
             planner: Planner::default(),
+            calibration: Calibration::default(),
+            calibrated: None,
             started: None,
             in_flight,
             refusal: None,
@@ -111,7 +118,7 @@ impl Pipeline {
         if config.source.input != self.config.source.input {
             self.forget_scene();
         }
-        self.config = config;
+        (self.config, self.calibrated) = (config, None);
         self.planner.revise(prepared);
     }
 
@@ -162,8 +169,18 @@ impl Pipeline {
         };
         let frame = objects.refill(plan.max_objects, |detections| self.backend.collect(detections))?;
         self.track(&frame, &plan, objects);
-        self.config.calibration.locate(frame.layout.size(), objects)?;
+        self.calibrate(frame.layout.size(), plan.roi)?.locate(objects);
         Ok(Some(Processed { frame, plan, started_us }))
+    }
+
+    fn calibrate(&mut self, size: [u32; 2], roi: Rect) -> Result<&Calibration, Mismatch> {
+        if self.calibrated != Some((size, roi)) {
+            let calibration = Calibration::new(&self.config.calibration, self.config.lens.as_ref(), size, roi)?;
+            let logged = self.calibration.warnings();
+            calibration.warnings().iter().filter(|new| !logged.contains(new)).for_each(|new| log::warn!("{new}"));
+            (self.calibration, self.calibrated) = (calibration, Some((size, roi)));
+        }
+        Ok(&self.calibration)
     }
 
     fn track(&mut self, frame: &Frame, plan: &Arc<Plan>, objects: &mut Objects) {

@@ -6,13 +6,24 @@ use std::io::{self, Read};
 use std::path::Path;
 
 const MAX_MEBIBYTES: u64 = 1;
+/// PhotonVision keeps every picture of the board in its calibrations.
+const MAX_CALIBRATION_MEBIBYTES: u64 = 32;
 
 /// The file's text, without a byte-order mark and with `\n` ending each line.
 pub fn read(path: &Path) -> io::Result<String> {
+    read_up_to(path, MAX_MEBIBYTES)
+}
+
+/// As [`read`], with the larger limit of a calibration file.
+pub fn read_calibration(path: &Path) -> io::Result<String> {
+    read_up_to(path, MAX_CALIBRATION_MEBIBYTES)
+}
+
+fn read_up_to(path: &Path, mebibytes: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
-    let limit = MAX_MEBIBYTES << 20;
+    let limit = mebibytes << 20;
     if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {MAX_MEBIBYTES} MiB")));
+        return Err(io::Error::other(format!("it is larger than the limit of {mebibytes} MiB")));
     }
     // A byte-order mark overrides the guess.
     let (text, encoding, damaged) = guess_encoding(&bytes).decode(&bytes);

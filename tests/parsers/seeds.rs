@@ -37,6 +37,8 @@ pub fn calibration() -> Vec<Vec<u8>> {
     let others = [
         "width: 64\nheight: 48\ndistortion_model: equidistant\nK: [20, 0, 16, 0, 20, 12, 0, 0, 1]\nD: [0.1, 0, 0.01, 0]",
         r#"{"mtx": [[30, 1, 16], [0, 30, 12], [0, 0, 1]], "dist": [[-0.3, 0.1, 0, 0, 0, 0.1, 0, 0, 0, 0, 0, 0, 0.02, 0.1]]}"#,
+        "cam0:\n  camera_model: pinhole\n  intrinsics: [20, 20, 16, 12]\n  distortion_model: none\n  resolution: [32, 24]",
+        "M1: [20, 0, 16, 0, 20, 12, 0, 0, 1]\nD1: [0.1, 0, 0.01, 0, 0]",
     ];
     examples("yaml").into_iter().chain(others.map(Vec::from)).collect()
 }
