@@ -104,7 +104,7 @@ fn paint((width, height): (u32, u32), shapes: Shapes, storage: Storage) -> Resul
             }
         }
     }
-    Ok(Image { layout, bytes })
+    Ok(Image::new(layout, bytes))
 }
 
 /// Red, yellow, green, cyan, blue and magenta, in RGB and in YUV.

@@ -37,7 +37,7 @@ impl Bench {
         if !self.images.is_empty() {
             let load = |path: &PathBuf| {
                 let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-                Ok(Input { name, image: Image::load(path)?, config: config.clone() })
+                Ok(Input { name, image: Image::load(path, config.source.reading())?, config: config.clone() })
             };
             return self.report(&mut contender, self.images.iter().map(load));
         }

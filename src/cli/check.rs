@@ -22,7 +22,7 @@ impl Check {
         let common = Common { config: self.file.or(self.common.config), ..self.common };
         let config = common.load_config()?;
         if let Some(sample) = &self.against {
-            Change::prepare(&config, Some(Image::load(sample)?.layout))?;
+            Change::prepare(&config, Some(Image::load(sample, config.source.reading())?.layout))?;
         }
         match &common.config {
             Some(file) => writeln!(io::stdout(), "{} is valid", file.display())?,

@@ -34,6 +34,15 @@ fn source(source: &SourceSettings) -> Result<(), Mistake> {
     if let Some(format) = &source.format {
         Fourcc::parse(format).map_err(|unreadable| Mistake::new(&["format"], unreadable.to_string()))?;
     }
+    if let Some((bits, shift)) = source.bits.zip(source.bit_shift).filter(|(bits, shift)| bits + shift > 16) {
+        return Err(Mistake::new(&["bit_shift"], format!("can be at most {} for {bits} bits, not {shift}", 16 - bits)));
+    }
+    if source.scale.is_some_and(|scale| !scale.is_normal()) {
+        return Err(Mistake::new(&["scale"], "must be a finite number other than 0"));
+    }
+    if source.offset.is_some_and(|offset| !offset.is_finite()) {
+        return Err(Mistake::new(&["offset"], "must be a finite number"));
+    }
     Ok(())
 }
 

@@ -8,10 +8,15 @@ use crate::source::Image;
 /// which for YUV means their matrix and range.
 pub fn from_image(image: &Image, frames: &Layout) -> Reference {
     let (pixels, depth) = (Pixels::new(&image.layout, &image.bytes), frames.depth());
-    let (size, own_bits, own_scale) =
-        (image.layout.size(), image.layout.depth().bits, image.layout.depth().full_scale());
+    let (size, own_bits) = (image.layout.size(), image.layout.depth().bits);
+    let own_scale = if image.has_full_scale { image.layout.depth() } else { depth }.full_scale();
+    let is_too_bright = |word: &[u8; 2]| u16::from_le_bytes(*word) > own_scale;
+    if !image.has_full_scale && own_bits > depth.bits && image.bytes.as_chunks().0.iter().any(is_too_bright) {
+        log::warn!("a reference has values above the frames' full scale, and they are read as {own_scale}");
+    }
     let rescaled = |sample: u16| {
-        ((u32::from(sample) * u32::from(depth.full_scale()) + u32::from(own_scale / 2)) / u32::from(own_scale)) as u16
+        let sample = u32::from(sample.min(own_scale));
+        ((sample * u32::from(depth.full_scale()) + u32::from(own_scale / 2)) / u32::from(own_scale)) as u16
     };
     let is_alike = YuvToRgb::of(&image.layout).is_some() && image.layout.encoding() == frames.encoding();
     let is_limited = YuvToRgb::of(frames).is_some() && !frames.encoding().is_full_range;
@@ -27,8 +32,12 @@ pub fn from_image(image: &Image, frames: &Layout) -> Reference {
             let weights =
                 frames.encoding().matrix.shares().map(|share| share * f64::from(levels) / f64::from(own_scale));
             Reference::from_fn(size, depth.bits, |x, y| {
-                let luma: f64 =
-                    pixels.rgb(x, y).into_iter().zip(weights).map(|(sample, by)| f64::from(sample) * by).sum();
+                let luma: f64 = pixels
+                    .rgb(x, y)
+                    .into_iter()
+                    .zip(weights)
+                    .map(|(sample, by)| f64::from(sample.min(own_scale)) * by)
+                    .sum();
                 (f64::from(yuv.y_black) + luma + 0.5) as u16
             })
         }
@@ -52,7 +61,7 @@ mod tests {
         for encoding in [YuvEncoding::default(), YuvEncoding::JPEG, hd] {
             let frames = Layout::packed(4, 1, Format::Yuyv, Depth::EIGHT).unwrap().with_encoding(encoding);
             let bytes = to_rgb(&frames, &[16, 128, 235, 128, 90, 100, 140, 170], 255).into_raw();
-            let image = Image { layout: Layout::packed(4, 1, Format::Rgb, Depth::EIGHT).unwrap(), bytes };
+            let image = Image::new(Layout::packed(4, 1, Format::Rgb, Depth::EIGHT).unwrap(), bytes);
             assert_eq!(from_image(&image, &frames).bytes()[..4], [16, 235, 90, 140], "{encoding:?}");
         }
     }
@@ -61,8 +70,8 @@ mod tests {
     fn another_depth_is_scaled() {
         let gray = |bits| Layout::packed(3, 1, Format::Gray, Depth::bits(bits)).unwrap();
         let values = |image: Image| [0, 1, 2].map(|x| from_image(&image, &gray(10)).value(x, 0));
-        assert_eq!(values(Image { layout: gray(8), bytes: vec![0, 100, 255] }), [0, 401, 1023]);
+        assert_eq!(values(Image::new(gray(8), vec![0, 100, 255])), [0, 401, 1023]);
         let widened = [1u16, 700, 1023].iter().flat_map(|value| (value << 6 | value >> 4).to_le_bytes()).collect();
-        assert_eq!(values(Image { layout: gray(16), bytes: widened }), [1, 700, 1023]);
+        assert_eq!(values(Image::new(gray(16), widened)), [1, 700, 1023]);
     }
 }

@@ -8,7 +8,7 @@ mod settings;
 pub mod v4l2;
 
 pub use file::Image;
-pub use settings::{ControlValue, IoMethod, SourceSettings};
+pub use settings::{ControlValue, IoMethod, Reading, SourceSettings};
 
 use crate::frame::Layout;
 use crate::recording::Recorded;
@@ -135,7 +135,12 @@ pub enum Idle {
 pub fn open(settings: &SourceSettings) -> Result<Box<dyn Source>> {
     match &settings.input {
         Some(input) if !is_camera(input) => open_files(std::slice::from_ref(input), settings),
-        _ => v4l2::open(settings),
+        _ => {
+            if (Reading { bit_shift: None, ..settings.reading() }) != Reading::default() {
+                log::warn!("source.bits, scale, offset and channel are for files; a camera's format gives its depth");
+            }
+            v4l2::open(settings)
+        }
     }
 }
 

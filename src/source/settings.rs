@@ -1,6 +1,6 @@
 //! The `[source]` table of the configuration.
 
-use crate::frame::MAX_SIDE;
+use crate::frame::{Depth, MAX_SIDE};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -23,9 +23,19 @@ pub struct SourceSettings {
     pub repeat: bool,
     /// Reads a Bayer format as grey.
     pub mono: bool,
-    /// How far up their 16-bit words a camera puts deep samples. Unset: by the board for CSI cameras, else 0.
-    #[schemars(range(max = 6))]
+    /// How many bits a file's 16-bit samples hold, which sets full scale.
+    #[schemars(range(min = 8, max = 16))]
+    pub bits: Option<u8>,
+    /// How far up their 16-bit words deep samples lie. Unset: by the board for CSI cameras, else 0.
+    #[schemars(range(max = 8))]
     pub bit_shift: Option<u8>,
+    /// What a file's float, signed or 32-bit samples are multiplied by to give values from 0 to 65535.
+    pub scale: Option<f64>,
+    /// What is added to a file's float, signed or 32-bit samples after the scale.
+    pub offset: Option<f64>,
+    /// Which channel to read from a file that has several, counted from 1.
+    #[schemars(range(min = 1, max = 65535))]
+    pub channel: Option<u16>,
     /// Asks a camera to pad its rows to a multiple of this many bytes. Unset: 256 for CSI cameras, else no padding.
     #[schemars(range(min = 1, max = 4096))]
     pub stride_align: Option<u32>,
@@ -50,13 +60,45 @@ impl Default for SourceSettings {
             format: None,
             repeat: false,
             mono: false,
+            bits: None,
             bit_shift: None,
+            scale: None,
+            offset: None,
+            channel: None,
             stride_align: None,
             stall_ms: None,
             io: IoMethod::Auto,
             queue: 2,
             controls: BTreeMap::new(),
         }
+    }
+}
+
+impl SourceSettings {
+    pub fn reading(&self) -> Reading {
+        let Self { bits, bit_shift, scale, offset, channel, .. } = *self;
+        Reading { bits, bit_shift, scale, offset, channel }
+    }
+}
+
+/// The settings that say what a file's samples mean. A mask or reference must be read again when they change.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Reading {
+    pub bits: Option<u8>,
+    pub bit_shift: Option<u8>,
+    pub scale: Option<f64>,
+    pub offset: Option<f64>,
+    pub channel: Option<u16>,
+}
+
+impl Reading {
+    /// Where the bits lie in a 16-bit word, if that is stated.
+    pub fn depth(&self) -> Option<Depth> {
+        Some(Depth { bits: self.bits?, shift: self.bit_shift.unwrap_or(0) })
+    }
+
+    pub fn is_scaled(&self) -> bool {
+        self.scale.is_some() || self.offset.is_some()
     }
 }
 

@@ -1,14 +1,14 @@
 use crate::tiff_row::{Tags, tiff_row};
 use crate::{Desk, assert_refused, dot, each, pgm};
 use centroidd::frame::{Depth, Format};
-use centroidd::source::Image;
+use centroidd::source::{Image, Reading};
 use image::{DynamicImage, GrayImage, ImageFormat};
 use serde_json::json;
 use std::io::Cursor;
 use tiff::encoder::{TiffEncoder, colortype};
 
 fn load(file: &[u8]) -> (Format, Depth, Vec<u8>) {
-    let Image { layout, bytes } = Image::load(&Desk::new().write("image", file)).unwrap();
+    let Image { layout, bytes, .. } = Image::load(&Desk::new().write("image", file), Reading::default()).unwrap();
     (layout.format(), layout.depth(), bytes)
 }
 
@@ -146,17 +146,19 @@ fn each_page_is_a_frame_and_a_cut_stack_keeps_its_whole_ones() {
 #[test]
 fn an_imagej_stack_with_one_directory_gives_all_its_frames() {
     let reversed: Vec<u16> = (0..3 * 256).map(|index| (255 - index % 256) * 257).collect();
-    let kinds: [(Tags, u8); 3] = [(&[(262, &[1])], 255), (&[(262, &[0])], 0), (&[(262, &[3]), (320, &reversed)], 0)];
+    // Its colour tables, the inverted one too, only show the values.
+    let kinds: [Tags; 3] = [&[(262, &[1])], &[(262, &[0])], &[(262, &[3]), (320, &reversed)]];
     let desk = Desk::new();
-    for (tags, white) in kinds {
-        let rows = [0, 1, 2].map(|lit| [0, 1, 2].map(|x| if x == lit { white } else { !white }));
+    for tags in kinds {
+        let rows = [0, 1, 2].map(|lit| [0, 1, 2].map(|x| if x == lit { 255 } else { 0 }));
         let tags = [tags, &[(258, &[8])]].concat();
         desk.write("stack.tif", tiff_row(3, &tags, &rows.each_ref().map(|row| &row[..])));
         let boxes = json!([[0, 0, 1, 1], [1, 0, 1, 1], [2, 0, 1, 1]]);
-        assert_eq!(each(&desk.analyze(&["stack.tif"]), "/objects/0/bbox"), boxes, "{white}");
+        assert_eq!(each(&desk.analyze(&["stack.tif"]), "/objects/0/bbox"), boxes, "{:?}", tags[0]);
     }
-    desk.write("stack.tif", tiff_row(1, &[(258, &[8, 8]), (262, &[1]), (277, &[2]), (338, &[2])], &[&[1, 2], &[3, 4]]));
-    assert_refused(&desk.run("analyze", &["stack.tif"]), 1, &["a page for each"]);
+    let with_alpha: Tags = &[(258, &[8, 8]), (262, &[1]), (277, &[2]), (338, &[2])];
+    desk.write("stack.tif", tiff_row(1, with_alpha, &[&[0, 255], &[255, 0]]));
+    assert_eq!(each(&desk.analyze(&["stack.tif"]), "/found"), json!([0, 1]));
 }
 
 #[test]
@@ -184,7 +186,7 @@ fn unreadable_images_are_refused_with_the_cause() {
         (b"P5 60000 60000 65535\n", "60000x60000 is too large"),
         (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 1\nMAXVAL 65535\nENDHDR\n\xff\xff", "TUPLTYPE"),
         (&tiff_row(60_000, &[(258, &[8]), (262, &[1])], &[&[0]]), "too large"),
-        (&tiff_row(1, &[(258, &[32]), (262, &[1]), (339, &[3])], &[&[0; 4]]), "32-bit floating-point"),
+        (&tiff_row(1, &[(258, &[24]), (262, &[1]), (339, &[3])], &[&[0; 3]]), "24-bit float"),
         (&tiff_row(1, &[(258, &[8]), (259, &[7]), (262, &[1]), (279, &[9999])], &[b"\xff\xd8"]), "cut short"),
     ] {
         desk.write("bad.png", file);

@@ -1,7 +1,7 @@
 use crate::{Desk, assert_refused, clip, each, frames, has_ffmpeg};
 use centroidd::frame::{YuvEncoding, YuvMatrix};
 use centroidd::ring::{Heap, Slots};
-use centroidd::source::{self, Event, Image, SourceSettings};
+use centroidd::source::{self, Event, Image, Reading, SourceSettings};
 use serde_json::json;
 use std::fs::{self, File};
 use std::process::Command;
@@ -49,7 +49,9 @@ fn every_y4m_layout_is_read_at_an_odd_size() {
 fn y4m_is_limited_range_unless_it_says_otherwise() {
     for (tag, is_full_range) in [("", false), ("XCOLORRANGE=LIMITED", false), ("XCOLORRANGE=FULL", true)] {
         let desk = Desk::new();
-        let image = Image::load(&desk.write("clip", format!("YUV4MPEG2 W1 H1 C444 {tag}\nFRAME\nabc"))).unwrap();
+        let image =
+            Image::load(&desk.write("clip", format!("YUV4MPEG2 W1 H1 C444 {tag}\nFRAME\nabc")), Reading::default())
+                .unwrap();
         assert_eq!(image.layout.encoding(), YuvEncoding { matrix: YuvMatrix::Bt601, is_full_range });
     }
 }
@@ -150,7 +152,7 @@ fn other_video_keeps_its_luma_beside_alpha() {
     }
     let desk = Desk::new();
     ffmpeg(&desk, "-pix_fmt yuva420p -c:v ffv1", "alpha.mkv");
-    assert_eq!(Image::load(&desk.path("alpha.mkv")).unwrap().bytes[2 * 16..][..3], [16, 235, 16]);
+    assert_eq!(Image::load(&desk.path("alpha.mkv"), Reading::default()).unwrap().bytes[2 * 16..][..3], [16, 235, 16]);
 }
 
 #[test]
@@ -174,7 +176,7 @@ fn other_video_keeps_its_depth_and_matrix() {
     }
     let desk = Desk::new();
     ffmpeg(&desk, "-pix_fmt yuv422p10le -colorspace bt709 -color_range tv -c:v ffv1", "deep.mkv");
-    let layout = Image::load(&desk.path("deep.mkv")).unwrap().layout;
+    let layout = Image::load(&desk.path("deep.mkv"), Reading::default()).unwrap().layout;
     assert_eq!((layout.depth().bits, layout.row_bytes(1), layout.rows(1)), (10, 16, 8));
     assert_eq!(layout.encoding(), YuvEncoding { matrix: YuvMatrix::Bt709, is_full_range: false });
 }

@@ -1,87 +1,53 @@
 //! Plays files, one after another.
 
+mod array;
+mod clip;
+mod depth;
 mod ffmpeg;
-mod ffprobe;
 mod folder;
+mod grid;
+mod image;
+mod interpreter;
+mod levels;
+mod open;
+mod order;
 mod pipe;
 mod replay;
+mod rewrite;
 mod still;
 mod tiff;
 mod y4m;
 
+pub(super) use clip::time_us;
+pub use image::Image;
+
 use super::{Clock, Description, Event, Idle, Picture, STDIN, Source, SourceSettings};
-use crate::frame::Layout;
-use crate::recording::{self, Recorded};
-use crate::ring::{Heap, Slot, Slots};
-use ::tiff::TiffError;
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use image::{ImageError, ImageFormat};
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::os::fd::AsFd;
-use std::os::unix::fs::OpenOptionsExt;
-use std::panic::{self, AssertUnwindSafe};
+use crate::recording::Recorded;
+use crate::ring::{Heap, Slots};
+use anyhow::{Context, Result, ensure};
+use clip::{Clip, Decoded, EMPTY, guarded};
+use depth::DepthWatch;
+use interpreter::{Interpreter, Purpose};
+use open::{cannot_read, label, open_clip};
+use rewrite::RewriteWatch;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The rate of stills, and of video that states none, unless `source.fps` is set.
 const DEFAULT_FPS: f64 = 30.0;
-const EMPTY: &str = "it holds no frames";
-
-/// The frames of one file.
-trait Clip: Send {
-    /// `None` after the last frame.
-    fn read(&mut self, slots: &mut Slots) -> Result<Option<Decoded>>;
-
-    fn fps(&self) -> Option<f64> {
-        None
-    }
-
-    fn recorded(&self) -> Option<Arc<Recorded>> {
-        None
-    }
-
-    /// An estimate, for showing progress.
-    fn frame_count(&self) -> Option<u64> {
-        None
-    }
-}
-
-struct Decoded {
-    slot: Slot,
-    layout: Layout,
-    /// In microseconds, if the file keeps time.
-    t_us: Option<u64>,
-}
-
-/// One frame in ordinary memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Image {
-    pub layout: Layout,
-    pub bytes: Vec<u8>,
-}
-
-impl Image {
-    /// The first frame of an image or video file.
-    pub fn load(path: &Path) -> Result<Self> {
-        let first = guarded(|| {
-            let (mut clip, mut slots) = (open_clip(path)?, Slots::new(Arc::new(Heap), 0));
-            loop {
-                match clip.read(&mut slots) {
-                    Err(error) if pipe::is_silence(&error) => {}
-                    outcome => return outcome?.context(EMPTY),
-                }
-            }
-        });
-        let Decoded { slot, layout, .. } = first.with_context(|| cannot_read(path))?;
-        Ok(Self { layout, bytes: slot[..layout.byte_len()].to_vec() })
-    }
-}
 
 /// Images, folders and videos as one source.
 pub struct Files {
     name: String,
     paths: Vec<PathBuf>,
+    /// Whether frames are named by their file's path, since its name alone would not tell it from another.
+    are_names_shared: bool,
+    interpreter: Interpreter,
+    depths: DepthWatch,
+    /// Where frames go first if their samples have to be checked, and the ring's memory is slow to read.
+    scratch: Slots,
+    is_checking: bool,
     /// The index of the file that is playing, or is to be opened next.
     index: usize,
     playing: Option<Playing>,
@@ -101,6 +67,7 @@ pub struct Files {
 
 struct Playing {
     clip: Box<dyn Clip>,
+    rewrites: Option<RewriteWatch>,
     name: Arc<str>,
     frames: u64,
 }
@@ -117,7 +84,12 @@ impl Files {
             name: inputs.iter().map(|input| label(input)).collect::<Vec<_>>().join(", "),
             // A pipe cannot be read twice.
             repeat: settings.repeat && paths.iter().all(|path| path != STDIN && path.is_file()),
+            are_names_shared: are_names_shared(&paths),
             paths,
+            interpreter: Interpreter::new(settings.reading(), Purpose::Frames),
+            depths: DepthWatch::default(),
+            scratch: Slots::new(Arc::new(Heap), 0),
+            is_checking: false,
             index: 0,
             playing: None,
             fallback_fps: fps,
@@ -137,14 +109,31 @@ impl Files {
         let playing = match &mut self.playing {
             Some(playing) => playing,
             unopened => {
-                let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into();
-                unopened.insert(Playing { clip: open_clip(path)?, name, frames: 0 })
+                let name = path.file_name().filter(|_| !self.are_names_shared).unwrap_or(path.as_os_str());
+                self.interpreter.turn_to(&label(path));
+                let (clip, rewrites) = open_clip(path, &self.interpreter, self.fallback_fps)?;
+                unopened.insert(Playing { clip, rewrites, name: name.to_string_lossy().into(), frames: 0 })
             }
         };
-        let Some(Decoded { slot, layout, t_us }) = playing.clip.read(slots)? else {
-            ensure!(playing.frames > 0, EMPTY);
+        let uses_scratch = self.is_checking && !slots.is_cpu_cached();
+        let decoded = playing.clip.read(if uses_scratch { &mut self.scratch } else { slots });
+        // What becomes of a single image after it was read does not matter.
+        let is_done_with = matches!(decoded, Ok(None)) && playing.frames == 1 && !self.was_timed;
+        playing.rewrites.as_mut().filter(|_| !is_done_with).map_or(Ok(()), RewriteWatch::check)?;
+        let Some(mut decoded) = decoded? else {
+            ensure!(playing.frames > 0 || playing.clip.is_left_out(), EMPTY);
             return Ok(None);
         };
+        self.is_checking = self.depths.reads(&decoded.layout, &self.interpreter);
+        self.depths.apply(&mut decoded, playing.clip.noted_bits(), &self.interpreter)?;
+        let Decoded { mut slot, layout, t_us } = decoded;
+        if uses_scratch {
+            let checked = std::mem::replace(&mut slot, slots.take_for(layout.byte_len())?);
+            slot[..layout.byte_len()].copy_from_slice(&checked[..layout.byte_len()]);
+        }
+        if self.frames == 0 {
+            self.interpreter.warn_of_idle_settings();
+        }
         self.fps = playing.clip.fps().unwrap_or(self.fallback_fps);
         if self.index == 0 && playing.frames == 0 {
             // A recording's own time does not start at 0.
@@ -172,6 +161,8 @@ impl Source for Files {
                 Err(error) => return Err(error.context(cannot_read(&self.paths[self.index]))),
             }
             self.index += 1;
+            let has_hope = self.frames > 0 || self.index < self.paths.len();
+            ensure!(has_hope, "cannot read {}: none of its pages is of the chosen source.channel", self.name);
             if self.repeat && self.index == self.paths.len() {
                 self.index = 0;
                 self.origin_us = self.latest_us.saturating_add(time_us(1, self.fps)).saturating_sub(self.first_us);
@@ -201,80 +192,12 @@ impl Source for Files {
     }
 }
 
-/// When frame `index` is due.
-pub(super) fn time_us(index: u64, fps: f64) -> u64 {
-    (index as f64 * 1e6 / fps).round() as u64
-}
-
-/// A rate written as a fraction, such as `30000/1001`. Files write zeros for an unknown one.
-fn parse_rate(text: &str) -> Option<f64> {
-    let (frames, seconds) = text.split_once([':', '/'])?;
-    let (frames, seconds): (u32, u32) = (frames.parse().ok()?, seconds.parse().ok()?);
-    (frames > 0 && seconds > 0).then(|| f64::from(frames) / f64::from(seconds))
-}
-
 /// The files that an input stands for.
 fn expand(input: &Path) -> Result<Vec<PathBuf>> {
     if input != STDIN && input.metadata()?.is_dir() { folder::images(input) } else { Ok(vec![input.to_owned()]) }
 }
 
-/// Goes by a file's first bytes, since its extension may be wrong or missing.
-fn open_clip(path: &Path) -> Result<Box<dyn Clip>> {
-    if path == STDIN {
-        return Ok(Box::new(pipe::Piped::new(io::stdin().as_fd().try_clone_to_owned()?.into())));
-    }
-    // Without the flag, opening a named pipe would wait for its writer.
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Ok(Box::new(pipe::Piped::new(file)));
-    }
-    let mut file = BufReader::new(file);
-    let start = file.fill_buf()?;
-    ensure!(!start.is_empty(), "it is empty");
-    if start.starts_with(recording::MAGIC) {
-        return Ok(Box::new(replay::Replay::new(file)));
-    }
-    if start.starts_with(y4m::MAGIC.as_bytes()) {
-        return Ok(Box::new(y4m::Reader::new(file, Some(metadata.len()))));
-    }
-    if tiff::is_tiff(start) {
-        return Ok(Box::new(tiff::Pages::new(file)?));
-    }
-    let is_motion_jpeg = folder::has_extension(path, &["mjpeg", "mjpg"]);
-    match image::guess_format(start) {
-        Ok(ImageFormat::Jpeg) if !is_motion_jpeg => Ok(Box::new(still::Jpeg::new(file)?)),
-        Ok(ImageFormat::Png) if still::is_animated_png(&mut file)? => Ok(Box::new(ffmpeg::Video::new(path)?)),
-        Ok(format @ (ImageFormat::Png | ImageFormat::Bmp | ImageFormat::Pnm)) => {
-            Ok(Box::new(still::Bitmap::new(file, format)))
-        }
-        Err(_) if folder::has_extension(path, folder::IMAGE_EXTENSIONS) => bail!("it does not hold an image"),
-        _ => Ok(Box::new(ffmpeg::Video::new(path)?)),
-    }
-}
-
-/// Image libraries panic on a few odd files. The error should still name the file.
-fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| bail!("its decoder failed")).map_err(plainly)
-}
-
-/// Image libraries repeat an error's cause, and report a cut file as a buffer that they could not fill.
-fn plainly(error: anyhow::Error) -> anyhow::Error {
-    let io = match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(ImageError::IoError(io)), _) | (_, Some(TiffError::IoError(io))) => Some(io),
-        _ => error.downcast_ref::<io::Error>(),
-    };
-    match io {
-        Some(io) if io.kind() == io::ErrorKind::UnexpectedEof => anyhow!("it is cut short"),
-        _ if error.is::<ImageError>() || error.is::<TiffError>() => anyhow!("{error}"),
-        _ => error,
-    }
-}
-
-fn label(path: &Path) -> String {
-    if path == STDIN { "standard input".to_owned() } else { path.display().to_string() }
-}
-
-fn cannot_read(path: &Path) -> String {
-    format!("cannot read {}", label(path))
+fn are_names_shared(paths: &[PathBuf]) -> bool {
+    let mut by_name = HashMap::new();
+    paths.iter().any(|path| *by_name.entry(path.file_name()).or_insert(path) != path)
 }

@@ -2,7 +2,8 @@
 //!
 //! A wait that runs out is a [`io::ErrorKind::WouldBlock`] error, after which reading goes on where it was.
 
-use super::{Clip, Decoded, replay, y4m};
+use super::clip::{Clip, Decoded};
+use super::{replay, y4m};
 use crate::recording::{self, Recorded};
 use crate::ring::Slots;
 use anyhow::{Result, ensure};

@@ -1,6 +1,6 @@
 //! Plays a recording.
 
-use super::{Clip, Decoded};
+use super::clip::{Clip, Decoded};
 use crate::recording::{Reader, Recorded, RecordedFrame};
 use crate::ring::Slots;
 use anyhow::Result;

@@ -1,13 +1,13 @@
 //! Reads PNG, BMP, PNM and JPEG files, and turns any still the way a viewer shows it.
 
-use super::{Clip, Decoded};
+use super::clip::{Clip, Decoded, zeroed};
 use crate::frame::{Depth, Format, Layout};
 use crate::ring::Slots;
 use crate::source::jpeg;
 use anyhow::{Result, bail, ensure};
 use image::codecs::{bmp::BmpDecoder, png::PngDecoder, pnm::PnmDecoder};
 use image::metadata::Orientation;
-use image::{ColorType, ImageDecoder, ImageFormat, Limits};
+use image::{ColorType, ImageDecoder, Limits};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
 use zune_jpeg::JpegDecoder;
@@ -16,25 +16,37 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 /// More than the largest frame takes at the highest quality.
 const MAX_JPEG_MEBIBYTES: u64 = 256;
 
+#[derive(Clone, Copy)]
+pub enum BitmapKind {
+    Png {
+        significant_bits: Option<u8>,
+    },
+    Bmp,
+    /// Without the file header, as `.dib` files may be.
+    BareBmp,
+    Pnm,
+}
+
 /// A PNG, BMP or PNM file. Only PNM can hold several images, one after another.
 pub struct Bitmap {
     file: Option<BufReader<File>>,
-    format: ImageFormat,
+    kind: BitmapKind,
 }
 
 impl Bitmap {
-    pub fn new(file: BufReader<File>, format: ImageFormat) -> Self {
-        Self { file: Some(file), format }
+    pub fn new(file: BufReader<File>, kind: BitmapKind) -> Self {
+        Self { file: Some(file), kind }
     }
 }
 
 impl Clip for Bitmap {
     fn read(&mut self, slots: &mut Slots) -> Result<Option<Decoded>> {
         let Some(mut file) = self.file.take() else { return Ok(None) };
-        let still = match self.format {
-            ImageFormat::Png => Still::decode(PngDecoder::with_limits(file, Limits::default())?)?,
-            ImageFormat::Bmp => Still::decode(BmpDecoder::new(file)?)?,
-            _ => {
+        let still = match self.kind {
+            BitmapKind::Png { .. } => Still::decode(PngDecoder::with_limits(file, Limits::default())?)?,
+            BitmapKind::Bmp => Still::decode(BmpDecoder::new(file)?)?,
+            BitmapKind::BareBmp => Still::decode(BmpDecoder::new_without_file_header(file)?)?,
+            BitmapKind::Pnm => {
                 let decoder = PnmDecoder::new(&mut file)?;
                 let max_sample = decoder.header().maximal_sample();
                 let still = Still::decode(decoder)?.with_original_scale(max_sample)?;
@@ -48,12 +60,29 @@ impl Clip for Bitmap {
         };
         still.into_slot(slots).map(Some)
     }
+
+    fn noted_bits(&self) -> Option<u8> {
+        if let BitmapKind::Png { significant_bits } = self.kind { significant_bits } else { None }
+    }
 }
 
-pub fn is_animated_png(file: &mut BufReader<File>) -> Result<bool> {
-    let is_animated = PngDecoder::with_limits(&mut *file, Limits::default())?.is_apng()?;
+/// `None` for an animation.
+pub fn png_kind(file: &mut BufReader<File>) -> Result<Option<BitmapKind>> {
+    let reader = png::Decoder::new_with_limits(&mut *file, png::Limits { bytes: 512 << 20 }).read_info()?;
+    let significant_bits = reader.info().sbit.as_ref().and_then(|bits| bits.first().copied());
+    let kind = reader.info().animation_control.is_none().then_some(BitmapKind::Png { significant_bits });
     file.rewind()?;
-    Ok(is_animated)
+    Ok(kind)
+}
+
+/// Goes by the length of the header, its one plane and its bits for each pixel.
+pub fn is_bare_bitmap(start: &[u8]) -> bool {
+    let planes_at = match start {
+        [12, 0, 0, 0, ..] => 8,
+        [40 | 52 | 56 | 108 | 124, 0, 0, 0, ..] => 12,
+        _ => return false,
+    };
+    matches!(start.get(planes_at..), Some([1, 0, 1 | 2 | 4 | 8 | 16 | 24 | 32, 0, ..]))
 }
 
 pub struct Jpeg(Option<Vec<u8>>);
@@ -129,7 +158,7 @@ impl Still {
         Ok(self)
     }
 
-    pub(super) fn into_slot(self, slots: &mut Slots) -> Result<Decoded> {
+    pub fn into_slot(self, slots: &mut Slots) -> Result<Decoded> {
         let stored = self.layout;
         let (transposed, mirror_x, mirror_y) = match self.orientation {
             Orientation::NoTransforms => (false, false, false),
@@ -160,9 +189,4 @@ impl Still {
         }
         Ok(Decoded { slot, layout, t_us: None })
     }
-}
-
-/// A buffer for decoding into. Its pages cost nothing until they are written.
-pub fn zeroed(length: usize) -> Result<Vec<u8>> {
-    bytemuck::allocation::try_zeroed_vec(length).or_else(|()| bail!("cannot allocate {length} bytes to decode it"))
 }

@@ -1,6 +1,6 @@
 //! Reads YUV4MPEG2: a line that describes the stream, then a `FRAME` line before each raw frame.
 
-use super::{Clip, Decoded, parse_rate, time_us};
+use super::clip::{Clip, Decoded, parse_rate, time_us};
 use crate::frame::{Depth, Format, Layout, YuvEncoding};
 use crate::ring::{Slot, Slots};
 use anyhow::{Context, Result, bail, ensure};

@@ -1,22 +1,24 @@
 //! Reads a TIFF file, each page as a frame.
+//!
+//! The `tiff` crate reads the directories. It refuses or misreads many kinds of samples, so those are unpacked here.
 
-mod disguise;
+mod codec;
+mod colors;
+mod notes;
+mod ome;
+mod page;
+mod run;
 mod samples;
-mod stack;
 
-use super::still::{Still, zeroed};
-use super::{Clip, Decoded};
-use crate::frame::{Depth, Format, Layout, YuvEncoding};
+use super::clip::{Clip, Decoded, plainly};
+use super::interpreter::Interpreter;
+use super::still::Still;
 use crate::ring::Slots;
-use anyhow::{Context, Result, bail};
-use disguise::Disguised;
-use image::metadata::Orientation;
-use samples::Samples;
-use stack::RawStack;
+use anyhow::{Context, Result};
+use notes::Notes;
+use page::{Directories, Page};
 use std::fs::File;
 use std::io::BufReader;
-use tiff::ColorType;
-use tiff::decoder::Decoder;
 use tiff::tags::Tag;
 
 pub fn is_tiff(start: &[u8]) -> bool {
@@ -24,93 +26,86 @@ pub fn is_tiff(start: &[u8]) -> bool {
 }
 
 pub struct Pages {
-    decoder: Decoder<Disguised>,
+    directories: Directories,
+    interpreter: Interpreter,
     /// How many pages have been looked at.
-    visited: usize,
-    /// Of the current page.
-    palette: Option<Vec<u8>>,
-    stack: Option<RawStack>,
+    visited: u64,
+    notes: Notes,
+    /// ImageJ and tifffile may give a stack one directory, with the other pages' raw samples after those of this one.
+    stack: Option<Page>,
+    is_left_out: bool,
 }
 
 impl Pages {
-    pub fn new(file: BufReader<File>) -> Result<Self> {
-        Ok(Self { decoder: Decoder::new(Disguised::new(file)?)?, visited: 0, palette: None, stack: None })
+    pub fn new(file: BufReader<File>, interpreter: Interpreter) -> Result<Self> {
+        let directories = Directories::new(file)?;
+        Ok(Self { directories, interpreter, visited: 0, notes: Notes::default(), stack: None, is_left_out: false })
     }
 
-    /// Moves to the next page that is not a thumbnail or a mask, or returns false.
-    fn turn_page(&mut self) -> Result<bool> {
+    /// The next page that is not a thumbnail or a mask.
+    fn turn_page(&mut self) -> Result<Option<Page>> {
         const THUMBNAIL_OR_MASK: u32 = 0b101;
         loop {
-            if self.visited > 0 {
-                if !self.decoder.more_images() {
-                    return Ok(false);
-                }
-                self.decoder.next_image()?;
-            }
+            let index = self.visited;
             self.visited += 1;
-            if self.decoder.find_tag_unsigned(Tag::NewSubfileType)?.unwrap_or(0u32) & THUMBNAIL_OR_MASK == 0 {
-                return Ok(true);
+            if let Some(first) = &self.stack {
+                return Ok((index < self.notes.stacked_pages).then(|| first.repeated(index)));
             }
+            if index > 0 {
+                if !self.directories.more_images() {
+                    return Ok(None);
+                }
+                self.directories.next_image()?;
+            }
+            if self.directories.find_tag_unsigned(Tag::NewSubfileType)?.unwrap_or(0u32) & THUMBNAIL_OR_MASK != 0 {
+                continue;
+            }
+            let page = Page::read(&mut self.directories)?;
+            if index >= self.notes.end {
+                self.notes = Notes::read(&mut self.directories, &page, index);
+            }
+            if self.notes.stacked_pages > 1 {
+                self.stack = Some(page.clone());
+            }
+            return Ok(Some(page));
         }
     }
 
-    fn decode_page(&mut self) -> Result<Still> {
-        self.palette = disguise::prepare(&mut self.decoder, self.visited - 1)?;
-        let palette = &self.palette;
-        let color = self.decoder.colortype()?;
-        let format = match color {
-            _ if palette.is_some() => Format::Rgb,
-            ColorType::Gray(_) | ColorType::GrayA(_) | ColorType::Multiband { num_samples: 2, .. } => Format::Gray,
-            ColorType::RGB(_) | ColorType::CMYK(_) | ColorType::CMYKA(_) => Format::Rgb,
-            ColorType::Multiband { num_samples: 3, .. } => Format::Rgb,
-            ColorType::RGBA(_) => Format::Rgba,
-            ColorType::YCbCr(8) => Format::Yuv,
-            other => bail!("{other:?} pixels are not supported"),
-        };
-        let bits = color.bit_depth();
-        let depth = if bits == 16 && palette.is_none() { Depth::SIXTEEN } else { Depth::EIGHT };
-        let (width, height) = self.decoder.dimensions()?;
-        let layout = Layout::packed(width, height, format, depth)?.with_encoding(YuvEncoding::JPEG);
-        let samples = Samples::read(&mut self.decoder, color)?;
-        let orientation = self.decoder.find_tag_unsigned(Tag::Orientation).ok().flatten();
-        let orientation = orientation.and_then(Orientation::from_exif).unwrap_or(Orientation::NoTransforms);
+    /// Whether the current page belongs to the chosen channel.
+    fn is_wanted(&mut self) -> Result<bool> {
+        let Some((channel, count)) = self.notes.channel(self.visited - 1) else { return Ok(true) };
+        if self.notes.mixes_channels {
+            return Ok(self.interpreter.choose_channel(count)? == channel);
+        }
+        self.is_left_out = !self.interpreter.wants_file_of(channel, count)?;
+        Ok(!self.is_left_out)
+    }
 
-        let is_inks = matches!(color, ColorType::CMYK(_) | ColorType::CMYKA(_));
-        if palette.is_none() && !is_inks && bits >= 8 && samples.is_packed_as(&layout) {
-            return Ok(Still { layout, bytes: samples.bytes, orientation });
-        }
-        let full_scale = u32::from(depth.full_scale());
-        let value = |x, y, channel: usize| match palette {
-            Some(palette) => palette.get((channel << bits) + samples.at(x, y, 0) as usize).map_or(0, |&c| c.into()),
-            None if is_inks => {
-                let left_by = |ink| full_scale - samples.at(x, y, ink);
-                (left_by(channel) * left_by(3) + full_scale / 2) / full_scale
-            }
-            None => samples.at(x, y, channel) * (full_scale / ((1 << bits) - 1)),
-        };
-        let (mut bytes, channels) = (zeroed(layout.byte_len())?, format.samples_per_pixel());
-        for (y, row) in bytes.chunks_exact_mut(layout.row_bytes(0)).enumerate() {
-            for (index, sample) in row.chunks_exact_mut(depth.bytes()).enumerate() {
-                sample.copy_from_slice(&value(index / channels, y, index % channels).to_le_bytes()[..depth.bytes()]);
-            }
-        }
-        Ok(Still { layout, bytes, orientation })
+    fn decode(&mut self, page: &Page) -> Result<Still> {
+        let colors = colors::Colors::of(page, &self.notes, &self.interpreter)?;
+        let (grid, stored) = samples::read(self.directories.inner(), page, &colors.samples)?;
+        let still = colors.paint(page, &grid, stored, &self.interpreter)?;
+        Ok(Still { orientation: page.orientation, ..still })
     }
 }
 
 impl Clip for Pages {
     fn read(&mut self, slots: &mut Slots) -> Result<Option<Decoded>> {
-        if let Some(stack) = &mut self.stack {
-            return stack.read(&mut self.decoder, slots);
+        loop {
+            let page = self.turn_page().map_err(plainly).with_context(|| format!("page {}", self.visited))?;
+            let Some(page) = page else { return Ok(None) };
+            if self.is_wanted()? {
+                let still = self.decode(&page).map_err(plainly).with_context(|| format!("page {}", self.visited))?;
+                return still.into_slot(slots).map(Some);
+            }
         }
-        let page = self.visited + 1;
-        let still = self.turn_page().and_then(|found| found.then(|| self.decode_page()).transpose());
-        let Some(still) = still.map_err(super::plainly).with_context(|| format!("page {page}"))? else {
-            return Ok(None);
-        };
-        if page == 1 && !self.decoder.more_images() {
-            self.stack = RawStack::find(&mut self.decoder, still.layout, self.palette.take());
-        }
-        still.into_slot(slots).map(Some)
+    }
+
+    fn noted_bits(&self) -> Option<u8> {
+        self.notes.bits
+    }
+
+    fn is_left_out(&self) -> bool {
+        self.is_left_out
     }
 }

@@ -1,111 +1,110 @@
-//! Decodes one page's samples.
+//! Puts a page's strips or tiles together, with each sample in whole bytes.
 
-use super::disguise::Disguised;
-use crate::frame::Layout;
-use crate::source::file::still::zeroed;
-use anyhow::{Context, Result, ensure};
-use tiff::ColorType;
-use tiff::decoder::{ChunkType, Decoder, DecodingResult};
-use tiff::tags::{CompressionMethod, SampleFormat, Tag};
+use super::codec;
+use super::page::Page;
+use crate::source::file::clip::zeroed;
+use crate::source::file::grid::{Grid, Number, NumberKind};
+use anyhow::{Result, ensure};
+use std::fs::File;
+use std::io::BufReader;
+use tiff::tags::Predictor;
 
-/// Red, green, blue and alpha, or four inks and alpha.
-const MAX_SAMPLES: u16 = 5;
-const LOWEST_BIT_FIRST: u16 = 2;
+/// The largest frame in double-precision RGBA.
+const MAX_GIBIBYTES: usize = 2;
 
-/// A page's samples as the decoder gives them: interleaved or in planes, and packed below 8 bits.
-pub struct Samples {
-    pub bytes: Vec<u8>,
-    bits: usize,
-    /// Within one plane.
-    per_pixel: usize,
-    row_stride: usize,
-    plane_stride: usize,
-}
-
-impl Samples {
-    pub fn read(decoder: &mut Decoder<Disguised>, color: ColorType) -> Result<Self> {
-        let (shape, bits) = (decoder.image_buffer_layout()?, color.bit_depth());
-        let kind = match shape.sample_format {
-            SampleFormat::Uint => "unsigned",
-            SampleFormat::Int => "signed",
-            _ => "floating-point",
-        };
-        ensure!(
-            shape.sample_format == SampleFormat::Uint && matches!(bits, 1 | 2 | 4 | 8 | 16),
-            "it holds {bits}-bit {kind} samples; save it with 8- or 16-bit unsigned ones"
-        );
-        ensure!(color.num_samples() <= MAX_SAMPLES, "{color:?} pixels are not supported");
-        ensure!(shape.planes <= MAX_SAMPLES.into(), "{} planes are not supported", shape.planes);
-        let mut number = |tag| decoder.find_tag_unsigned::<u16>(tag).map(|number| number.unwrap_or(1));
-        let is_jpeg = number(Tag::Compression)? == CompressionMethod::ModernJPEG.to_u16();
-        let reverses_bits = number(Tag::FillOrder)? == LOWEST_BIT_FIRST && !is_jpeg;
-        let is_spoilt = number(Tag::Predictor)? != 1 && number(Tag::SamplesPerPixel)? != color.num_samples();
-        ensure!(
-            !is_spoilt || shape.planes > 1,
-            "it has several extra channels and a predictor; save it without either"
-        );
-        if is_jpeg {
-            ensure_whole(decoder)?;
+/// The `wanted` samples of each pixel, as the channels of a grid.
+pub fn read(file: &mut BufReader<File>, page: &Page, wanted: &[usize]) -> Result<(Grid, Vec<u8>)> {
+    let is_packed = page.kind == NumberKind::Unsigned && page.bits < 16 && page.bits != 8;
+    let number = match page.predictor {
+        _ if is_packed => Number::new(page.kind, page.bits.next_multiple_of(8), false)?,
+        Predictor::FloatingPoint => Number::new(page.kind, page.bits, true)?,
+        Predictor::Horizontal => Number::new(page.kind, page.bits, false)?,
+        _ => Number::new(page.kind, page.bits, page.is_big_endian)?,
+    };
+    ensure!(!is_packed || page.predictor == Predictor::None, "{}-bit samples cannot have a predictor", page.bits);
+    let (grid, planes, per_pixel) = match page.is_planar {
+        true => (Grid::planar(page.size, number, 0..wanted.len()), wanted, 1),
+        false => {
+            let grid = Grid { channels: wanted.to_vec(), ..Grid::interleaved(page.size, number, page.samples, 0) };
+            (grid, &[0][..], page.samples)
         }
-        let (per_pixel, plane_stride) = match shape.plane_stride {
-            Some(stride) if shape.planes > 1 => (1, stride.get()),
-            _ => (color.num_samples().into(), 0),
-        };
-        let (bytes, row_stride) = (zeroed(shape.complete_len)?, shape.row_stride.context("it has no rows")?.get());
-        let mut samples = Self { bytes, bits: bits.into(), per_pixel, row_stride, plane_stride };
-        decoder.inner().reverses_bits = reverses_bits;
-        match decoder.get_chunk_type() {
-            ChunkType::Strip => decoder.read_image_bytes(&mut samples.bytes)?,
-            ChunkType::Tile => samples.read_tiles(decoder, shape.planes)?,
-        }
-        decoder.inner().reverses_bits = false;
-        Ok(samples)
-    }
+    };
+    let ([width, height], [chunk_width, chunk_height]) = (page.size.map(|side| side as usize), page.chunk_size);
+    let (across, down) = (width.div_ceil(chunk_width), height.div_ceil(chunk_height));
+    let pixel_bytes = per_pixel * number.bytes;
+    let padded = [across * chunk_width, height, pixel_bytes, planes.len()].into_iter().fold(1, usize::saturating_mul);
+    ensure!(padded <= MAX_GIBIBYTES << 30, "its samples take more than the limit of {MAX_GIBIBYTES} GiB");
 
-    /// Each is decoded whole. Going row by row, the crate fails on some LZW, and lets one plane spill into the next.
-    fn read_tiles(&mut self, decoder: &mut Decoder<Disguised>, planes: usize) -> Result<()> {
-        let [(width, height), (tile_width, tile_height)] =
-            [decoder.dimensions()?, decoder.chunk_dimensions()].map(|(x, y)| (x as usize, y as usize));
-        let (across, down) = (width.div_ceil(tile_width), height.div_ceil(tile_height));
-        let (mut tile, tile_stride) =
-            (DecodingResult::U8(Vec::new()), (tile_width * self.per_pixel * self.bits).div_ceil(8));
-        ensure!(across * down * planes <= decoder.tile_count()? as usize, "it lacks some of its tiles");
-        for index in 0..across * down * planes {
-            decoder.read_chunk_to_buffer(&mut tile, index as u32, tile_stride)?;
-            let (left, top) = (index % across * tile_stride, index / across % down * tile_height);
-            let plane = &mut self.bytes[index / (across * down) * self.plane_stride..][..height * self.row_stride];
-            let rows = plane.chunks_exact_mut(self.row_stride).skip(top);
-            for (row, part) in rows.zip(tile.as_buffer(0).as_bytes().chunks(tile_stride)) {
-                row.iter_mut().skip(left).zip(part).for_each(|(byte, decoded)| *byte = *decoded);
+    let (row_bytes, chunk_row_bytes) = (width * pixel_bytes, (chunk_width * per_pixel * page.bits).div_ceil(8));
+    let mut stored = zeroed(planes.len() * height * row_bytes)?;
+    let is_in_place = chunk_width == width && !is_packed;
+    let mut chunk = zeroed(if is_in_place { 0 } else { chunk_height.min(height) * chunk_row_bytes })?;
+    for (plane, bytes) in planes.iter().zip(stored.chunks_exact_mut(height * row_bytes)) {
+        for (band, rows) in bytes.chunks_mut(chunk_height.min(height) * row_bytes).enumerate() {
+            let first = (plane * down + band) * across;
+            if is_in_place {
+                codec::read(file, page, first, rows)?;
+                rows.chunks_exact_mut(row_bytes).for_each(|row| undo_predictor(page, per_pixel, row));
+                continue;
+            }
+            let chunk = &mut chunk[..rows.len() / row_bytes * chunk_row_bytes];
+            for column in 0..across {
+                codec::read(file, page, first + column, chunk)?;
+                let part = column * chunk_width * pixel_bytes..row_bytes.min((column + 1) * chunk_width * pixel_bytes);
+                for (from, row) in chunk.chunks_exact_mut(chunk_row_bytes).zip(rows.chunks_exact_mut(row_bytes)) {
+                    undo_predictor(page, per_pixel, from);
+                    match is_packed {
+                        true => unpack(from, page.bits, &mut row[part.clone()]),
+                        false => row[part.clone()].copy_from_slice(&from[..part.len()]),
+                    }
+                }
             }
         }
-        Ok(())
     }
+    Ok((grid, stored))
+}
 
-    pub fn is_packed_as(&self, layout: &Layout) -> bool {
-        self.plane_stride == 0 && self.bytes.len() == layout.byte_len()
-    }
-
-    pub fn at(&self, x: usize, y: usize, channel: usize) -> u32 {
-        let (plane, channel) = if self.plane_stride > 0 { (channel, 0) } else { (0, channel) };
-        let bit = (x * self.per_pixel + channel) * self.bits;
-        let start = plane * self.plane_stride + y * self.row_stride + bit / 8;
-        let byte = |at: usize| self.bytes.get(at).map_or(0, |&byte| u32::from(byte));
-        match self.bits {
-            16 => byte(start) | byte(start + 1) << 8,
-            bits => byte(start) >> (8 - bits - bit % 8) & ((1 << bits) - 1),
+/// Whatever the file's byte order, packed samples start at the highest bit.
+fn unpack(packed: &[u8], bits: usize, samples: &mut [u8]) {
+    let (mut bytes, mut held, mut count) = (packed.iter(), 0u32, 0);
+    for sample in samples.chunks_exact_mut(bits.div_ceil(8)) {
+        while count < bits {
+            (held, count) = (held << 8 | u32::from(*bytes.next().unwrap_or(&0)), count + 8);
         }
+        count -= bits;
+        sample.iter_mut().zip((held >> count & ((1 << bits) - 1)).to_le_bytes()).for_each(|(to, byte)| *to = byte);
     }
 }
 
-/// The JPEG decoder makes up what is missing, where the others fail.
-fn ensure_whole(decoder: &mut Decoder<Disguised>) -> Result<()> {
-    let (starts, lengths) = match decoder.get_chunk_type() {
-        ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
-        ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
-    };
-    let mut chunks = decoder.get_tag_u64_vec(starts)?.into_iter().zip(decoder.get_tag_u64_vec(lengths)?);
-    let file_bytes = decoder.inner().file_bytes()?;
-    ensure!(chunks.all(|(start, length)| start.saturating_add(length) <= file_bytes), "it is cut short");
-    Ok(())
+/// Sums of differences come out little-endian, and floats whose bytes were sorted by rank big-endian.
+fn undo_predictor(page: &Page, per_pixel: usize, row: &mut [u8]) {
+    match (page.predictor, page.bits / 8) {
+        (Predictor::Horizontal, 1) => accumulate::<1>(row, per_pixel, false),
+        (Predictor::Horizontal, 2) => accumulate::<2>(row, per_pixel, page.is_big_endian),
+        (Predictor::Horizontal, 4) => accumulate::<4>(row, per_pixel, page.is_big_endian),
+        (Predictor::Horizontal, _) => accumulate::<8>(row, per_pixel, page.is_big_endian),
+        (Predictor::FloatingPoint, bytes) => {
+            accumulate::<1>(row, per_pixel, false);
+            for (rank, ranked) in row.to_vec().chunks_exact(row.len() / bytes).enumerate() {
+                row[rank..].iter_mut().step_by(bytes).zip(ranked).for_each(|(to, byte)| *to = *byte);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn accumulate<const N: usize>(row: &mut [u8], per_pixel: usize, is_big_endian: bool) {
+    let samples = row.as_chunks_mut::<N>().0;
+    for channel in 0..per_pixel {
+        let mut sum = 0u64;
+        for sample in samples[channel..].iter_mut().step_by(per_pixel) {
+            if is_big_endian {
+                sample.reverse();
+            }
+            let mut word = [0; 8];
+            word[..N].copy_from_slice(sample);
+            sum = sum.wrapping_add(u64::from_le_bytes(word));
+            sample.copy_from_slice(&sum.to_le_bytes()[..N]);
+        }
+    }
 }
