@@ -1,4 +1,4 @@
-// Counts the pixels at each of 256 levels, from which the host finds Otsu's threshold.
+// Counts the pixels at each value, from which the host finds Otsu's threshold.
 #pragma once
 
 #include "region.cuh"
@@ -19,13 +19,12 @@ DEVICE void count_chunks(const CountJob& job) {
   const ChunkPair at(job.region);
   Values<Deep> values[2];
   read_values(job.pixels, at.x, at.y, values);
-  const u32 dropped_bits = Deep ? highest_bit(job.pixels.full_scale) - 7 : 0;
 #pragma unroll
   for (u32 i = 0; i < 2; ++i) {
     const u32 watched = watched_pixels(job.region, at.column(), at.region_row(i)) >> at.chunk % 2 * CHUNK;
 #pragma unroll
     for (u32 pixel = 0; pixel < CHUNK; ++pixel) {
-      atomicAdd(&block_histogram[value_at(values[i], pixel) >> dropped_bits], watched >> pixel & 1);
+      atomicAdd((Deep ? job.histogram : block_histogram) + value_at(values[i], pixel), watched >> pixel & 1);
     }
   }
 }

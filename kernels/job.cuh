@@ -151,6 +151,36 @@ struct Pixels {
   Bound saturation;
 };
 
+// Sample (i, j) is at data + j * stride + i * step. It serves the pixels whose x and y shift down to i and j.
+struct Channel {
+  const u8* data;
+  u32 stride;
+  u32 step;
+  u32 x_shift;
+  u32 y_shift;
+};
+
+enum ColorModel { NO_COLOR, RGB, YUV, BAYER_CELL };
+
+// The coefficients are in 8192ths.
+struct YuvToRgb {
+  int y_gain;
+  int y_black;
+  int chroma_zero;
+  int red_v;
+  int green_u;
+  int green_v;
+  int blue_u;
+  int y_white;
+  int rounding;
+};
+
+struct Colors {
+  Channel channels[4];
+  u32 model;
+  YuvToRgb yuv;
+};
+
 // The ROI and the tiles that cover it.
 struct Region {
   // A plane of bits with detect.mask, or null.
@@ -170,6 +200,7 @@ struct Region {
 
 struct Job {
   Pixels pixels;
+  Colors colors;
   Region region;
   u32 tile_count;
   // Whether any class is thresholded here or weighted.
@@ -185,5 +216,5 @@ struct Job {
 };
 
 static_assert(sizeof(Piece) == 64 && sizeof(HighMoments) == 48 && sizeof(Total) == 128 && sizeof(Blob) == 128 &&
-                  sizeof(Counters) == 32 && sizeof(Job) == 1480,
+                  sizeof(Counters) == 32 && sizeof(Job) == 1616,
               "the host allocates and fills these by size");

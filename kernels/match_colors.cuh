@@ -8,19 +8,6 @@
 // A lane takes this many pixels of one column.
 const u32 COLOR_ROWS = 8;
 
-enum ColorModel { RGB, YUV, BAYER_CELL };
-
-// The coefficients are in 8192ths.
-struct YuvToRgb {
-  int y_gain;
-  int y_black;
-  int chroma_zero;
-  int red_v;
-  int green_u;
-  int green_v;
-  int blue_u;
-};
-
 // Bounds are inclusive: in hundredths of a degree, in hundredths of a percent, and in samples.
 struct ColorClass {
   u32* matches;
@@ -35,13 +22,11 @@ struct ColorClass {
 struct ColorJob {
   Pixels pixels;
   Region region;
-  Channel channels[4];
-  u32 model;
-  YuvToRgb yuv;
+  Colors colors;
   u32 class_count;
   ColorClass classes[MAX_CLASSES];
 };
-static_assert(sizeof(ColorJob) == 496, "the host fills it");
+static_assert(sizeof(ColorJob) == 504, "the host fills it");
 
 struct Color {
   u32 red;
@@ -51,7 +36,7 @@ struct Color {
 
 template <bool Deep>
 DEVICE u32 sample_for(const ColorJob& job, u32 channel, u32 x, u32 y) {
-  const Channel& of = job.channels[channel];
+  const Channel& of = job.colors.channels[channel];
   return read_sample<Deep>(job.pixels, of, x >> of.x_shift, y >> of.y_shift);
 }
 
@@ -60,7 +45,7 @@ DEVICE u32 clamped_sample(int in_8192ths, u32 full_scale) {
 }
 
 DEVICE Color from_yuv(const ColorJob& job, int y, int u, int v) {
-  const YuvToRgb& k = job.yuv;
+  const YuvToRgb& k = job.colors.yuv;
   const u32 full_scale = job.pixels.full_scale;
   const int luma = k.y_gain * (y - k.y_black) + 4096;
   u -= k.chroma_zero;
@@ -79,10 +64,10 @@ DEVICE void read_colors(const ColorJob& job, u32 x, u32 first_y, Color (&colors)
     colors[i] =
         Color{sample_for<Deep>(job, 0, x, y[i]), sample_for<Deep>(job, 1, x, y[i]), sample_for<Deep>(job, 2, x, y[i])};
   }
-  if (job.model == YUV) {
+  if (job.colors.model == YUV) {
 #pragma unroll
     for (u32 i = 0; i < COLOR_ROWS; ++i) colors[i] = from_yuv(job, colors[i].red, colors[i].green, colors[i].blue);
-  } else if (job.model == BAYER_CELL) {
+  } else if (job.colors.model == BAYER_CELL) {
 #pragma unroll
     for (u32 i = 0; i < COLOR_ROWS; ++i) {
       colors[i] = Color{colors[i].red, (colors[i].green + colors[i].blue + 1) >> 1, sample_for<Deep>(job, 3, x, y[i])};

@@ -4,6 +4,7 @@
 // Weights of two bytes are measured a byte at a time.
 #pragma once
 
+#include "channels.cuh"
 #include "staging.cuh"
 
 // The sums of w, wx, wx² and wx³ along a row.
@@ -43,6 +44,13 @@ DEVICE RowWeights weigh_staged_row(const Job& job, const Class& of, u32 tile_x, 
     for (u32 four = 0; four < 4; ++four) row.bytes[4 * half + four] = bytes_of_four(weights, four, byte);
   }
   row.saturated = __byte_perm(saturated[0], saturated[1], 0x5410);
+  if (job.colors.model != NO_COLOR && byte == 0) {
+    const u32 y = smaller(tile_y + this_lane(), job.region.bottom - 1);
+#pragma unroll 1
+    for (u32 x = 0; x < smaller(TILE, job.region.right - tile_x); ++x) {
+      row.saturated |= u32{is_clipped<Deep>(job.pixels, job.colors, tile_x + x, y)} << x;
+    }
+  }
   return row;
 }
 

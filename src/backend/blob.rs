@@ -20,7 +20,7 @@ pub struct Blob {
     pub first_x: u16,
     /// An index into the plan's classes.
     pub class: u16,
-    /// 1 if the class is weighted and a pixel is at full scale, else 0.
+    /// 1 if the class is weighted and a channel of one of its pixels is clipped, else 0.
     pub saturated: u32,
 }
 

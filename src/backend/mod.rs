@@ -20,7 +20,7 @@ pub use demand::Demand;
 pub use filter::Filter;
 pub use fit::PlanError;
 pub use images::{Images, Mask, Reference};
-pub use otsu::{Histogram, otsu_values};
+pub use otsu::otsu_values;
 pub use plan::{ClassPlan, DEFAULT_CLASS, Plan};
 pub use segmenter::{ColorRange, Difference, Segmenter};
 pub use settings::{

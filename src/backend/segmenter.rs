@@ -65,8 +65,13 @@ impl ColorRange {
         let [darkest, lightest] = class.value.unwrap_or([0.0, 100.0]);
         // Rounding the distance from the top up rounds the bound itself down.
         let lightest = full_scale - Level::Percent(100.0 - lightest).at(full_scale);
+        const TURN: u32 = 6 * ColorRange::HUE_SECTOR;
         Self {
-            hue: class.hue.map_or([0, 6 * Self::HUE_SECTOR], hundredths),
+            // 360° is 0°, except as the end of the whole circle.
+            hue: match class.hue.map(hundredths) {
+                None | Some([0, TURN]) => [0, TURN],
+                Some(bounds) => bounds.map(|bound| bound % TURN),
+            },
             saturation: class.saturation.map_or([0, Self::FULL_SATURATION], hundredths),
             value: Level::Percent(darkest).at(full_scale)..=lightest,
         }

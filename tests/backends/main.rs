@@ -109,6 +109,16 @@ fn adaptation_outlasts_other_classes() {
 }
 
 #[test]
+fn red_is_at_0_and_360_degrees() {
+    stages::red_is_at_0_and_360_degrees(&|| backends(&[1]));
+}
+
+#[test]
+fn one_clipped_channel_saturates() {
+    stages::one_clipped_channel_saturates(&|| backends(&[1]));
+}
+
+#[test]
 fn large_mixed_frames() {
     stages::large_mixed_frames(&|| backends(&[1, 5]));
 }

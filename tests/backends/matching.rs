@@ -1,6 +1,6 @@
 //! Decides which pixels match and what they weigh, one pixel at a time.
 
-use super::samples::{rgb, value};
+use super::samples::{is_clipped, rgb, value};
 use centroidd::backend::{ClassPlan, ColorRange, Difference, Plan, Polarity, Reference, Segmenter, otsu_values};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -49,11 +49,12 @@ impl Scene<'_> {
             }
         }
         let weight = |&intensity: &i64| class.baseline.map_or(1, |baseline| baseline.abs_diff(intensity.max(0) as u16));
-        let full_scale = i64::from(self.plan.layout.depth().full_scale());
         Matches {
             mask: allowed(mask),
             weights: intensities.iter().map(weight).collect(),
-            saturated: self.values.iter().map(|&value| class.baseline.is_some() && value == full_scale).collect(),
+            saturated: self.each(|x, y| {
+                class.baseline.is_some() && is_clipped(self.pixels, &self.plan.layout, self.plan.yuv, x, y)
+            }),
         }
     }
 
@@ -66,11 +67,9 @@ impl Scene<'_> {
         match segmenter {
             Segmenter::Brightness(range) => within(self.values.clone(), range.clone().into_inner()),
             Segmenter::Otsu { max } => {
-                let (bits, mut histogram) = (self.plan.layout.depth().bits, [0; 256]);
-                self.each(|x, y| {
-                    histogram[self.value(x, y) as usize >> (bits - 8)] += u32::from(self.is_allowed(x, y))
-                });
-                within(self.values.clone(), otsu_values(&histogram, bits, *max).into_inner())
+                let mut histogram = vec![0; 1 << self.plan.layout.depth().bits];
+                self.each(|x, y| histogram[self.value(x, y) as usize] += u32::from(self.is_allowed(x, y)));
+                within(self.values.clone(), otsu_values(&histogram, *max).into_inner())
             }
             Segmenter::Color(range) => {
                 let color = |x, y| rgb(self.pixels, &self.plan.layout, self.plan.yuv, x, y);

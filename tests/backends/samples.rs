@@ -63,6 +63,16 @@ pub fn rgb(pixels: &[u8], layout: &Layout, yuv: Option<YuvToRgb>, x: usize, y: u
         .map(|more| ((luma + more + 4096) >> 13).clamp(0, layout.depth().full_scale().into()))
 }
 
+/// Whether red, green, blue or grey is at the limit of the signal. Any site of a Bayer cell counts, and alpha does not.
+pub fn is_clipped(pixels: &[u8], layout: &Layout, yuv: Option<YuvToRgb>, x: usize, y: usize) -> bool {
+    if let Some(yuv) = yuv {
+        return yuv.is_clipped(components(pixels, layout, x, y).map(|sample| sample as u16));
+    }
+    let channels = if layout.format() == Format::Rgba { 3 } else { 4 };
+    let mut places = places(layout.format(), x, y).into_iter().take(channels).flatten();
+    places.any(|place| sample(pixels, layout, place) == i64::from(layout.white()))
+}
+
 pub fn channel_sums(pixels: &[u8], layout: &Layout, roi: Rect) -> [u64; 4] {
     let is_bayer = matches!(layout.format(), Format::Bayer(_));
     std::array::from_fn(|channel| {

@@ -1,6 +1,6 @@
 //! What every back end must get right beyond fixed brightness ranges.
 
-use super::cases::{Case, Pattern, pick, random_detect};
+use super::cases::{Case, FORMATS, Pattern, pick, random_detect};
 use super::stage_cases::{Setup, Stage, paint, random_mask, random_reference};
 use super::{Bench, Factory, gray, weighted};
 use centroidd::backend::{ClassKind, ClassSettings, DetectSettings, Images, Level, Plan, Polarity, Reference};
@@ -59,6 +59,48 @@ pub fn adaptation_outlasts_other_classes(open: Factory) {
         let plan = Arc::new(Plan::with_images(layout, &DetectSettings::default(), &classes, &images).unwrap());
         let white = Case { plan, pixels: vec![255; layout.byte_len()], pattern: Pattern::Solid };
         assert_eq!(bench.check(&white, &format!("classes {names:?}")).found, found);
+    }
+}
+
+/// Pure red lies at both ends of the hue circle.
+pub fn red_is_at_0_and_360_degrees(open: Factory) {
+    let (mut bench, layout) = (Bench::new(open), Layout::packed(3, 1, Format::Rgb, Depth::EIGHT).unwrap());
+    let just_below_at_and_just_above = vec![255, 0, 9, 255, 0, 0, 255, 9, 0];
+    for (hue, columns) in [
+        ([350.0, 360.0], (0, 1)),
+        ([350.0, 0.0], (0, 1)),
+        ([360.0, 360.0], (1, 1)),
+        ([360.0, 0.0], (1, 1)),
+        ([0.0, 0.0], (1, 1)),
+        ([360.0, 10.0], (1, 2)),
+        ([0.0, 360.0], (0, 2)),
+    ] {
+        let class = ClassSettings { kind: ClassKind::Color, hue: Some(hue), ..Default::default() };
+        let blank = Case::new(layout, Pattern::Solid, &DetectSettings::default(), &[class]);
+        let blobs = bench.check(&Case { pixels: just_below_at_and_just_above.clone(), ..blank }, "red").blobs;
+        assert_eq!(blobs.iter().map(|blob| (blob.left, blob.right)).collect::<Vec<_>>(), [columns], "{hue:?}");
+    }
+}
+
+/// One sample at the signal's limit saturates its object, and one just below does not.
+pub fn one_clipped_channel_saturates(open: Factory) {
+    let mut bench = Bench::new(open);
+    let class = [ClassSettings { min: Some(Level::Sample(0).into()), ..weighted(true) }];
+    let layouts =
+        FORMATS.into_iter().flat_map(|format| [8, 10].map(|bits| Layout::packed(70, 4, format, Depth::bits(bits))));
+    for layout in layouts.flatten() {
+        let mut case = Case::new(layout, Pattern::Solid, &DetectSettings::default(), &class);
+        let (depth, is_yuv) = (layout.depth(), case.plan.yuv.is_some());
+        let bytes = |sample: u16| sample.to_le_bytes()[..depth.bytes()].to_vec();
+        for (index, channel) in layout.channels().into_iter().enumerate().take(if is_yuv { 1 } else { 4 }) {
+            let is_alpha = layout.format() == Format::Rgba && index == 3;
+            for (sample, is_saturated) in [(layout.white(), !is_alpha), (layout.white() - 1, false)] {
+                case.pixels = bytes(1 << (depth.bits - 1)).repeat(layout.byte_len() / depth.bytes());
+                case.pixels[channel.at_pixel(67, 3)..][..depth.bytes()].copy_from_slice(&bytes(sample));
+                let saturated = bench.check(&case, "clipped").blobs[0].saturated;
+                assert_eq!(saturated, u32::from(is_saturated), "{sample} in channel {index} of {layout}");
+            }
+        }
     }
 }
 

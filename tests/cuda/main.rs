@@ -82,6 +82,16 @@ fn adaptation_outlasts_other_classes() {
 }
 
 #[test]
+fn red_is_at_0_and_360_degrees() {
+    suite::stages::red_is_at_0_and_360_degrees(&modules);
+}
+
+#[test]
+fn one_clipped_channel_saturates() {
+    suite::stages::one_clipped_channel_saturates(&modules);
+}
+
+#[test]
 fn large_mixed_frames() {
     suite::stages::large_mixed_frames(&modules);
 }

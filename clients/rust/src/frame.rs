@@ -60,7 +60,7 @@ pub struct Object {
     pub minor: Option<f64>,
     /// It touches the border of the frame or of the region of interest.
     pub edge: bool,
-    /// With intensity weighting, whether a pixel is at full scale.
+    /// With intensity weighting, whether a pixel is clipped.
     pub saturated: Option<bool>,
     pub moments: Option<RawMoments>,
     pub central: Option<CentralMoments>,

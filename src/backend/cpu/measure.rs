@@ -1,5 +1,6 @@
 //! Turns one class's mask rows into components, and hands each on as soon as it is finished.
 
+use super::clipping::Clipping;
 use super::component::{Component, Sum, power_sums};
 use super::label::Labels;
 use super::mask::{Mask, MaskRow};
@@ -19,6 +20,7 @@ pub struct Measurer<S> {
     reach: u16,
     split: bool,
     weighted: bool,
+    clipping: Option<Clipping>,
     columns: Vec<ColumnSums>,
     /// The latest row. It stands for all from `current_top` on, and is counted once another differs.
     current: Box<Row>,
@@ -43,6 +45,7 @@ impl<S: Sum> Measurer<S> {
             reach,
             split: plan.classes[class].split,
             weighted: plan.classes[class].baseline.is_some(),
+            clipping: Clipping::new(plan),
             columns: ColumnSums::across(plan.roi),
             current: Box::new(Row::new(width)),
             current_top: 0,
@@ -73,7 +76,7 @@ impl<S: Sum> Measurer<S> {
 
     /// Takes the strip's next row.
     #[inline(always)]
-    pub fn push(&mut self, simd: impl Simd, y: u32, row: MaskRow) {
+    pub fn push(&mut self, simd: impl Simd, pixels: &[u8], y: u32, row: MaskRow) {
         // A row that repeats the one before, as empty and solid rows do, keeps its runs and their labels.
         if !row.mask.equals(self.current.runs.mask()) {
             self.advance(simd, y, row.mask);
@@ -83,6 +86,12 @@ impl<S: Sum> Measurer<S> {
                 #[inline(always)]
                 || self.add_weights(simd, y, weights),
             );
+            if self.clipping.is_some() {
+                simd.run(
+                    #[inline(always)]
+                    || self.note_clipping(pixels, y),
+                );
+            }
         }
     }
 
@@ -180,6 +189,16 @@ impl<S: Sum> Measurer<S> {
             let component = &mut self.components[usize::from(span.label)];
             component.add(along, down);
             component.saturated |= saturated;
+        }
+    }
+
+    #[inline(always)]
+    fn note_clipping(&mut self, pixels: &[u8], y: u32) {
+        let Some(clipping) = &self.clipping else { return };
+        for span in self.current.spans() {
+            let saturated = &mut self.components[usize::from(span.label)].saturated;
+            *saturated =
+                *saturated || clipping.is_in(pixels, y, self.current.runs.mask(), span.start.into()..span.end.into());
         }
     }
 

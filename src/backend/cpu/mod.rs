@@ -2,6 +2,7 @@
 //!
 //! Each thread scans a strip of the frame, and the objects that cross strips are joined afterwards.
 
+mod clipping;
 mod component;
 mod contacts;
 mod grey;
@@ -25,7 +26,7 @@ pub use grey::pixel_values;
 pub use picture::ClassMasks;
 pub use simd::InstructionSet;
 
-use super::{Backend, ComputeSettings, Detections, Plan, Reference};
+use super::{Backend, ComputeSettings, Detections, Plan, Reference, otsu_values};
 use crate::ring::{Allocator, Frame, Heap, SLACK};
 use anyhow::{Context, Result, ensure};
 use seams::Stitcher;
@@ -49,6 +50,7 @@ pub fn open_with(settings: &ComputeSettings, instructions: InstructionSet) -> Re
         strips: Vec::new(),
         memory: Memory::default(),
         stitcher: Stitcher::default(),
+        histogram: Vec::new(),
         submitted: None,
     }))
 }
@@ -61,6 +63,7 @@ struct Cpu {
     strips: Vec<Box<dyn Strip>>,
     memory: Memory,
     stitcher: Stitcher,
+    histogram: Vec<u32>,
     submitted: Option<Frame>,
 }
 
@@ -108,8 +111,11 @@ impl Backend for Cpu {
         let (mut frame, plan) = self.submitted.take().zip(self.plan.as_ref()).context("no frame was submitted")?;
         if Segmentation::needs_histogram(plan) {
             frame = self.workers.scan(frame, &mut self.strips, |strip, pixels| strip.count(pixels))?;
-            let histogram = from_fn(|bin| self.strips.iter().map(|strip| strip.histogram()[bin]).sum());
-            self.strips.iter_mut().for_each(|strip| strip.segmentation().set_thresholds(&histogram));
+            self.histogram.clear();
+            self.histogram.resize(1 << plan.layout.depth().bits, 0);
+            self.strips.iter_mut().for_each(|strip| strip.segmentation().add_counts_to(&mut self.histogram));
+            let min = *otsu_values(&self.histogram, u16::MAX).start();
+            self.strips.iter_mut().for_each(|strip| strip.segmentation().set_thresholds(min));
         }
         let frame = self.workers.scan(frame, &mut self.strips, |strip, pixels| strip.scan(pixels))?;
         detections.clear();

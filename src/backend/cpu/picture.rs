@@ -2,7 +2,7 @@
 
 use super::segment::{Memory, Segmentation};
 use super::simd::{BLOCK, InstructionSet, Simd, WithSimd};
-use crate::backend::Plan;
+use crate::backend::{Plan, otsu_values};
 
 /// Given every frame, it adapts its backgrounds exactly as a back end does.
 #[derive(Default)]
@@ -32,8 +32,10 @@ impl WithSimd for Masks<'_> {
     fn with<V: Simd>(self, simd: V) -> Vec<u8> {
         let Self { plan: plan @ Plan { layout, roi, .. }, pixels, segmentation } = self;
         if Segmentation::needs_histogram(plan) {
-            let histogram = segmentation.count(simd, pixels);
-            segmentation.set_thresholds(&histogram);
+            let mut histogram = vec![0; 1 << layout.depth().bits];
+            segmentation.count(simd, pixels);
+            segmentation.add_counts_to(&mut histogram);
+            segmentation.set_thresholds(*otsu_values(&histogram, u16::MAX).start());
         }
         let width = layout.width() as usize;
         let mut masks = vec![0; width * layout.height() as usize];

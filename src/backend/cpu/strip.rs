@@ -7,7 +7,7 @@ use super::segment::{Memory, Segmentation};
 use super::simd::{InstructionSet, Simd, WithSimd};
 use super::sums::ChannelSums;
 use super::survivors::Survivors;
-use crate::backend::{Histogram, Plan};
+use crate::backend::Plan;
 use std::ops::Range;
 
 pub trait Strip: Send {
@@ -18,8 +18,6 @@ pub trait Strip: Send {
 
     /// Replaces the histogram with that of its part of `pixels`.
     fn count(&mut self, pixels: &[u8]);
-
-    fn histogram(&self) -> &Histogram;
 
     /// Replaces the findings with those in `pixels`, a whole frame and the slack after it.
     fn scan(&mut self, pixels: &[u8]);
@@ -68,7 +66,6 @@ struct Scanner<V, S> {
     simd: V,
     rows: Range<u32>,
     segmentation: Segmentation,
-    histogram: Histogram,
     measurers: Vec<Measurer<S>>,
     channels: ChannelSums,
     sums: [u64; 4],
@@ -79,7 +76,6 @@ impl<V: Simd, S: Sum> Scanner<V, S> {
         Self {
             simd,
             segmentation: Segmentation::new(plan, rows.clone(), memory),
-            histogram: [0; 256],
             measurers: (0..plan.classes.len()).map(|class| Measurer::new(plan, class, &rows)).collect(),
             channels: ChannelSums::new(plan, &rows),
             sums: [0; 4],
@@ -99,14 +95,10 @@ impl<V: Simd, S: Sum> Strip for Scanner<V, S> {
 
     fn count(&mut self, pixels: &[u8]) {
         let simd = self.simd;
-        self.histogram = simd.run(
+        simd.run(
             #[inline(always)]
             || self.segmentation.count(simd, pixels),
         );
-    }
-
-    fn histogram(&self) -> &Histogram {
-        &self.histogram
     }
 
     fn scan(&mut self, pixels: &[u8]) {
@@ -119,7 +111,7 @@ impl<V: Simd, S: Sum> Strip for Scanner<V, S> {
                     simd,
                     pixels,
                     #[inline(always)]
-                    |class, y, row| self.measurers[class].push(simd, y, row),
+                    |class, y, row| self.measurers[class].push(simd, pixels, y, row),
                 );
             },
         );

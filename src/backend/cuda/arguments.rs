@@ -1,32 +1,8 @@
 //! The arguments of the kernels that run before `measure_tiles`. Each kernel's source has the same
 //! layout, and explains the fields.
 
-use super::job::{Pixels, Range, Region};
+use super::job::{Channel, Colors, Pixels, Range, Region};
 use crate::backend::{MAX_CLASSES, Polarity};
-use crate::frame;
-
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Channel {
-    pub data: u64,
-    stride: u32,
-    step: u32,
-    x_shift: u32,
-    y_shift: u32,
-}
-
-impl Channel {
-    /// `address` is where the GPU sees the start of the frame's buffer.
-    pub fn new(channel: &frame::Channel, address: u64) -> Self {
-        Self {
-            data: address + channel.offset as u64,
-            stride: channel.stride as u32,
-            step: channel.step as u32,
-            x_shift: channel.x_shift.into(),
-            y_shift: channel.y_shift.into(),
-        }
-    }
-}
 
 #[repr(C)]
 pub struct SumJob {
@@ -44,13 +20,6 @@ pub struct CountJob {
     pub histogram: u64,
 }
 
-#[repr(u32)]
-pub enum ColorModel {
-    Rgb,
-    Yuv,
-    BayerCell,
-}
-
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct ColorClass {
@@ -64,9 +33,7 @@ pub struct ColorClass {
 pub struct ColorJob {
     pub pixels: Pixels,
     pub region: Region,
-    pub channels: [Channel; 4],
-    pub model: ColorModel,
-    pub yuv: [i32; 7],
+    pub colors: Colors,
     pub class_count: u32,
     pub classes: [ColorClass; MAX_CLASSES],
 }
@@ -93,7 +60,7 @@ pub struct CompareJob {
     pub differences: Range,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Integral {
     pub sums: u64,
@@ -135,6 +102,6 @@ pub struct MorphJob {
 }
 
 const _: () = {
-    assert!(size_of::<SumJob>() == 104 && size_of::<CountJob>() == 112 && size_of::<ColorJob>() == 496);
+    assert!(size_of::<SumJob>() == 104 && size_of::<CountJob>() == 112 && size_of::<ColorJob>() == 504);
     assert!(size_of::<CompareJob>() == 168 && size_of::<LocalJob>() == 176 && size_of::<MorphJob>() == 64);
 };

@@ -1,7 +1,8 @@
 //! The argument of the kernels that find objects. `kernels/job.cuh` has the same layout, and explains each field.
 
+use super::needs::Needs;
 use crate::backend::{ClassPlan, Connectivity, LUMA, MAX_CLASSES, Plan, Segmenter};
-use crate::frame::{Depth, Format, Layout};
+use crate::frame::{self, Depth, Format, Layout};
 use std::ops::RangeInclusive;
 
 pub const TILE: u32 = 32;
@@ -91,7 +92,11 @@ impl Class {
         Self {
             values: match &class.segmenter {
                 Segmenter::Brightness(values) => Range::new(values, depth),
-                _ => Range::nothing(depth),
+                Segmenter::Otsu { .. }
+                | Segmenter::Color(_)
+                | Segmenter::Background { .. }
+                | Segmenter::Local { .. }
+                | Segmenter::Nothing => Range::nothing(depth),
             },
             weight_bytes: class.baseline.map_or(0, |_| depth.bytes() as u32),
             baseline: repeat(class.baseline.unwrap_or(0), depth),
@@ -152,7 +157,7 @@ impl Pixels {
         };
         let (depth, plane) = (layout.depth(), layout.planes()[0]);
         Self {
-            data: 0,
+            data: plane.offset as u64,
             stride: plane.stride as u32,
             is_aligned: u32::from((plane.offset | plane.stride) % QUAD_BYTES == 0),
             format,
@@ -163,6 +168,65 @@ impl Pixels {
             phase_x: phase_x as u32,
             phase_y: phase_y as u32,
             saturation: Bound::at_least(depth.full_scale(), depth),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Channel {
+    pub data: u64,
+    stride: u32,
+    step: u32,
+    x_shift: u32,
+    y_shift: u32,
+}
+
+impl Channel {
+    /// `address` is where the GPU sees the start of the frame's buffer.
+    pub fn new(channel: &frame::Channel, address: u64) -> Self {
+        Self {
+            data: address + channel.offset as u64,
+            stride: channel.stride as u32,
+            step: channel.step as u32,
+            x_shift: channel.x_shift.into(),
+            y_shift: channel.y_shift.into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(u32)]
+enum ColorModel {
+    #[default]
+    None,
+    Rgb,
+    Yuv,
+    BayerCell,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Colors {
+    channels: [Channel; 4],
+    model: ColorModel,
+    yuv: [i32; 9],
+}
+
+impl Colors {
+    fn new(plan: &Plan) -> Self {
+        let (channels, yuv) = (plan.layout.channels(), plan.yuv.unwrap_or_default());
+        Self {
+            channels: std::array::from_fn(|index| {
+                channels.get(index).map_or_else(Channel::default, |it| Channel::new(it, 0))
+            }),
+            model: match plan.layout.format() {
+                Format::Gray => ColorModel::None,
+                Format::Bayer(_) => ColorModel::BayerCell,
+                _ if plan.yuv.is_some() => ColorModel::Yuv,
+                _ => ColorModel::Rgb,
+            },
+            yuv: [yuv.y_gain, yuv.y_black, yuv.chroma_zero, yuv.rv, yuv.gu, yuv.gv, yuv.bu, yuv.y_white, yuv.rounding],
         }
     }
 }
@@ -212,6 +276,7 @@ impl Region {
 #[repr(C)]
 pub struct Job {
     pub pixels: Pixels,
+    pub colors: Colors,
     pub region: Region,
     pub tile_count: u32,
     pub reads_frame: u32,
@@ -224,7 +289,7 @@ pub struct Job {
     pub classes: [Class; MAX_CLASSES],
 }
 
-const _: () = assert!(size_of::<Job>() == 1480);
+const _: () = assert!(size_of::<Job>() == 1616);
 
 impl Job {
     /// Frames with up to this many objects in a class take one pass, whatever the cap.
@@ -237,9 +302,10 @@ impl Job {
         let keeps_values = plan.classes.iter().any(|class| class.baseline.is_some());
         Self {
             pixels: Pixels::new(&plan.layout),
+            colors: Colors::new(plan),
             region,
             tile_count,
-            reads_frame: u32::from(keeps_values || !plan.classes.iter().all(is_segmented_first)),
+            reads_frame: u32::from(keeps_values || !Needs::of_each(plan).all(|needs| needs.plane_of_matches)),
             is_eight_connected: u32::from(plan.connectivity == Connectivity::Eight),
             keeps_values: keeps_values.into(),
             blob_capacity: plan.max_objects.max(Self::LEAST_BLOB_CAPACITY),
@@ -254,7 +320,9 @@ impl Job {
 
     /// `address` is where the GPU sees the start of the frame's buffer.
     pub fn read_from(&mut self, address: u64, layout: &Layout) {
-        self.pixels.data = address + layout.planes()[0].offset as u64;
+        let data = address + layout.planes()[0].offset as u64;
+        let moved = data.wrapping_sub(std::mem::replace(&mut self.pixels.data, data));
+        self.colors.channels.iter_mut().for_each(|channel| channel.data = channel.data.wrapping_add(moved));
     }
 
     /// The dynamic shared memory of `kernels/staging.cuh`.
@@ -262,14 +330,5 @@ impl Job {
         let rows_of_bits = self.class_count * TILES_PER_BLOCK * TILE * 4;
         let row_of_values = TILES_PER_BLOCK * TILE * (1 + self.pixels.is_deep) + QUAD_BYTES as u32;
         rows_of_bits + self.keeps_values * TILE * row_of_values
-    }
-}
-
-/// Whether earlier kernels find the class's pixels, rather than `measure_tiles` as it reads them.
-pub fn is_segmented_first(class: &ClassPlan) -> bool {
-    match class.segmenter {
-        Segmenter::Nothing => false,
-        Segmenter::Brightness(_) | Segmenter::Otsu { .. } => class.open + class.close > 0,
-        Segmenter::Color(_) | Segmenter::Background { .. } | Segmenter::Local { .. } => true,
     }
 }

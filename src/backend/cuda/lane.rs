@@ -1,8 +1,8 @@
 //! One frame's way through the GPU. With two lanes, an upload overlaps the previous frame's kernels.
 
+use super::delivery::Delivery;
 use super::driver::Checked;
 use super::memory::Buffer;
-use super::outbox::Outbox;
 use crate::backend::Wait;
 use anyhow::Result;
 use cust::event::{Event, EventFlags};
@@ -10,7 +10,7 @@ use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUresult};
 use std::ops::Range;
 
-/// How often a spinning wait looks at the outbox before it asks the driver whether all is well.
+/// How often a spinning wait looks at the delivery before it asks the driver whether all is well.
 const SPINS_PER_QUERY: u32 = 4096;
 
 pub struct Lane {
@@ -40,8 +40,8 @@ impl Lane {
         Ok(address)
     }
 
-    /// Waits for the kernels on this lane to fill the outbox.
-    pub fn wait(&self, wait: Wait, outbox: &Outbox) -> Result<()> {
+    /// Waits for the kernels on this lane to fill the delivery.
+    pub fn wait(&self, wait: Wait, delivery: &Delivery) -> Result<()> {
         if wait == Wait::Block {
             self.finished.record(&self.stream).checked()?;
             return self.finished.synchronize().checked();
@@ -49,7 +49,7 @@ impl Lane {
         // The objects reach memory microseconds before the driver reports their kernel's end.
         loop {
             for _ in 0..SPINS_PER_QUERY {
-                if outbox.is_delivered() {
+                if delivery.has_arrived() {
                     return Ok(());
                 }
                 std::hint::spin_loop();

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod backgrounds;
+mod delivery;
 mod driver;
 mod gpu;
 mod job;
@@ -10,7 +11,7 @@ mod kernels;
 mod lane;
 mod memory;
 mod module;
-mod outbox;
+mod needs;
 mod planes;
 mod route;
 mod segmentation;
@@ -93,25 +94,25 @@ impl Cuda {
     fn detect(&mut self, flight: &InFlight, detections: &mut Detections) -> Result<()> {
         let lane = &self.lanes[flight.lane];
         self.workspace.prepare(&self.gpu, &flight.plan)?;
-        let Workspace { job, outbox, segmentation, statistics, .. } = &mut self.workspace;
+        let Workspace { job, delivery, segmentation, statistics, .. } = &mut self.workspace;
         let frame =
             Launches { kernels: &self.kernels, stream: &lane.stream, plan: &flight.plan, address: flight.address };
         job.read_from(flight.address, &flight.plan.layout);
         statistics.gather(&frame, job)?;
         segmentation.queue(&frame, job)?;
-        outbox.expect_delivery();
+        delivery.expect();
         frame.find_objects(job)?;
-        lane.wait(self.wait, outbox)?;
+        lane.wait(self.wait, delivery)?;
         detections.clear();
-        detections.found = outbox.found()?;
+        detections.found = delivery.found()?;
         if flight.plan.demand.has(Field::Channels) {
             detections.sums = statistics.sums();
         }
-        if !outbox.take(&detections.found, &mut detections.blobs) {
-            outbox.expect_delivery();
+        if !delivery.take(&detections.found, &mut detections.blobs) {
+            delivery.expect();
             frame.find_survivors(job)?;
-            lane.wait(self.wait, outbox)?;
-            ensure!(outbox.take(&outbox.found()?, &mut detections.blobs), "the kernels kept more objects than fit");
+            lane.wait(self.wait, delivery)?;
+            ensure!(delivery.take(&delivery.found()?, &mut detections.blobs), "the kernels kept more objects than fit");
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! How a frame gets from its ring slot to the kernels.
 
 use super::gpu::Properties;
-use super::job::is_segmented_first;
-use crate::backend::{ClassPlan, Plan, Segmenter, Transfer};
-use crate::frame::Format;
+use super::job::QUAD_BYTES;
+use super::needs::Needs;
+use crate::backend::{Plan, Transfer};
+use crate::frame::{Depth, Format};
 use centroidd_client::Field;
 use std::ops::Range;
 
@@ -27,20 +28,25 @@ impl Route {
     }
 }
 
-/// Whether one kernel reads the frame, in whole lines.
+/// Whether one kernel reads the frame, and asks for each of its lines once.
 pub fn reads_once(plan: &Plan) -> bool {
-    let is_read_in_lines = |class: &ClassPlan| !matches!(class.segmenter, Segmenter::Otsu { .. } | Segmenter::Color(_));
+    let (layout, plane) = (&plan.layout, plan.layout.planes()[0]);
+    // With wider pixels a load takes only part of each line that it touches, and Bayer rows are read for two rows.
+    let has_plain_bytes = matches!(layout.format(), Format::Gray | Format::Nv12 | Format::Planar { .. })
+        && layout.depth() == Depth::EIGHT
+        && (plane.offset | plane.stride).is_multiple_of(QUAD_BYTES);
     let has_one_reader = match &plan.classes[..] {
         [class] if class.baseline.is_none() => true,
-        classes => !classes.iter().any(is_segmented_first),
+        _ => !Needs::of_each(plan).any(|needs| needs.plane_of_matches),
     };
-    has_one_reader && !plan.demand.has(Field::Channels) && plan.classes.iter().all(is_read_in_lines)
+    let reads_again =
+        plan.demand.has(Field::Channels) || Needs::of_each(plan).any(|needs| needs.histogram || needs.colors);
+    has_plain_bytes && has_one_reader && !reads_again
 }
 
 /// The bytes of a frame that the kernels read for this plan.
 pub fn needed_bytes(plan: &Plan) -> Range<usize> {
-    let reads_more = |class: &ClassPlan| matches!(class.segmenter, Segmenter::Color(_) | Segmenter::Local { .. });
-    if plan.demand.has(Field::Channels) || plan.classes.iter().any(reads_more) {
+    if plan.demand.has(Field::Channels) || Needs::of_each(plan).any(|needs| needs.colors || needs.window.is_some()) {
         return 0..plan.layout.byte_len();
     }
     let (mut first, mut last) = (plan.roi.y as usize, plan.roi.bottom() as usize - 1);
@@ -48,4 +54,24 @@ pub fn needed_bytes(plan: &Plan) -> Range<usize> {
         (first, last) = (first & !1, last | 1);
     }
     plan.layout.row(0, first).start..plan.layout.row(0, last).end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::DetectSettings;
+    use crate::frame::{BayerOrder, Layout};
+
+    #[test]
+    fn only_aligned_bytes_of_luma_are_read_once() {
+        let is_read_once = |width, format, bits| {
+            let layout = Layout::packed(width, 4, format, Depth::bits(bits)).unwrap();
+            reads_once(&Plan::new(layout, &DetectSettings::default(), &[].into()).unwrap())
+        };
+        assert!(is_read_once(64, Format::Gray, 8) && is_read_once(64, Format::Nv12, 8));
+        assert!(!is_read_once(66, Format::Gray, 8) && !is_read_once(64, Format::Gray, 10));
+        for format in [Format::Yuyv, Format::Rgb, Format::Bayer(BayerOrder::Rggb)] {
+            assert!(!is_read_once(64, format, 8), "{format:?}");
+        }
+    }
 }

@@ -1,15 +1,13 @@
 //! Finds the pixels of the classes that need more than a brightness range, as planes of bits.
 
-use super::arguments::{
-    Channel, ColorClass, ColorJob, ColorModel, CompareJob, Integral, IntegrateJob, LocalJob, MorphJob, polarity_code,
-};
+use super::arguments::{ColorClass, ColorJob, CompareJob, Integral, IntegrateJob, LocalJob, MorphJob, polarity_code};
 use super::backgrounds::Backgrounds;
-use super::job::{Class, Job, Range, Region, TILE, is_segmented_first};
+use super::job::{Class, Job, Range, Region, TILE};
 use super::kernels::Launches;
 use super::memory::Buffer;
+use super::needs::Needs;
 use super::planes;
 use crate::backend::{ClassPlan, ClassSettings, MAX_CLASSES, Plan, Segmenter};
-use crate::frame::{self, Format};
 use anyhow::Result;
 
 /// The pixels that a thread reads at a time.
@@ -25,7 +23,6 @@ struct ClassPlanes {
 pub struct Segmentation {
     classes: [ClassPlanes; MAX_CLASSES],
     pub backgrounds: Backgrounds,
-    channels: Vec<frame::Channel>,
     mask: Buffer,
     /// Morphology goes back and forth between a class's matches and this.
     spare_bits: Buffer,
@@ -44,16 +41,15 @@ impl Segmentation {
         let bits_bytes = job.region.words() * size_of::<u32>();
         let values_bytes = (job.region.plane_width * plan.layout.height()) as usize * plan.layout.depth().bytes();
         self.backgrounds.follow(plan, &job.region)?;
-        for (index, planes) in self.classes.iter_mut().enumerate() {
-            let Some(class) = plan.classes.get(index).filter(|class| is_segmented_first(class)) else { continue };
-            job.classes[index].matches = planes.matches.reserve(bits_bytes)?;
-            self.spare_bits.reserve(bits_bytes)?;
-            let has_differences = matches!(class.segmenter, Segmenter::Background { .. } | Segmenter::Local { .. });
-            if has_differences && class.baseline.is_some() {
-                job.classes[index].weights = planes.weights.reserve(values_bytes)?;
+        for ((needs, planes), class) in Needs::of_each(plan).zip(&mut self.classes).zip(&mut job.classes) {
+            if needs.plane_of_matches {
+                class.matches = planes.matches.reserve(bits_bytes)?;
+                self.spare_bits.reserve(bits_bytes)?;
+            }
+            if needs.plane_of_weights {
+                class.weights = planes.weights.reserve(values_bytes)?;
             }
         }
-        self.channels = plan.layout.channels();
         self.integral = integral_for(plan);
         if let Some(integral) = &mut self.integral {
             let entries = (integral.pitch * (integral.bottom - integral.top + 1)) as usize;
@@ -66,19 +62,19 @@ impl Segmentation {
     pub fn queue(&self, frame: &Launches, job: &Job) -> Result<()> {
         let Job { pixels, region, .. } = *job;
         self.match_colors(frame, job)?;
-        let shared =
-            self.integral.map(|integral| IntegrateJob { pixels, region, integral, values: self.values.address() });
-        shared.iter().try_for_each(|shared| frame.integrate(shared))?;
+        let integral = self.integral.unwrap_or_default();
+        let shared = IntegrateJob { pixels, region, integral, values: self.values.address() };
+        self.integral.iter().try_for_each(|_| frame.integrate(&shared))?;
 
         for (index, (class, on_device)) in frame.plan.classes.iter().zip(&job.classes).enumerate() {
-            if !is_segmented_first(class) {
+            if on_device.matches == 0 {
                 continue;
             }
             let Class { matches, weights, values, .. } = *on_device;
             let plain = CompareJob { pixels, region, matches, weights, differences: values, ..CompareJob::default() };
-            match (&class.segmenter, shared) {
-                (Segmenter::Color(_), _) => {}
-                (&Segmenter::Background { rate, difference, .. }, _) => frame.compare_pixels(&CompareJob {
+            match class.segmenter {
+                Segmenter::Color(_) | Segmenter::Nothing => {}
+                Segmenter::Background { rate, difference, .. } => frame.compare_pixels(&CompareJob {
                     reference: if rate == 0 { self.backgrounds.address(index) } else { 0 },
                     adapting: if rate == 0 { 0 } else { self.backgrounds.address(index) },
                     rate,
@@ -86,7 +82,7 @@ impl Segmentation {
                     differences: Range::new(&(difference.min..=difference.max), frame.plan.layout.depth()),
                     ..plain
                 })?,
-                (&Segmenter::Local { radius, difference }, Some(shared)) => frame.compare_locally(&LocalJob {
+                Segmenter::Local { radius, difference } => frame.compare_locally(&LocalJob {
                     shared,
                     matches,
                     weights,
@@ -95,7 +91,7 @@ impl Segmentation {
                     min_difference: difference.min.into(),
                     max_difference: difference.max.into(),
                 })?,
-                _ => frame.compare_pixels(&plain)?,
+                Segmenter::Brightness(_) | Segmenter::Otsu { .. } => frame.compare_pixels(&plain)?,
             }
             self.open_and_close(frame, class, region, matches)?;
         }
@@ -114,19 +110,10 @@ impl Segmentation {
         if count == 0 {
             return Ok(());
         }
-        let yuv = frame.plan.yuv.unwrap_or_default();
         frame.match_colors(&ColorJob {
             pixels: job.pixels,
             region: job.region,
-            channels: std::array::from_fn(|index| {
-                self.channels.get(index).map_or_else(Channel::default, |channel| Channel::new(channel, frame.address))
-            }),
-            model: match frame.plan.layout.format() {
-                Format::Bayer(_) => ColorModel::BayerCell,
-                _ if frame.plan.yuv.is_some() => ColorModel::Yuv,
-                _ => ColorModel::Rgb,
-            },
-            yuv: [yuv.y_gain, yuv.y_black, yuv.chroma_zero, yuv.rv, yuv.gu, yuv.gv, yuv.bu],
+            colors: job.colors,
             class_count: count as u32,
             classes,
         })
@@ -149,11 +136,7 @@ impl Segmentation {
 
 /// The shape of an integral image that serves every local class, if there is one.
 fn integral_for(plan: &Plan) -> Option<Integral> {
-    let radius_of = |class: &ClassPlan| match class.segmenter {
-        Segmenter::Local { radius, .. } => Some(radius),
-        _ => None,
-    };
-    let (radius, roi) = (plan.classes.iter().filter_map(radius_of).max()?, plan.roi);
+    let (radius, roi) = (Needs::of_each(plan).filter_map(|needs| needs.window).max()?, plan.roi);
     let (left, right) = (roi.x.saturating_sub(radius) / CHUNK * CHUNK, (roi.right() + radius).min(plan.layout.width()));
     let (top, bottom) = (roi.y.saturating_sub(radius), (roi.bottom() + radius).min(plan.layout.height()));
     let largest_sum = u64::from(2 * radius + 1).pow(2) * u64::from(plan.layout.depth().full_scale());

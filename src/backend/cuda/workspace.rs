@@ -1,9 +1,9 @@
 //! The kernels' scratch memory. It is sized for the worst frame, so no frame can overrun it.
 
+use super::delivery::Delivery;
 use super::gpu::Gpu;
 use super::job::{COUNTERS_BYTES, Class, HIGH_MOMENTS_BYTES, Job, PIECE_BYTES, QUAD_BYTES, TILE, TOTAL_BYTES};
 use super::memory::Buffer;
-use super::outbox::Outbox;
 use super::segmentation::Segmentation;
 use super::statistics::Statistics;
 use crate::backend::{Connectivity, MAX_CLASSES, Plan};
@@ -43,7 +43,7 @@ pub struct Workspace {
     /// The plan that `job` was made for.
     plan: Option<Arc<Plan>>,
     pub job: Job,
-    pub outbox: Outbox,
+    pub delivery: Delivery,
     pub segmentation: Segmentation,
     pub statistics: Statistics,
     scratch: [ClassScratch; MAX_CLASSES],
@@ -54,7 +54,7 @@ impl Workspace {
         Ok(Self {
             plan: None,
             job: Job::default(),
-            outbox: Outbox::new(gpu)?,
+            delivery: Delivery::new(gpu)?,
             segmentation: Segmentation::default(),
             statistics: Statistics::new(gpu)?,
             scratch: Default::default(),
@@ -78,7 +78,7 @@ impl Workspace {
         }
         self.segmentation.prepare(plan, &mut self.job)?;
         self.statistics.prepare(plan);
-        self.outbox.lend(gpu, &mut self.job)?;
+        self.delivery.lend(gpu, &mut self.job)?;
         self.plan = Some(Arc::clone(plan));
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::backend::cpu::mask::{Mask, MaskRow};
 use crate::backend::cpu::simd::Simd;
 use crate::backend::cpu::values::Values;
 use crate::backend::cpu::weights::Weights;
-use crate::backend::{Histogram, Plan, Segmenter, otsu_values};
+use crate::backend::{Plan, Segmenter};
 use crate::frame::Depth;
 use std::ops::Range;
 
@@ -82,9 +82,9 @@ impl Class {
         self.baseline.is_some()
     }
 
-    pub fn set_threshold(&mut self, histogram: &Histogram) {
-        if let Matcher::Otsu([min, max]) = &mut self.matcher {
-            *min = *otsu_values(histogram, self.depth.bits, *max).start();
+    pub fn set_threshold(&mut self, least: u16) {
+        if let Matcher::Otsu([min, _]) = &mut self.matcher {
+            *min = least;
         }
     }
 

@@ -24,9 +24,10 @@ pub use memory::Memory;
 use super::mask::MaskRow;
 use super::simd::Simd;
 use super::values::{ValueReader, Values};
-use crate::backend::{Histogram, Plan, Segmenter};
+use crate::backend::{Plan, Segmenter};
 use class::{Class, Matcher};
 use color::Colors;
+use histogram::Histogram;
 use plane::BitPlane;
 use std::ops::Range;
 
@@ -40,6 +41,7 @@ pub struct Segmentation {
     /// `detect.mask`, for `padded_rows`.
     allowed: Option<BitPlane>,
     classes: Vec<Class>,
+    histogram: Histogram,
 }
 
 impl Segmentation {
@@ -52,6 +54,7 @@ impl Segmentation {
             needs_values: plan.classes.iter().any(|class| class.baseline.is_some() || !is_color(&class.segmenter)),
             colors: Colors::new(plan),
             allowed: plan.mask.as_ref().map(|mask| BitPlane::cut_from(mask, plan.roi, &padded_rows)),
+            histogram: Histogram::default(),
             rows,
             padded_rows,
             classes,
@@ -64,13 +67,18 @@ impl Segmentation {
     }
 
     #[inline(always)]
-    pub fn count(&mut self, simd: impl Simd, pixels: &[u8]) -> Histogram {
-        histogram::count(simd, pixels, &mut self.reader, self.rows.clone(), self.allowed.as_ref())
+    pub fn count(&mut self, simd: impl Simd, pixels: &[u8]) {
+        self.histogram.count(simd, pixels, &mut self.reader, self.rows.clone(), self.allowed.as_ref());
     }
 
-    /// `histogram` is the whole ROI's.
-    pub fn set_thresholds(&mut self, histogram: &Histogram) {
-        self.classes.iter_mut().for_each(|class| class.set_threshold(histogram));
+    /// `counts` has an entry for each value up to full scale.
+    pub fn add_counts_to(&self, counts: &mut [u32]) {
+        self.histogram.add_to(counts);
+    }
+
+    /// `least` is the first value above the whole ROI's threshold.
+    pub fn set_thresholds(&mut self, least: u16) {
+        self.classes.iter_mut().for_each(|class| class.set_threshold(least));
     }
 
     /// Gives `take` each class's rows from the top down, with the class's index and the row's.

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 /// No frame has this many objects.
 const PENDING: u32 = u32::MAX;
 
-pub struct Outbox {
+pub struct Delivery {
     /// How many objects each class has. The GPU writes a class's count after its blobs.
     counts: Pinned,
     blobs: Option<Pinned>,
@@ -20,7 +20,7 @@ pub struct Outbox {
     capacity: usize,
 }
 
-impl Outbox {
+impl Delivery {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         Ok(Self { counts: Pinned::zeroed(gpu, size_of::<[u32; MAX_CLASSES]>())?, blobs: None, classes: 0, capacity: 0 })
     }
@@ -49,17 +49,17 @@ impl Outbox {
     }
 
     /// Call before launching the kernels.
-    pub fn expect_delivery(&self) {
+    pub fn expect(&self) {
         self.counts().iter().for_each(|count| count.store(PENDING, Ordering::Relaxed));
     }
 
-    pub fn is_delivered(&self) -> bool {
+    pub fn has_arrived(&self) -> bool {
         self.counts().iter().all(|count| count.load(Ordering::Acquire) != PENDING)
     }
 
     /// How many objects of each class passed the filters. Call once the kernels have finished.
     pub fn found(&self) -> Result<[u32; MAX_CLASSES]> {
-        ensure!(self.is_delivered(), "the kernels finished without a result");
+        ensure!(self.has_arrived(), "the kernels finished without a result");
         Ok(std::array::from_fn(|class| self.counts().get(class).map_or(0, |count| count.load(Ordering::Relaxed))))
     }
 
