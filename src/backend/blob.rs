@@ -1,6 +1,5 @@
-//! What a back end reports.
+//! What a back end reports of one object.
 
-use super::settings::MAX_CLASSES;
 use crate::frame::Rect;
 use crate::moments::Moments;
 
@@ -45,24 +44,5 @@ impl Blob {
     pub fn touches(&self, roi: &Rect) -> bool {
         let bbox = self.bbox();
         bbox.x == roi.x || bbox.y == roi.y || bbox.right() == roi.right() || bbox.bottom() == roi.bottom()
-    }
-}
-
-/// The objects of one frame.
-#[derive(Clone, Debug, Default)]
-pub struct Detections {
-    /// In any order. All passed the filters, and each class's first `max_objects` are among them.
-    pub blobs: Vec<Blob>,
-    /// How many objects of each class passed the filters.
-    pub found: [u32; MAX_CLASSES],
-    /// Each channel's samples summed over the ROI if the plan asks for that, else 0.
-    pub sums: [u64; 4],
-}
-
-impl Detections {
-    pub fn clear(&mut self) {
-        self.blobs.clear();
-        self.found = [0; MAX_CLASSES];
-        self.sums = [0; 4];
     }
 }

@@ -1,12 +1,12 @@
 //! Turns pixels into exact sums for each object, on the CPU or the GPU.
 //!
-//! Back ends return integers in any order. Ordering and floating point happen once, afterwards,
-//! which is why both give the same bytes.
+//! Back ends return integers. Floating point happens once, afterwards, which is why both give the same bytes.
 
 mod blob;
 pub mod cpu;
 pub mod cuda;
 mod demand;
+mod detections;
 mod filter;
 mod fit;
 mod images;
@@ -14,9 +14,11 @@ mod otsu;
 mod plan;
 mod segmenter;
 mod settings;
+mod small_blob;
 
-pub use blob::{Blob, Detections};
+pub use blob::Blob;
 pub use demand::Demand;
+pub use detections::Detections;
 pub use filter::Filter;
 pub use fit::PlanError;
 pub use images::{Images, Mask, Reference};
@@ -27,6 +29,7 @@ pub use settings::{
     BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, MAX_CLASSES,
     MAX_OBJECTS, ModuleChoice, Polarity, Threshold, Transfer, Wait, Weighting,
 };
+pub use small_blob::SmallBlob;
 
 use crate::ring::{Allocator, Frame};
 use anyhow::{Context, Result};

@@ -3,14 +3,13 @@
 mod sorter;
 
 use crate::backend::{Blob, Detections, MAX_CLASSES};
-use sorter::{Entry, Sorter};
+use sorter::Sorter;
 
 /// One frame's objects. Reusing a value for the next frame keeps its memory.
 #[derive(Clone, Debug, Default)]
 pub struct Objects {
+    /// Its `order` is complete, and ends at the cap.
     detections: Detections,
-    /// Each kept blob's order key and index. Sorting these moves far fewer bytes than sorting blobs.
-    order: Vec<Entry>,
     sorter: Sorter,
     max_objects: u32,
     /// One for each object, in their order, once they have been tracked.
@@ -42,28 +41,46 @@ pub struct Location {
 impl Objects {
     /// Lets `detect` replace the detections, then orders them and keeps each class's first `max_objects`.
     pub fn refill<T>(&mut self, max_objects: u32, detect: impl FnOnce(&mut Detections) -> T) -> T {
+        self.detections.clear();
         let outcome = detect(&mut self.detections);
         self.max_objects = max_objects;
         self.identities.clear();
         self.locations.clear();
-        self.order.clear();
-        self.order.reserve(self.detections.blobs.capacity());
-        self.order.extend(self.detections.blobs.iter().map(Blob::order_key).zip(0..));
-        self.sorter.sort(&mut self.order);
-        if self.order.len() > max_objects as usize {
-            let mut seen = [0; MAX_CLASSES];
-            self.order.retain(|&(_, index)| {
-                let count = &mut seen[usize::from(self.detections.blobs[index as usize].class)];
+        self.complete_order();
+        if self.detections.count() > max_objects as usize {
+            let (mut order, mut seen) = (std::mem::take(&mut self.detections.order), [0; MAX_CLASSES]);
+            order.retain(|&index| {
+                let count = &mut seen[usize::from(self.detections.object(index).class)];
                 *count += 1;
                 *count <= max_objects
             });
+            self.detections.order = order;
         }
         outcome
     }
 
+    /// Sorts what the back end has not.
+    fn complete_order(&mut self) {
+        let (mut order, detections) = (std::mem::take(&mut self.detections.order), &self.detections);
+        let mut unordered = order.partition_point(|&index| detections.object(index).area >= Detections::UNORDERED_AREA);
+        // Reserved even for a few, so that a later crowd allocates nothing.
+        self.sorter.reserve(detections.blobs.capacity());
+        if order.is_empty() {
+            unordered = detections.count();
+            order.reserve(detections.blobs.capacity());
+            order.extend(0..unordered as u32);
+        }
+        self.sorter.sort(&mut order[..unordered], |index| detections.object(index).order_key());
+        self.detections.order = order;
+    }
+
     /// Largest first, then by class name, then by first pixel in raster order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Blob> {
-        self.order.iter().map(|&(_, index)| &self.detections.blobs[index as usize])
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Blob> + Clone {
+        self.detections.order.iter().map(
+            #[inline(always)]
+            |&index| self.detections.object(index),
+        )
     }
 
     /// How many objects passed the filters, those beyond the cap included.
@@ -107,7 +124,7 @@ mod tests {
             let mut blobs: Vec<_> = (0..count).map(|_| blob()).collect();
             objects.refill(u32::MAX, |detections| detections.blobs.clone_from(&blobs));
             blobs.sort_by_key(Blob::order_key);
-            assert!(objects.iter().eq(&blobs));
+            assert!(objects.iter().eq(blobs));
         }
     }
 
@@ -120,7 +137,7 @@ mod tests {
             detections.blobs = vec![kept[3], blob(4, 0, 8, 9), kept[2], kept[0], kept[1]];
             detections.found[..2].copy_from_slice(&[3, 2]);
         });
-        assert!(objects.iter().eq(&kept));
+        assert!(objects.iter().eq(kept));
         assert_eq!((objects.found(), objects.truncated().collect()), (5, vec![0]));
     }
 }

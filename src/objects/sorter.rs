@@ -2,12 +2,14 @@
 
 use crate::frame::MAX_SIDE;
 
-/// A [`Blob::order_key`](crate::backend::Blob::order_key) and the blob's index.
-pub type Entry = (u64, u32);
+/// A [`Blob::order_key`](crate::backend::Blob::order_key) and the blob's index. Sorting these moves far fewer bytes than
+/// sorting blobs.
+type Entry = (u64, u32);
 
 /// Keep one from frame to frame: it reuses its memory.
 #[derive(Clone, Debug, Default)]
 pub struct Sorter {
+    entries: Vec<Entry>,
     spare: Vec<Entry>,
     starts: Vec<u32>,
 }
@@ -19,10 +21,22 @@ impl Sorter {
     /// How many combinations of area and class, from the smallest area up, get a bucket of their own.
     const SMALL: u64 = 2048;
 
-    pub fn sort(&mut self, entries: &mut Vec<Entry>) {
-        // Reserved even for a few, so that a later crowd allocates nothing.
-        self.spare.reserve(entries.capacity().saturating_sub(self.spare.len()));
+    pub fn reserve(&mut self, count: usize) {
+        self.entries.reserve(count.saturating_sub(self.entries.len()));
+        self.spare.reserve(count.saturating_sub(self.spare.len()));
         self.starts.reserve((MAX_SIDE as usize).saturating_sub(self.starts.len()));
+    }
+
+    pub fn sort(&mut self, indices: &mut [u32], key_of: impl Fn(u32) -> u64) {
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.clear();
+        entries.extend(indices.iter().map(|&index| (key_of(index), index)));
+        self.sort_entries(&mut entries);
+        indices.iter_mut().zip(&entries).for_each(|(to, &(_, index))| *to = index);
+        self.entries = entries;
+    }
+
+    fn sort_entries(&mut self, entries: &mut Vec<Entry>) {
         let mut large = entries.len();
         if entries.len() > Self::FEW {
             let (bits, digit) = (Self::DIGIT_BITS, u64::from(MAX_SIDE - 1));

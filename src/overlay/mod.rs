@@ -59,8 +59,8 @@ impl Overlay {
             if let Some(trail) = id.and_then(|id| self.trails.get(&id)) {
                 trail.iter().zip(trail.iter().skip(1)).for_each(|(from, to)| pen.line(from.1, to.1));
             }
-            outliner.trace(blob, |x, y| pen.dot(x, y));
-            draw_axes(&mut pen, blob);
+            outliner.trace(&blob, |x, y| pen.dot(x, y));
+            draw_axes(&mut pen, &blob);
         }
         let stroke = width + i64::from(objects.identities.len() <= CROWD);
         for (blob, identity) in objects.iter().zip(&objects.identities) {

@@ -91,7 +91,7 @@ pub(super) fn body(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, fields: Fi
             string(out, &plan.classes[class].name);
             openings[class] = Some(start..out.len());
         }
-        shape(out, blob, plan);
+        shape(out, &blob, plan);
         if let Some(identity) = objects.identities.get(index) {
             tracking(out, identity);
         }
@@ -99,7 +99,7 @@ pub(super) fn body(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, fields: Fi
             bearing.into_iter().for_each(|bearing| list(out, b",\"bearing\":", bearing));
             world.into_iter().for_each(|world| list(out, b",\"world\":", world));
         }
-        optional_fields(out, blob, fields);
+        optional_fields(out, &blob, fields);
         out.extend_from_slice(b"},");
     }
     close_list(out);

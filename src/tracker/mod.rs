@@ -76,7 +76,7 @@ impl Tracker {
             self.sightings.clear();
             self.places.clear();
             for (place, blob) in objects.iter().enumerate().filter(|(_, blob)| usize::from(blob.class) == class) {
-                self.sightings.push(blob.into());
+                self.sightings.push((&blob).into());
                 self.places.push(place);
             }
             let mut tracks = std::mem::take(&mut self.tracks[class]);

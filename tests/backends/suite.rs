@@ -209,7 +209,7 @@ impl Rig {
         assert!(unused.iter().all(|&count| count == 0), "the unused counts of {context}");
         assert_eq!(self.objects.iter().len(), expected.blobs.len(), "the objects kept of {context}");
         for (index, (got, wanted)) in self.objects.iter().zip(&expected.blobs).enumerate() {
-            assert_eq!(got, wanted, "object {index} of {context}");
+            assert_eq!(got, *wanted, "object {index} of {context}");
         }
     }
 }

@@ -131,7 +131,7 @@ impl Table {
             row.switch(Some(blob.touches(&plan.roi)));
             row.switch(Some(objects.truncated().any(|truncated| truncated == class)));
             let object = Object {
-                blob,
+                blob: &blob,
                 class: &plan.classes[class],
                 identity: objects.identities.get(index).copied().unwrap_or_default(),
                 location: objects.locations.get(index).copied().unwrap_or_default(),
