@@ -1,5 +1,6 @@
 //! Reads YAML, and so JSON, as a tree whose values know their lines.
 
+use yaml_rust2::ScanError;
 use yaml_rust2::parser::{Event, Parser};
 
 /// Calibrations nest six deep.
@@ -70,15 +71,12 @@ pub fn parse(text: &str) -> Result<Node, FileError> {
     if text.bytes().filter(|byte| matches!(byte, b',' | b'\n' | b'[' | b'{')).count() > MAX_VALUES {
         return Err(FileError { line: None, cause: format!("it has more than {MAX_VALUES} values and lines") });
     }
-    let text = as_plain_yaml(text);
-    let mut parser = Parser::new_from_str(&text);
+    let plain = as_plain_yaml(text);
+    let mut parser = Parser::new_from_str(&plain);
     let mut open: Vec<Open> = Vec::new();
     let mut root = Node::default();
     loop {
-        let (event, mark) = parser.next_token().map_err(|error| FileError {
-            line: Some(error.marker().line()),
-            cause: format!("it is not valid YAML or JSON: {}", error.info()),
-        })?;
+        let (event, mark) = parser.next_token().map_err(|error| syntax_error(text, &error))?;
         let node = Node { line: mark.line(), ..Node::default() };
         let finished = match (event, open.last_mut()) {
             (Event::DocumentEnd | Event::StreamEnd, _) => return Ok(root),
@@ -106,10 +104,21 @@ pub fn parse(text: &str) -> Result<Node, FileError> {
     }
 }
 
+fn syntax_error(text: &str, error: &ScanError) -> FileError {
+    let line = error.marker().line();
+    let indents = text.lines().take(line).filter_map(|line| line.chars().next());
+    let is_mixed = indents.clone().any(|first| first == '\t') && indents.clone().any(|first| first == ' ');
+    let hint = if is_mixed { "; some lines are indented with tabs, and others with spaces" } else { "" };
+    FileError { line: Some(line), cause: format!("it is not valid YAML or JSON: {}{hint}", error.info()) }
+}
+
 /// It keeps each line where it is.
 fn as_plain_yaml(text: &str) -> String {
     // Editors and web pages bring in tabs and no-break spaces, which YAML does not count as spaces.
-    let mut text = text.replace(['\t', '\u{a0}'], " ");
+    let text = text.replace(['\t', '\u{a0}'], " ");
+    // OpenCV's JSON may have lines of comment.
+    let is_comment = |line: &str| line.trim_start().starts_with("//");
+    let mut text: String = text.split_inclusive('\n').map(|line| if is_comment(line) { "\n" } else { line }).collect();
     let start = text.len() - text.trim_start().len();
     if text[start..].starts_with("%YAML") {
         // OpenCV's `%YAML:1.0` is not a valid directive, and older releases omit the `---` after it.

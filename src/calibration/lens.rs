@@ -72,8 +72,8 @@ impl Lens {
         let (key, complaint) = match (&matching[..], wanted) {
             ([(_, Ok(intrinsics))], _) => return Ok(*intrinsics),
             ([(name, Err(error))], _) => {
-                let line = error.line.map(|line| format!(" at line {line}")).unwrap_or_default();
-                ("camera", format!("cannot be {name:?}, which calibration.file has wrong{line}: {error}"))
+                let line = error.line.map(|line| format!("line {line} of ")).unwrap_or_default();
+                ("camera", format!("cannot be {name:?}, because of {line}calibration.file: {error}"))
             }
             (_, None) => ("file", format!("holds several cameras; set calibration.camera to one of {names}")),
             (_, Some(_)) if self.cameras[0].0.is_empty() => {

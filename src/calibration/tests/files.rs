@@ -76,6 +76,7 @@ fn mistakes_get_their_line_and_a_remedy() {
         ("image_height", "image_hieght", 5, "did you mean \"image_height\""),
         ("image_width: 640", "image_width: 0", 4, "whole pixels"),
         ("---", "distortion_model: equidistnat", 2, "did you mean \"equidistant\""),
+        ("   cols: 3", "\tcols: 3", 8, "indented with tabs"),
         ("---", "distortion_modle: fisheye", 2, "did you mean \"distortion_model\""),
         ("---", "distortion_model: fisheye", 13, "4 numbers for a fisheye"),
         ("---", &format!("a: {}{}", "[".repeat(30), "]".repeat(30)), 2, "deep"),
@@ -104,7 +105,7 @@ fn kalibrs_models_are_read_or_refused_by_name() {
 fn photonvisions_observations_are_passed_over() {
     let expected = intrinsics("rational_polynomial", &COEFFICIENTS[..8]);
     let sorted = PHOTON.replace(r#""width":640.0,"height":480.0"#, r#""height":480,"width":640"#);
-    for text in [PHOTON, &PHOTON.replace('\n', ""), &format!("\n {PHOTON}"), &sorted] {
+    for text in [PHOTON, &PHOTON.replace('\n', ""), &format!("// exported today\n {PHOTON}"), &sorted] {
         assert_eq!(read(text), expected);
     }
     assert!(refusal(&PHOTON.replace("_OPENCV", "_STERIOGRAPHIC")).contains("not supported"));
@@ -132,7 +133,8 @@ fn one_of_several_cameras_is_never_guessed() {
     assert_eq!([choose(&chain, Some("1")), choose(&chain, Some("Cam_1"))].map(|c| c.unwrap().focal[0]), [400.0; 2]);
     assert!(choose(&Lens::parse(OPENCV).unwrap(), Some("cam0")).unwrap_err().contains("must be left out"));
 
-    for (from, to, cause) in [("pinhole", "omni", "line 14: camera_model"), ("intrinsics", "intrinsix", "cam1 has no")]
+    for (from, to, cause) in
+        [("pinhole", "omni", "line 14 of calibration.file: camera_model"), ("intrinsics", "intrinsix", "cam1 has no")]
     {
         let spoilt = Lens::parse(&format!("{KALIBR}{}", second.replace(from, to))).unwrap();
         assert_eq!(choose(&spoilt, Some("cam0")), Ok(read(KALIBR)));
