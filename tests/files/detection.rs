@@ -3,11 +3,10 @@
 use super::{Desk, assert_refused, clip, each, pgm};
 use image::{GrayImage, Luma, Rgb, RgbImage};
 use serde_json::{Value, json};
-use std::f64::consts::TAU;
 
 const BACKGROUND: &str = "[class.a]\nkind = 'background'\npolarity = 'lighter'\n";
 
-fn preset(name: &str) -> String {
+pub fn preset(name: &str) -> String {
     format!("{}/config/presets/{name}.toml", env!("CARGO_MANIFEST_DIR"))
 }
 
@@ -90,38 +89,6 @@ fn mistakes_are_named() {
         assert_refused(&desk.run("check", &["a.toml", "--against", "dot.pgm"]), 2, &words);
         assert_refused(&desk.run("analyze", &["dot.pgm", "--config", "a.toml"]), 2, &words);
     }
-}
-
-#[test]
-fn weighted_centroids_of_noisy_spots_are_within_a_twentieth_of_a_pixel() {
-    const PITCH: u32 = 24;
-    const SIDE: u32 = 15;
-    let (noise, peak, sigma) = (4.0, 50.0 * 4.0, 1.5_f64);
-    let mut rng = fastrand::Rng::with_seed(7);
-    let centre = |index: u32| [index % SIDE, index / SIDE].map(|cell| f64::from(cell * PITCH + PITCH / 2) + rng.f64());
-    let centres: Vec<_> = (0..SIDE * SIDE).map(centre).collect();
-    let spot_at = |x: u32, y: u32| centres[(y / PITCH * SIDE + x / PITCH) as usize];
-    let image = GrayImage::from_fn(SIDE * PITCH, SIDE * PITCH, |x, y| {
-        let distance = (f64::from(x) - spot_at(x, y)[0]).hypot(f64::from(y) - spot_at(x, y)[1]);
-        let normal = (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (TAU * rng.f64()).cos();
-        Luma([(20.0 + peak * (-0.5 * (distance / sigma).powi(2)).exp() + noise * normal).round() as u8])
-    });
-    let desk = Desk::new();
-    image.save(desk.path("spots.png")).unwrap();
-    let rms_error = |weighting: &str| {
-        desk.write("a.toml", format!("class.a = {{min = 34, baseline = 30, min_area = 5, weighting = '{weighting}'}}"));
-        let frame = &desk.analyze(&["spots.png", "--config", "a.toml"])[0];
-        assert_eq!(frame["found"], centres.len());
-        let squared_errors = frame["objects"].as_array().unwrap().iter().map(|object| {
-            let [x, y] = ["x", "y"].map(|axis| object[axis].as_f64().unwrap());
-            let [true_x, true_y] = spot_at(x as u32, y as u32);
-            (x - true_x).powi(2) + (y - true_y).powi(2)
-        });
-        (squared_errors.sum::<f64>() / centres.len() as f64).sqrt()
-    };
-    let (weighted, unweighted) = (rms_error("intensity"), rms_error("none"));
-    println!("RMS error in pixels: {weighted:.3} weighted, {unweighted:.3} unweighted");
-    assert!(weighted < 0.05 && unweighted > 0.05, "{weighted} and {unweighted}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `analyze` and `check` on the files that people have, through the real binary.
 
+mod accuracy;
 mod calibration;
 mod configuration;
 mod detection;
