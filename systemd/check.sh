@@ -27,7 +27,7 @@ required_of_service=(
     'CapabilityBoundingSet=' 'NoNewPrivileges=yes' 'PrivateNetwork=yes' 'RestrictAddressFamilies=AF_UNIX'
     'PrivateTmp=yes' 'ProtectHome=yes' 'ProtectSystem=full' 'SystemCallArchitectures=native'
 )
-required_of_socket=('SocketUser=centroidd' 'SocketGroup=centroidd' 'SocketMode=0660')
+required_of_socket=('SocketUser=centroidd' 'SocketGroup=centroidd' 'SocketMode=0660' 'TriggerLimitIntervalSec=0')
 
 # hold UNIT REQUIRED...
 hold() {
