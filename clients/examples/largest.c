@@ -1,6 +1,6 @@
 // Prints each frame's number and the centroid of its largest object.
 //
-//   cc largest.c -lcjson -o largest    # Debian and Ubuntu: libcjson-dev
+//   cc largest.c -lcjson -o largest    # needs libcjson-dev, or cJSON built from its source
 //   ./largest [SOCKET]
 
 #include <cjson/cJSON.h>

@@ -31,17 +31,18 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--class", dest="classes", metavar="NAME", help="the class to land on (default: any)")
     parser.add_argument("--max-fps", type=float, default=50, help="messages a second (default: %(default)s)")
     parser.add_argument("--max-age", type=float, default=0.2, help="of a frame, in seconds (default: %(default)s)")
+    parser.add_argument("--px4", action="store_true", help="send each angle's tangent, which is what PX4 reads")
     parser.add_argument("--socket", default=centroidd.DEFAULT_SOCKET, help="the daemon's (default: %(default)s)")
     return parser.parse_args()
 
 
-def send_target(link: Any, t_us: int, bearing: List[float]) -> None:
+def send_target(link: Any, t_us: int, angles: List[float]) -> None:
     link.mav.landing_target_send(
         time_usec=t_us,
         target_num=0,
         frame=MAVLINK.MAV_FRAME_BODY_FRD,
-        angle_x=bearing[0],
-        angle_y=bearing[1],
+        angle_x=angles[0],
+        angle_y=angles[1],
         # One camera cannot tell these; 0 means unknown.
         distance=0,
         size_x=0,
@@ -76,8 +77,12 @@ def bridge(options: argparse.Namespace) -> None:
         target = frame.raw["objects"][0]
         if "bearing" not in target:
             sys.exit("error: the daemon gives no bearings; set its calibration.file")
-        if target["bearing"] is not None:
-            send_target(link, frame.t_us, target["bearing"])
+        angles = target["bearing"]
+        if angles is not None and options.px4:
+            # A fisheye sees beyond a right angle, where the tangent would point the other way.
+            angles = [math.tan(angle) for angle in angles] if max(map(abs, angles)) < math.pi / 2 else None
+        if angles is not None:
+            send_target(link, frame.t_us, angles)
 
 
 if __name__ == "__main__":

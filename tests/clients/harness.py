@@ -1,4 +1,4 @@
-"""Real daemons on a known scene, for every suite that run.sh runs. It must work on Python 3.6."""
+"""Real daemons on a known scene, for every suite that run.sh runs. It must work on Python 3.5."""
 
 import contextlib
 import json
@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BINARY = os.path.abspath(os.environ.get("CENTROIDD", ROOT / "target/debug/centroidd"))
+BINARY = os.path.abspath(os.environ.get("CENTROIDD", str(ROOT / "target/debug/centroidd")))
 
 # Only a failing test waits this long.
 PATIENCE = 60
@@ -97,7 +97,7 @@ class Daemon:
 
             def messages():
                 for line in stream:
-                    message = json.loads(line)
+                    message = json.loads(line.decode())
                     stream.read(message.get("attached", 0))
                     yield message
 

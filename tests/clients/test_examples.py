@@ -59,6 +59,14 @@ def test_the_mavlink_bridge_sends_the_bearing_of_its_class(daemon, spawn, autopi
     assert (target.frame, target.position_valid) == (mavlink.MAV_FRAME_BODY_FRD, 0)
 
 
+def test_the_mavlink_bridge_sends_px4_tangents(daemon, spawn, autopilot):
+    daemon.set({"calibration.file": write_lens(daemon.folder)})
+    start_bridge(spawn, daemon, autopilot, "--px4")
+    _, target = receive(autopilot), receive(autopilot)
+    x, y = centre(WHITE)
+    assert (target.angle_x, target.angle_y) == pytest.approx(((x - 80) / 200, (y - 60) / 200))
+
+
 @pytest.mark.parametrize("threshold, max_age", [(255, PATIENCE), (128, 0)])
 def test_the_mavlink_bridge_sends_no_target_for_an_empty_or_old_frame(daemon, spawn, autopilot, threshold, max_age):
     daemon.set({"calibration.file": write_lens(daemon.folder)})

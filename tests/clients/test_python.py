@@ -1,4 +1,4 @@
-"""The Python client. This file also runs on Python 3.6."""
+"""The Python client. This file also runs on Python 3.5 and 3.6."""
 
 import itertools
 import json

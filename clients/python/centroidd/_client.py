@@ -4,9 +4,9 @@ import contextlib
 import os
 import threading
 import time
-from typing import Any, Dict, Iterable, Iterator, List, Mapping, Optional, Tuple, Union
+from typing import Any, Dict, Iterable, Iterator, List, Mapping, Optional, Tuple, Union, cast
 
-from ._connection import Connection, Deadline, Message, unless_refused
+from ._connection import Connection, Deadline, Message, plain, unless_refused
 from ._errors import Error, Refused, Timeout, Unavailable
 from ._frame import Frame
 from ._stream import Stream, log
@@ -18,6 +18,7 @@ RETRY_SECONDS = 0.1
 SET_SECONDS = 60.0
 
 
+# fmt: off
 def connect(
     path: "Union[str, os.PathLike[str]]" = DEFAULT_SOCKET,
     *,
@@ -26,7 +27,7 @@ def connect(
     fields: Optional[Iterable[str]] = None,
     max_fps: Optional[float] = None,
     reconnect: bool = True,
-    timeout: Optional[float] = None,
+    timeout: Optional[float] = None  # Python 3.5 allows no comma here.
 ) -> "Client":
     """Connects to the daemon. Iterate over the result for frames.
 
@@ -39,7 +40,9 @@ def connect(
         set() always allows a minute.
     """
     subscription = {"mode": mode, "classes": names(classes), "fields": names(fields), "max_fps": max_fps}
-    return Client(os.fspath(path), {"cmd": "subscribe", **subscription}, reconnect, timeout)
+    address = path if isinstance(path, (str, bytes)) else plain(path)
+    return Client(address, {"cmd": "subscribe", **subscription}, reconnect, timeout)
+# fmt: on
 
 
 def names(given: Optional[Iterable[str]]) -> Optional[List[str]]:
@@ -61,10 +64,13 @@ class Client(Iterator[Frame]):
         self._timeout = timeout
         self._is_closed = False
         self._has_warned = False
-        self._stream: Optional[Stream] = None
+        self._stream = cast(Optional[Stream], None)
         self._request_lock = threading.Lock()
         # Requests have a connection of their own, so that a reply never waits behind frames.
-        self._requests: Optional[Connection] = self._await_daemon(Deadline(timeout))
+        self._requests = cast(Optional[Connection], self._await_daemon(Deadline(timeout)))
+
+    def __iter__(self) -> "Client":
+        return self
 
     def __next__(self) -> Frame:
         deadline = Deadline(self._timeout)

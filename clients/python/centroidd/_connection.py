@@ -5,7 +5,8 @@ import json
 import select
 import socket
 import time
-from typing import Any, Dict, Optional
+from pathlib import PurePath
+from typing import Any, Dict, Optional, cast
 
 from ._errors import Error, Refused, Timeout, Unavailable
 
@@ -35,11 +36,11 @@ class Connection:
             self._connect(path, deadline)
             hello = unless_refused(self.receive(deadline))
             if hello.get("protocol") != PROTOCOL:
-                raise Error(f"the daemon speaks protocol {hello.get('protocol')}, and this client {PROTOCOL}")
+                raise Error("the daemon speaks protocol {}, and this client {}".format(hello.get("protocol"), PROTOCOL))
         except BaseException:
             self.close()
             raise
-        self.epoch_us: int = hello["epoch_us"]
+        self.epoch_us = int(hello["epoch_us"])
 
     def _connect(self, path: str, deadline: Deadline) -> None:
         try:
@@ -47,11 +48,11 @@ class Connection:
             self._socket.connect(path)
             self._socket.settimeout(None)
         except (FileNotFoundError, ConnectionError, BlockingIOError) as error:
-            raise Unavailable(f"no daemon answers at {path}: {error.strerror}") from None
+            raise Unavailable("no daemon answers at {}: {}".format(path, error.strerror)) from None
         except PermissionError:
-            raise Refused("denied", f"this user may not open {path}; join the group that owns it") from None
+            raise Refused("denied", "this user may not open {}; join the group that owns it".format(path)) from None
         except OSError as error:
-            raise Error(f"cannot connect to {path}: {error}") from None
+            raise Error("cannot connect to {}: {}".format(path, error)) from None
 
     def send(self, request: Message) -> None:
         line = json.dumps(request, allow_nan=False, default=plain) + "\n"
@@ -70,10 +71,9 @@ class Connection:
         line = self._unread[:end]
         del self._unread[: end + 1]
         try:
-            message: Message = json.loads(line.decode())
+            return cast(Message, json.loads(line.decode()))
         except ValueError as error:
-            raise Error(f"cannot understand the daemon: {error}") from None
-        return message
+            raise Error("cannot understand the daemon: {}".format(error)) from None
 
     def _read(self, deadline: Deadline) -> bytes:
         seconds = deadline.seconds_left()
@@ -108,7 +108,10 @@ def unless_refused(message: Message) -> Message:
 
 def plain(value: Any) -> Any:
     """Lets paths, and NumPy's numbers and arrays, be settings."""
+    # Python 3.5's paths have no __fspath__.
+    if isinstance(value, PurePath):
+        return str(value)
     for method in ("__fspath__", "tolist"):
         if hasattr(value, method):
             return getattr(value, method)()
-    raise TypeError(f"a setting cannot be {value!r}")
+    raise TypeError("a setting cannot be {!r}".format(value))

@@ -1,7 +1,7 @@
-"""A frame's measurements."""
+"""A frame's measurements. Attributes get their types by cast(), as Python 3.5 cannot annotate them."""
 
 import time
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, cast
 
 
 class Object:
@@ -10,53 +10,53 @@ class Object:
     Each attribute is the protocol's field of that name, or None where the daemon sent none.
     """
 
-    class_name: str
-    x: float
-    y: float
-    area: int
-    bbox: List[int]
-    edge: bool
-    angle: Optional[float] = None
-    major: Optional[float] = None
-    minor: Optional[float] = None
-    saturated: Optional[bool] = None
+    class_name = cast(str, None)
+    x = cast(float, None)
+    y = cast(float, None)
+    area = cast(int, None)
+    bbox = cast(List[int], None)
+    edge = cast(bool, None)
+    angle = cast(Optional[float], None)
+    major = cast(Optional[float], None)
+    minor = cast(Optional[float], None)
+    saturated = cast(Optional[bool], None)
 
-    moments: Optional[Dict[str, int]] = None
-    central: Optional[Dict[str, float]] = None
-    normalized: Optional[Dict[str, float]] = None
-    hu: Optional[List[float]] = None
+    moments = cast(Optional[Dict[str, int]], None)
+    central = cast(Optional[Dict[str, float]], None)
+    normalized = cast(Optional[Dict[str, float]], None)
+    hu = cast(Optional[List[float]], None)
 
-    id: Optional[int] = None
-    age: Optional[int] = None
-    vx: Optional[float] = None
-    vy: Optional[float] = None
-    merged: Optional[bool] = None
+    id = cast(Optional[int], None)
+    age = cast(Optional[int], None)
+    vx = cast(Optional[float], None)
+    vy = cast(Optional[float], None)
+    merged = cast(Optional[bool], None)
 
-    bearing: Optional[List[float]] = None
-    world: Optional[List[float]] = None
+    bearing = cast(Optional[List[float]], None)
+    world = cast(Optional[List[float]], None)
 
     def __init__(self, raw: Dict[str, Any]) -> None:
         vars(self).update(raw)
         self.class_name = raw["class"]
 
     def __repr__(self) -> str:
-        return f"<Object {self.class_name!r} at ({self.x:.2f}, {self.y:.2f}), area {self.area}>"
+        return "<Object {0.class_name!r} at ({0.x:.2f}, {0.y:.2f}), area {0.area}>".format(self)
 
 
 class Frame:
     """The objects of one frame, largest first. `raw` is the daemon's message, for passing on as JSON."""
 
-    seq: int
-    t_us: int
-    width: int
-    height: int
-    found: int
-    latency_us: int
-    rev: int
-    dropped: int
-    skipped: int
-    truncated: List[str]
-    sums: Optional[List[int]] = None
+    seq = cast(int, None)
+    t_us = cast(int, None)
+    width = cast(int, None)
+    height = cast(int, None)
+    found = cast(int, None)
+    latency_us = cast(int, None)
+    rev = cast(int, None)
+    dropped = cast(int, None)
+    skipped = cast(int, None)
+    truncated = cast(List[str], None)
+    sums = cast(Optional[List[int]], None)
 
     def __init__(self, raw: Dict[str, Any], epoch_us: int) -> None:
         vars(self).update(raw)
@@ -70,4 +70,4 @@ class Frame:
         return time.monotonic() - self.t_us / 1e6
 
     def __repr__(self) -> str:
-        return f"<Frame {self.seq}: {self.objects}>"
+        return "<Frame {0.seq}: {0.objects}>".format(self)

@@ -1,7 +1,7 @@
 """One subscription's frames."""
 
 import logging
-from typing import Optional
+from typing import Optional, cast
 
 from ._connection import Connection, Deadline, Message, unless_refused
 from ._errors import Timeout
@@ -14,7 +14,7 @@ class Stream:
     def __init__(self, connection: Connection, subscription: Message) -> None:
         self._connection = connection
         self._wants_newest = subscription["mode"] == "latest"
-        self._frame: Optional[Message] = None
+        self._frame = cast(Optional[Message], None)
         self._state = "waiting"
         self._replies_due = 0
         self._ask(subscription)
@@ -26,7 +26,7 @@ class Stream:
             while self._frame is None and self._state != "ended":
                 self._take_message(deadline)
         except Timeout:
-            raise Timeout(f"no frame came in time; the source is {self._state}") from None
+            raise Timeout("no frame came in time; the source is " + self._state) from None
         if self._frame is not None and was_waiting and self._wants_newest:
             self._catch_up(deadline)
         frame, self._frame = self._frame, None
