@@ -40,6 +40,9 @@ fn print(out: &mut impl Write, camera: &CameraInfo) -> io::Result<()> {
     for path in &camera.stable_paths {
         writeln!(out, "  {}", path.display())?;
     }
+    if let Some(warning) = &camera.warning {
+        writeln!(out, "  Warning: {warning}")?;
+    }
     for (formats, modes) in v4l2::group_modes(camera.modes.iter().filter(|mode| mode.fourcc.is_readable())) {
         writeln!(out, "\n  {formats}")?;
         for mode in modes {
@@ -54,7 +57,7 @@ fn print(out: &mut impl Write, camera: &CameraInfo) -> io::Result<()> {
     }
     if let Some(width) = camera.controls.iter().map(|state| state.control.name.len().max("CONTROL".len())).max() {
         writeln!(out, "\n  {:width$}  {:>10}  {:>10}  RANGE", "CONTROL", "VALUE", "DEFAULT")?;
-        for state @ ControlState { control, value } in &camera.controls {
+        for state @ ControlState { control, value, .. } in &camera.controls {
             let value = value.map_or("-".into(), |value| value.to_string());
             writeln!(out, "  {:width$}  {value:>10}  {:>10}  {}", control.name, control.default, range(state))?;
         }
@@ -62,7 +65,7 @@ fn print(out: &mut impl Write, camera: &CameraInfo) -> io::Result<()> {
     writeln!(out)
 }
 
-fn range(ControlState { control, .. }: &ControlState) -> String {
+fn range(ControlState { control, needs_restart, .. }: &ControlState) -> String {
     let mut range = match control.kind {
         ControlKind::Menu => joined(control.menu.iter().map(|(value, entry)| format!("{value}: {entry}")), ", "),
         ControlKind::Bool => "0 or 1".into(),
@@ -76,6 +79,9 @@ fn range(ControlState { control, .. }: &ControlState) -> String {
     }
     if control.inactive {
         range += " (inactive)";
+    }
+    if *needs_restart {
+        range += " (restarts the stream)";
     }
     range
 }

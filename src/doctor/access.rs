@@ -1,6 +1,6 @@
 //! Whether the caller and the packaged service may open device nodes.
 
-use super::Finding;
+use super::finding::Finding;
 use rustix::fs::{Access, Mode};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;

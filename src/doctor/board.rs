@@ -1,6 +1,7 @@
 //! Which machine this is, and which release of NVIDIA's Linux for Tegra (L4T) it runs.
 
-use super::Finding;
+use super::finding::Finding;
+use crate::source::v4l2::L4t;
 use std::env::consts::ARCH;
 use std::path::Path;
 
@@ -8,12 +9,7 @@ pub struct Board {
     model: Option<String>,
     kernel: Option<String>,
     pub is_jetson: bool,
-    pub release: Option<Release>,
-}
-
-pub struct Release {
-    pub major: u32,
-    revision: String,
+    pub release: Option<L4t>,
 }
 
 impl Board {
@@ -21,7 +17,7 @@ impl Board {
         // The device tree ends its strings with NUL.
         let read =
             |path| Some(std::fs::read_to_string(root.join(path)).ok()?.trim_end_matches(['\0', '\n']).to_owned());
-        let release = read("etc/nv_tegra_release").as_deref().and_then(Release::parse);
+        let release = L4t::read(root);
         let is_tegra = read("proc/device-tree/compatible").is_some_and(|names| names.contains("nvidia,tegra"));
         Self {
             model: read("proc/device-tree/model").or_else(|| read("sys/class/dmi/id/product_name")),
@@ -36,31 +32,11 @@ impl Board {
         let model = self.model.as_deref().unwrap_or("unknown model");
         let kernel = self.kernel.as_deref().unwrap_or("of unknown version");
         let release = match &self.release {
-            Some(release) => Finding::ok("l4t", release.describe()),
+            Some(release) => Finding::ok("l4t", release),
             None if self.is_jetson => Finding::skipped("l4t", "/etc/nv_tegra_release does not name a release"),
             None => Finding::skipped("l4t", "this is not a Jetson"),
         };
         [Finding::ok("board", format!("{model}, {ARCH}, Linux {kernel}")), release].into_iter()
-    }
-}
-
-impl Release {
-    /// Reads a line such as `# R32 (release), REVISION: 7.4, GCID: …`.
-    fn parse(text: &str) -> Option<Self> {
-        let major = text.strip_prefix("# R")?.split(' ').next()?.parse().ok()?;
-        let revision = text.split_once("REVISION: ")?.1.split(',').next()?.to_owned();
-        Some(Self { major, revision })
-    }
-
-    fn describe(&self) -> String {
-        let jetpack = match self.major {
-            27 | 28 => " (JetPack 3)",
-            31 | 32 => " (JetPack 4)",
-            34 | 35 => " (JetPack 5)",
-            36 => " (JetPack 6)",
-            _ => "",
-        };
-        format!("{}.{}{jetpack}", self.major, self.revision)
     }
 }
 

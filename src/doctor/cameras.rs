@@ -1,20 +1,32 @@
 //! The cameras, and whether the configured input is there.
 
-use super::{Finding, access};
-use crate::source::v4l2::{self, CameraInfo, Capabilities};
+use super::access;
+use super::finding::Finding;
+use crate::source::v4l2::{self, BY_PATH, CameraInfo, Capabilities};
 use crate::source::{self, RESERVED_INPUTS, SourceSettings};
 use std::path::Path;
 
 pub fn examine(settings: &SourceSettings, report: &mut dyn FnMut(Finding)) {
-    let cameras = v4l2::cameras();
-    let input = settings.input.as_deref();
-    let chosen = choose(&cameras, input);
-    for camera in &cameras {
+    examine_among(&v4l2::cameras(), settings.input.as_deref(), report);
+}
+
+fn examine_among(cameras: &[CameraInfo], input: Option<&Path>, report: &mut dyn FnMut(Finding)) {
+    let chosen = choose(cameras, input);
+    for camera in cameras {
         report(describe(camera).serious_if(chosen.is_some_and(|chosen| chosen.path == camera.path)));
+        if let Some(warning) = camera.warning.as_ref().filter(|_| !input.is_some_and(|it| it.starts_with(BY_PATH))) {
+            let remedy = format!("set source.input to a path in {BY_PATH}, and keep each camera in its port");
+            report(Finding::warning("camera", format!("{}: {warning}", camera.path.display()), remedy));
+        }
     }
     let Some(camera) = chosen else { return report(without_camera(input)) };
     report(Finding::ok("input", camera.path.display()));
-    access::examine("the camera", [camera.path.as_path()]).into_iter().for_each(report);
+    if let Some(channel) = camera.capture_channel.filter(|channel| !channel.exists()) {
+        let detail = format!("{} is missing, so the camera will give no frames", channel.display());
+        report(Finding::problem("permissions", detail, "give the container each /dev/capture-vi-channel* node"));
+    }
+    let nodes = [camera.path.as_path()].into_iter().chain(camera.capture_channel);
+    access::examine("the camera", nodes).into_iter().for_each(report);
 }
 
 /// With no input named, the daemon takes the first camera that opens.
@@ -54,5 +66,35 @@ fn without_camera(input: Option<&Path>) -> Finding {
             Finding::problem("input", format!("{}: {error}", input.display()), "correct source.input")
         }
         _ => Finding::ok("input", format!("{}, which needs no camera", input.display())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::doctor::finding::Verdict;
+
+    fn findings(camera: CameraInfo, input: Option<&str>, check: &str, verdict: Verdict) -> Vec<String> {
+        let mut findings = Vec::new();
+        examine_among(&[camera], input.map(Path::new), &mut |finding| findings.push(finding));
+        findings.into_iter().filter(|it| (it.check, it.verdict) == (check, verdict)).map(|it| it.detail).collect()
+    }
+
+    #[test]
+    fn a_twin_is_a_warning_unless_the_input_goes_by_port() {
+        let warns = |input| {
+            let twin = CameraInfo { path: "video2".into(), warning: Some("a twin".into()), ..CameraInfo::default() };
+            findings(twin, input, "camera", Verdict::Warning).contains(&"video2: a twin".into())
+        };
+        assert_eq!([None, Some("/dev/v4l/by-id/a"), Some("/dev/v4l/by-path/a")].map(warns), [true, true, false]);
+    }
+
+    #[test]
+    fn a_missing_capture_channel_is_a_problem() {
+        let problems = |capture_channel| {
+            findings(CameraInfo { capture_channel, ..CameraInfo::default() }, None, "permissions", Verdict::Problem)
+        };
+        assert_eq!(problems(Some(Path::new("absent"))), ["absent is missing, so the camera will give no frames"]);
+        assert!(problems(None).is_empty());
     }
 }

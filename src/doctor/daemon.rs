@@ -1,6 +1,6 @@
 //! What the running daemon, if there is one, says of itself.
 
-use super::Finding;
+use super::finding::Finding;
 use centroidd_client::{Client, Error, SourceState, Status};
 use std::io::ErrorKind;
 use std::path::Path;

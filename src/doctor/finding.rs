@@ -48,6 +48,10 @@ impl Finding {
         Self { check, verdict: Verdict::Problem, detail: format!("{detail:#}"), remedy: Some(remedy.to_string()) }
     }
 
+    pub(super) fn warning(check: &'static str, detail: impl Display, remedy: impl Display) -> Self {
+        Self::problem(check, detail, remedy).serious_if(false)
+    }
+
     /// Makes a problem a mere warning unless it `matters`.
     pub(super) fn serious_if(self, matters: bool) -> Self {
         if self.verdict == Verdict::Problem && !matters { Self { verdict: Verdict::Warning, ..self } } else { self }

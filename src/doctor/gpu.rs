@@ -1,9 +1,11 @@
 //! The GPU: its device nodes, its driver and the module that it gets.
 
 use super::board::Board;
-use super::{Finding, access, kernels};
+use super::finding::Finding;
+use super::{access, clock, kernels};
 use crate::backend::cuda::{self, MODULES, Properties};
 use crate::backend::{BackendChoice, ComputeSettings, ModuleChoice};
+use crate::source::v4l2::L4t;
 use std::path::Path;
 
 /// What CUDA opens, on one kind of machine or another.
@@ -29,7 +31,7 @@ pub fn examine(board: &Board, settings: &ComputeSettings, report: &mut dyn FnMut
     // Falling back to the CPU is in order on a PC, but on a Jetson it means that something is broken.
     let is_expected = settings.backend == BackendChoice::Cuda || (is_wanted && board.is_jetson);
 
-    let render_node = board.release.as_ref().is_some_and(|release| release.major >= 36).then_some(RENDER_NODE);
+    let render_node = board.release.is_some_and(|release| release >= L4t(36, 0, 0)).then_some(RENDER_NODE);
     for finding in access::examine("the GPU", NODES.into_iter().chain(render_node).map(Path::new)) {
         report(finding.serious_if(is_expected));
     }
@@ -40,6 +42,9 @@ pub fn examine(board: &Board, settings: &ComputeSettings, report: &mut dyn FnMut
         report(obstacle.serious_if(is_expected));
         report(Finding::skipped("kernels", "there is no usable GPU to run them"));
         return false;
+    }
+    if is_wanted && board.is_jetson {
+        report(clock::examine(Path::new("/")));
     }
     kernels::examine(settings, &mut |finding| report(finding.serious_if(is_wanted)));
     is_wanted

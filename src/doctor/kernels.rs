@@ -1,6 +1,6 @@
 //! Runs the kernels on this GPU, and compares their objects with the CPU back end's.
 
-use super::Finding;
+use super::finding::Finding;
 use crate::backend::{Backend, ComputeSettings, Transfer, cpu, cuda};
 use crate::bench::{self, Input};
 use crate::config::Config;

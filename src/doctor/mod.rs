@@ -3,6 +3,7 @@
 mod access;
 mod board;
 mod cameras;
+mod clock;
 mod daemon;
 mod finding;
 mod gpu;

@@ -67,6 +67,9 @@ pub struct CameraControl {
     /// False while it cannot be set, as under an automatic mode.
     pub active: bool,
     pub menu: Vec<MenuEntry>,
+    /// It sets up the capture hardware, so changing it restarts the stream.
+    #[serde(default)]
+    pub needs_restart: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]

@@ -1,7 +1,9 @@
 //! Keeps the driver supplied with buffers.
 
-use super::device::{Device, Filled, ImageFormat, Memory, Queue, System};
+use super::device::{Device, Filled, Memory, Queue, System};
 use super::fault::{During, Fault};
+use super::pixel::ImageFormat;
+use super::timing::Custody;
 use super::unpack;
 use crate::ring::Slots;
 use std::ops::Range;
@@ -11,11 +13,15 @@ use std::time::Duration;
 const QUEUED: usize = 4;
 /// The most buffers that every kernel allows.
 const MOST_INDEXES: usize = 32;
+/// Bytes that no frame will hold by chance.
+const SEAL: &[u8] = b"\xff\xffnot filled yet";
 
 pub struct Buffers {
     pub queue: Box<dyn Queue>,
     pub memory: Memory,
     pub regions: Vec<Range<usize>>,
+    /// Where each buffer is sealed before it is queued, if the driver may give one back unfilled.
+    seal: Option<Range<usize>>,
     buffers: Vec<Buffer>,
 }
 
@@ -28,47 +34,60 @@ struct Buffer {
 }
 
 impl Buffers {
-    /// Starts the stream. Under `has_spare_indexes`, the driver does not mind buffers that are never queued.
+    /// Starts the stream.
     pub fn start(
         system: &dyn System,
         device: &dyn Device,
         image: &ImageFormat,
         memory: Memory,
-        has_spare_indexes: bool,
+        needs_seals: bool,
         slots: &mut Slots,
     ) -> Result<Self, Fault> {
         let regions = unpack::regions(image);
         if memory == Memory::User {
             slots.reserve(unpack::slot_bytes(&regions), QUEUED)?;
         }
-        let count = if memory == Memory::User && has_spare_indexes { MOST_INDEXES } else { QUEUED };
+        let count = if memory == Memory::User { MOST_INDEXES } else { QUEUED };
         let queue = device.request_buffers(memory, count).during("get buffers")?;
-        let mut buffers = Self { buffers: vec![Buffer::default(); queue.count()], queue, memory, regions };
+        let last_row = image.planes[0].stride * (image.height as usize).saturating_sub(1);
+        let seal = needs_seals.then_some(last_row..last_row + SEAL.len());
+        let mut buffers = Self { buffers: vec![Buffer::default(); queue.count()], queue, memory, regions, seal };
         buffers.replenish(system, slots)?;
         buffers.queue.start().during("start the stream")?;
         Ok(buffers)
     }
 
-    /// The next filled buffer, and when it was queued. It stays ours until the next `replenish`.
-    pub fn dequeue(&mut self, timeout: Duration) -> Result<Option<(Filled, u64)>, Fault> {
+    /// The next filled buffer. It stays ours until the next `replenish`.
+    pub fn dequeue(&mut self, system: &dyn System, timeout: Duration) -> Result<Option<(Filled, Custody)>, Fault> {
         let filled = self.queue.dequeue(timeout).during("read a frame")?;
         Ok(filled.map(|filled| {
-            let queued_us = self.buffers[filled.index].queued_us.take();
-            (filled, queued_us.unwrap_or(0))
+            let queued_us = self.buffers[filled.index].queued_us.take().unwrap_or(0);
+            (filled, Custody { queued_us, arrival_us: system.now_us() })
         }))
+    }
+
+    /// True if the buffer still holds an earlier frame, or part of one.
+    pub fn is_unfilled(&self, filled: &Filled) -> bool {
+        let bytes = || filled.slot.as_deref().unwrap_or_else(|| self.queue.mapped(filled.index, 0));
+        self.seal.clone().is_some_and(|seal| bytes().get(seal) == Some(SEAL))
     }
 
     /// Makes up for the buffers that were dequeued.
     pub fn replenish(&mut self, system: &dyn System, slots: &mut Slots) -> Result<(), Fault> {
         let wanted = if self.memory == Memory::User { QUEUED.min(self.buffers.len()) } else { self.buffers.len() };
         for _ in self.buffers.iter().filter(|buffer| buffer.queued_us.is_some()).count()..wanted {
-            let slot = if self.memory == Memory::User { Some(slots.take()?) } else { None };
+            let mut slot = if self.memory == Memory::User { Some(slots.take()?) } else { None };
             let address = slot.as_ref().map(|slot| slot.as_ptr() as usize);
             // The kernel pins a slot's pages anew whenever an index comes with another address.
             let idle = self.buffers.iter_mut().enumerate().filter(|(_, buffer)| buffer.queued_us.is_none());
             let best = idle.min_by_key(|(_, buffer)| (buffer.address != address, buffer.address.is_some()));
             let Some((index, buffer)) = best else { break };
             *buffer = Buffer { queued_us: Some(system.now_us()), address };
+            if let Some(seal) = self.seal.clone()
+                && let Some(place) = slot.as_deref_mut().unwrap_or(self.queue.mapped_mut(index, 0)).get_mut(seal)
+            {
+                place.copy_from_slice(SEAL);
+            }
             self.queue.enqueue(index, slot.map(|slot| (slot, &*self.regions))).during("queue a buffer")?;
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use super::controls::Controls;
 use super::device::System;
+use super::fallback::Fallback;
 use super::fault::Fault;
 use super::find::{Finder, Found};
 use super::mode::Wish;
@@ -9,10 +10,11 @@ use super::patience::Patience;
 use super::pixel::Fourcc;
 use super::setup::set_up;
 use super::stream::{Delivery, Stream};
+use super::twins;
 use super::unpack::Reject;
 use crate::ring::Slots;
 use crate::source::notices::Notices;
-use crate::source::{Clock, Description, Event, Idle, IoMethod, Loss, Source, SourceSettings};
+use crate::source::{Clock, Description, Event, Idle, Loss, Source, SourceSettings};
 use anyhow::{Result, anyhow};
 use log::Level;
 use std::collections::VecDeque;
@@ -21,7 +23,7 @@ use std::time::Duration;
 
 /// The longest that one call waits.
 const TICK: Duration = Duration::from_millis(100);
-/// The pause before a camera is tried again.
+/// The pause before a camera is tried again after an error.
 const RETRY_US: u64 = 300_000;
 
 pub struct Camera {
@@ -34,8 +36,7 @@ pub struct Camera {
     stream: Option<Stream>,
     patience: Patience,
     retry_us: u64,
-    /// Streams that ended before this camera gave its first frame.
-    false_starts: u32,
+    fallback: Fallback,
     has_given_frames: bool,
     /// What to report while there is no frame.
     idle: (Idle, Arc<str>),
@@ -58,7 +59,7 @@ impl Camera {
             stream: None,
             patience: Patience::new(settings.stall_ms),
             retry_us: 0,
-            false_starts: 0,
+            fallback: Fallback::default(),
             has_given_frames: false,
             idle: (Idle::Waiting, "the camera is starting".into()),
             pending: VecDeque::new(),
@@ -69,13 +70,9 @@ impl Camera {
     fn connect(&mut self, slots: &mut Slots) -> Result<(), Fault> {
         let Found { path, device } = self.finder.find(&*self.system)?;
         self.name = format!("{} ({})", device.capabilities().name, path.display());
-        // Some drivers accept USERPTR and then never fill a buffer.
-        let io = match self.settings.io {
-            IoMethod::Auto if self.false_starts % 2 == 1 => IoMethod::Mmap,
-            configured => configured,
-        };
-        let mut complaints = Vec::new();
-        let stream = set_up(&device, &self.wish, &self.settings, &self.controls, &mut complaints)
+        let io = self.fallback.method(self.settings.io);
+        let mut complaints = Vec::from_iter(twins::check_input(&*self.system, &path));
+        let stream = set_up(&*self.system, &device, &self.wish, &self.settings, &self.controls, &mut complaints)
             .and_then(|setup| Stream::start(&*self.system, device, setup, io, slots));
         complaints.iter().for_each(|complaint| self.notify(Level::Warn, complaint));
         let stream = stream.map_err(|fault| fault.about(&self.name))?;
@@ -90,14 +87,21 @@ impl Camera {
         let delivery = stream.next(&*self.system, TICK, slots).map_err(|fault| fault.about(&self.name))?;
         let (now_us, period_us) = (self.system.now_us(), stream.setup.period_us());
         let is_good = delivery.as_ref().is_some_and(|delivery| delivery.picture.is_ok());
+        if is_good {
+            self.fallback.frame_came(stream.memory());
+        }
         let mut complaint = "no frames are coming";
         if let Some(delivery) = delivery {
             complaint = "every frame is damaged";
             self.deliver(delivery, now_us)?;
         }
         if !is_good && self.patience.runs_out(now_us, period_us) {
-            self.false_starts += u32::from(!self.patience.is_proven());
+            if !self.patience.is_flowing() {
+                self.fallback.start_failed();
+            }
             self.recover_from(Fault::Failed(complaint.into()).about(&self.name))?;
+            // The wait was pause enough.
+            self.retry_us = now_us;
         }
         Ok(self.pending.pop_front())
     }
@@ -125,8 +129,8 @@ impl Camera {
             Fault::Fatal(error) => return Err(error),
             Fault::Failed(reason) => (Idle::Stalled, reason),
             Fault::Absent(reason) => {
-                self.patience.forget_camera();
-                self.false_starts = 0;
+                // The next camera to come may have other habits.
+                (self.patience, self.fallback) = (Patience::new(self.settings.stall_ms), Fallback::default());
                 (Idle::Lost, reason)
             }
         };
@@ -149,6 +153,9 @@ impl Camera {
                 0 => self.connect(slots)?,
                 pause_us => self.system.sleep(TICK.min(Duration::from_micros(pause_us))),
             }
+        }
+        for complaint in self.stream.as_mut().map(|stream| stream.settle(&self.controls)).unwrap_or_default() {
+            self.notify(Level::Warn, complaint);
         }
         self.capture(slots)
     }

@@ -1,7 +1,7 @@
 //! The seam between the camera source and the kernel. Each method is about one ioctl, and decides nothing.
 
-use super::pixel::Fourcc;
-use crate::frame::YuvEncoding;
+use super::l4t::L4t;
+use super::pixel::{Fourcc, ImageFormat};
 use crate::ring::Slot;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -13,6 +13,12 @@ use std::time::Duration;
 
 /// The most buffers that a readable format spreads one frame over.
 pub const MAX_PLANES: usize = 3;
+/// Where udev links to cameras by their model and serial number, and by their port.
+pub const BY_ID: &str = "/dev/v4l/by-id";
+pub const BY_PATH: &str = "/dev/v4l/by-path";
+
+/// What each control is, or is to be.
+pub type ValuesById = BTreeMap<u32, i64>;
 
 /// The machine: its video nodes and its clocks.
 pub trait System: Send + Sync {
@@ -26,6 +32,7 @@ pub trait System: Send + Sync {
     fn raw_lead_us(&self) -> i64;
     /// How far the hardware counter is ahead of `CLOCK_MONOTONIC_RAW`, where the kernel says.
     fn counter_lead_us(&self) -> Option<i64>;
+    fn l4t(&self) -> Option<L4t>;
 }
 
 /// An open video node.
@@ -41,6 +48,8 @@ pub trait Device: Send + Sync {
     fn controls(&self) -> Vec<Control>;
     fn read_control(&self, control: &Control) -> io::Result<i64>;
     fn write_control(&self, control: &Control, value: i64) -> io::Result<()>;
+    /// The rows of a control that holds a table of 32-bit numbers.
+    fn read_table(&self, id: u32) -> io::Result<Vec<Vec<u32>>>;
     /// Asks for about `count` buffers of the present format.
     fn request_buffers(&self, memory: Memory, count: usize) -> io::Result<Box<dyn Queue>>;
 }
@@ -55,6 +64,7 @@ pub trait Queue: Send {
     fn dequeue(&mut self, timeout: Duration) -> io::Result<Option<Filled>>;
     /// One plane of a dequeued [`Memory::Mapped`] buffer.
     fn mapped(&self, index: usize, plane: usize) -> &[u8];
+    fn mapped_mut(&mut self, index: usize, plane: usize) -> &mut [u8];
 }
 
 #[derive(Clone, Debug, Default)]
@@ -64,6 +74,13 @@ pub struct Node {
     pub stable_paths: Vec<PathBuf>,
     /// Tells the nodes of one camera apart.
     pub index: u32,
+    /// A USB camera's maker, model and serial number, from which udev names its link in [`BY_ID`].
+    pub usb_label: Option<String>,
+}
+
+/// The N of `/dev/videoN`.
+pub fn node_number(path: &Path) -> Option<u32> {
+    path.to_str()?.strip_prefix("/dev/video")?.parse().ok()
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -86,22 +103,6 @@ pub struct Mode {
     pub rates: Vec<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct ImageFormat {
-    pub fourcc: Fourcc,
-    pub width: u32,
-    pub height: u32,
-    /// One for each buffer that a frame is spread over.
-    pub planes: Vec<PlaneFormat>,
-    pub encoding: YuvEncoding,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PlaneFormat {
-    pub stride: usize,
-    pub bytes: usize,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Control {
     pub id: u32,
@@ -117,6 +118,12 @@ pub struct Control {
     pub read_only: bool,
     /// An automatic mode rules it at present.
     pub inactive: bool,
+}
+
+/// A name as `v4l2-ctl` spells it: "Exposure, Auto" is `exposure_auto`.
+pub fn identifier(name: &str) -> String {
+    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_ascii_lowercase()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

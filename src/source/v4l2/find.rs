@@ -1,8 +1,7 @@
 //! Finds the configured camera, and finds it again when it comes back under another number.
 
-use super::device::{Capabilities, Device, System};
+use super::device::{Capabilities, Device, System, node_number};
 use super::fault::{During, Fault};
-use super::linux::node_number;
 use anyhow::anyhow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +13,7 @@ pub struct Found {
 
 /// What stays the same while a camera keeps to one port.
 #[derive(Clone, PartialEq)]
-struct Identity {
+struct Fingerprint {
     capabilities: Capabilities,
     index: u32,
 }
@@ -22,9 +21,9 @@ struct Identity {
 pub struct Finder {
     input: Option<PathBuf>,
     /// The camera that was last opened.
-    ours: Option<Identity>,
+    ours: Option<Fingerprint>,
     /// The cameras that were connected beside it. Their view is another, so none may stand in for it.
-    others: Vec<Identity>,
+    others: Vec<Fingerprint>,
     /// The last search found it.
     was_found: bool,
 }
@@ -47,8 +46,9 @@ impl Finder {
         for node in system.nodes() {
             match open(system, &node.path) {
                 Ok(found) => {
-                    let identity = Identity { capabilities: found.device.capabilities().clone(), index: node.index };
-                    cameras.push((identity, found));
+                    let fingerprint =
+                        Fingerprint { capabilities: found.device.capabilities().clone(), index: node.index };
+                    cameras.push((fingerprint, found));
                 }
                 Err(Fault::Absent(_) | Fault::Fatal(_)) if self.input.is_none() => {}
                 Err(fault) if self.is_named(&node.path) => obstacle = obstacle.or(Some(fault)),
@@ -59,7 +59,7 @@ impl Finder {
         if std::mem::take(&mut self.was_found) {
             self.note_others(&cameras);
         }
-        let ranks = cameras.iter().map(|(identity, found)| self.rank(identity, &found.path));
+        let ranks = cameras.iter().map(|(fingerprint, found)| self.rank(fingerprint, &found.path));
         let Some((_, best)) = ranks.enumerate().filter_map(|(place, rank)| Some((rank?, place))).min() else {
             return Err(obstacle.unwrap_or_else(|| self.absence()));
         };
@@ -69,21 +69,22 @@ impl Finder {
         Ok(found)
     }
 
-    fn note_others(&mut self, cameras: &[(Identity, Found)]) {
-        for (identity, _) in cameras {
-            if Some(identity) != self.ours.as_ref() && !self.others.contains(identity) {
-                self.others.push(identity.clone());
+    fn note_others(&mut self, cameras: &[(Fingerprint, Found)]) {
+        for (fingerprint, _) in cameras {
+            if Some(fingerprint) != self.ours.as_ref() && !self.others.contains(fingerprint) {
+                self.others.push(fingerprint.clone());
             }
         }
     }
 
     /// How good a claim a camera has to be ours, the lowest being best.
-    fn rank(&self, identity: &Identity, path: &Path) -> Option<u8> {
-        let is_same_model =
-            |ours: &Identity| (&ours.capabilities.name, ours.index) == (&identity.capabilities.name, identity.index);
+    fn rank(&self, fingerprint: &Fingerprint, path: &Path) -> Option<u8> {
+        let is_same_model = |ours: &Fingerprint| {
+            (&ours.capabilities.name, ours.index) == (&fingerprint.capabilities.name, fingerprint.index)
+        };
         match &self.ours {
-            Some(ours) if ours == identity => Some(0),
-            _ if self.others.contains(identity) => None,
+            Some(ours) if ours == fingerprint => Some(0),
+            _ if self.others.contains(fingerprint) => None,
             Some(ours) if is_same_model(ours) => Some(1),
             _ => self.is_named(path).then_some(2),
         }

@@ -1,11 +1,13 @@
 //! What the machine's cameras offer.
 
-use super::device::{Capabilities, Control, ControlKind, Device, Mode, Node, System};
+use super::controls::{ControlState, control_states, settable_controls};
+use super::device::{BY_ID, Capabilities, Device, Mode, Node, System};
 use super::fault::Fault;
-use super::find;
-use centroidd_client::{CameraControl, MenuEntry};
+use super::tegra::hardware::Tegra;
+use super::tegra::modes::sensor_modes;
+use super::{find, twins};
 use serde::{Serialize, Serializer};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, Default, Serialize)]
 pub struct CameraInfo {
@@ -19,64 +21,44 @@ pub struct CameraInfo {
     /// Why the node cannot be opened, and what to do about it. Only the paths are known then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-}
-
-#[derive(Debug)]
-pub struct ControlState {
-    pub control: Control,
-    /// Unknown for a control that can only be written.
-    pub value: Option<i64>,
+    /// That it shares its link in `/dev/v4l/by-id` with a twin. That link is then none of `stable_paths`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    /// Another node that a program must be able to open in order to stream.
+    #[serde(skip)]
+    pub capture_channel: Option<&'static Path>,
 }
 
 pub fn cameras(system: &dyn System) -> Vec<CameraInfo> {
-    let describe = |Node { path, stable_paths, .. }| {
-        let opened = find::open(system, &path);
-        let info = CameraInfo { path, stable_paths, ..CameraInfo::default() };
-        match opened.map(|found| found.device) {
-            Ok(device) => Some(CameraInfo {
-                capabilities: device.capabilities().clone(),
-                modes: device.modes(),
-                controls: control_states(&*device),
-                ..info
-            }),
+    let nodes = system.nodes();
+    let describe = |node: &Node| {
+        let warning = twins::warning(node, &nodes);
+        let mut stable_paths = node.stable_paths.clone();
+        stable_paths.retain(|path| warning.is_none() || !path.starts_with(BY_ID));
+        let info = CameraInfo { path: node.path.clone(), stable_paths, warning, ..CameraInfo::default() };
+        match find::open(system, &node.path) {
+            Ok(found) => Some(with_details(info, system, &*found.device)),
             Err(Fault::Absent(_)) => None,
             Err(fault) => Some(CameraInfo { error: Some(fault.to_string()), ..info }),
         }
     };
-    system.nodes().into_iter().filter_map(describe).collect()
+    nodes.iter().filter_map(describe).collect()
 }
 
-pub fn control_states(device: &dyn Device) -> Vec<ControlState> {
-    let state = |control| ControlState { value: device.read_control(&control).ok(), control };
-    device.controls().into_iter().map(state).collect()
-}
-
-/// The controls that a setting can hold, in the protocol's form.
-pub fn settable_controls(states: &[ControlState]) -> Vec<CameraControl> {
-    states.iter().filter_map(settable).collect()
+fn with_details(info: CameraInfo, system: &dyn System, device: &dyn Device) -> CameraInfo {
+    let tegra = Tegra::detect(device.capabilities());
+    CameraInfo {
+        capabilities: device.capabilities().clone(),
+        modes: match tegra {
+            Some(_) => sensor_modes(device).into_iter().map(|it| it.mode).collect(),
+            None => device.modes(),
+        },
+        controls: control_states(device),
+        capture_channel: tegra.and_then(|tegra| tegra.capture_channel(system.l4t())),
+        ..info
+    }
 }
 
 fn serialize_settable<S: Serializer>(states: &[ControlState], serializer: S) -> Result<S::Ok, S::Error> {
     settable_controls(states).serialize(serializer)
-}
-
-fn settable(ControlState { control, value }: &ControlState) -> Option<CameraControl> {
-    let kind = match control.kind {
-        _ if control.read_only => return None,
-        ControlKind::Button => return None,
-        ControlKind::Int | ControlKind::Int64 | ControlKind::Bitmask => "integer",
-        ControlKind::Bool => "boolean",
-        ControlKind::Menu => "menu",
-    };
-    let entry = |(&value, name): (&i64, &String)| {
-        let mut entry = MenuEntry::default();
-        (entry.value, entry.name) = (value, name.clone());
-        entry
-    };
-    let mut listed = CameraControl::default();
-    (listed.name, listed.kind) = (control.name.clone(), kind.to_owned());
-    (listed.min, listed.max, listed.step) = (control.min, control.max, control.step);
-    (listed.default, listed.value, listed.active) = (control.default, *value, !control.inactive);
-    listed.menu = control.menu.iter().map(entry).collect();
-    Some(listed)
 }

@@ -4,8 +4,11 @@ mod buffers;
 mod camera;
 mod controls;
 mod device;
+mod fallback;
 mod fault;
 mod find;
+mod gaps;
+mod l4t;
 mod linux;
 mod list;
 mod mode;
@@ -17,13 +20,15 @@ mod tegra;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod twins;
 pub mod unpack;
 
-pub use controls::{BadControl, Controls};
-pub use device::{Capabilities, Control, ControlKind, Filled, ImageFormat, Mode, PlaneFormat};
-pub use list::{CameraInfo, ControlState, settable_controls};
+pub use controls::{BadControl, ControlState, Controls, settable_controls};
+pub use device::{Capabilities, Control, ControlKind, Filled, Mode};
+pub use list::CameraInfo;
 pub use mode::group_modes;
-pub use pixel::{Coding, Fourcc, UnreadableFormat};
+pub use pixel::{Coding, Fourcc, ImageFormat, PlaneFormat, UnreadableFormat};
+pub(crate) use {device::BY_PATH, l4t::L4t};
 
 use super::{Source, SourceSettings};
 use std::sync::Arc;

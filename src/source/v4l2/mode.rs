@@ -1,7 +1,7 @@
 //! Chooses among a camera's modes, and describes them.
 
-use super::device::{ImageFormat, Mode};
-use super::pixel::{Coding, Fourcc};
+use super::device::Mode;
+use super::pixel::{Coding, Fourcc, ImageFormat};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use std::cmp::Reverse;
 

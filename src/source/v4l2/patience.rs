@@ -1,15 +1,21 @@
 //! How long to wait for a frame before the stream is started again.
+//!
+//! A stream that starts while its camera is out of order may stay dead, so each wait for a first frame delays the
+//! camera's return. Waits are therefore little longer than this camera is known to need.
 
 const SECOND_US: u64 = 1_000_000;
 /// A stream stalls when this many frames fail to come, and a second has passed.
 const MISSED_FRAMES: u64 = 4;
-/// The shortest wait for a stream's first frame. With the pause before a restart, it stays under two seconds.
-const START_US: u64 = 1_200_000;
-/// The first wait for a camera that has not shown how long it takes.
-const FIRST_START_US: u64 = 3 * SECOND_US;
+/// The waits for a camera that has not shown how long it takes. After the last, each is as long as the first.
+const FIRST_STARTS_US: [u64; 4] = [3 * SECOND_US, 6 * SECOND_US, 12 * SECOND_US, 20 * SECOND_US];
+/// One that has shown it gets twice its time and this margin.
+const MARGIN_US: u64 = 200_000;
+const SHORTEST_START_US: u64 = 400_000;
 const LONGEST_START_US: u64 = 20 * SECOND_US;
-/// A camera may have become slower than it was, so one in this many failing starts gets the longest wait.
-const LONG_WAIT_EVERY: u32 = 16;
+/// It may have become slower than that, so a long outage has a few slow starts.
+const SLOW_START_US: u64 = 5 * SECOND_US;
+const SLOW_START_AFTER_US: u64 = 60 * SECOND_US;
+const SLOW_START_EVERY_US: u64 = 600 * SECOND_US;
 
 #[derive(Default)]
 pub struct Patience {
@@ -17,8 +23,15 @@ pub struct Patience {
     configured_us: Option<u64>,
     /// How long the camera took over its very first frame.
     first_start_us: Option<u64>,
+    /// How long it took in its latest stream.
+    last_start_us: u64,
+    /// The time between its last two frames, which a long exposure stretches.
+    interval_us: u64,
     /// Streams in a row that gave no frame.
-    failed_starts: u32,
+    failed_starts: usize,
+    /// When the next slow start is due, during an outage.
+    slow_start_due_us: Option<u64>,
+    is_slow_start: bool,
     /// The start of the stream, or its last good frame.
     since_us: u64,
     is_flowing: bool,
@@ -29,40 +42,48 @@ impl Patience {
         Self { configured_us: stall_ms.map(|ms| u64::from(ms) * 1000), ..Self::default() }
     }
 
-    /// True once this camera has given a frame.
-    pub fn is_proven(&self) -> bool {
-        self.first_start_us.is_some()
-    }
-
-    /// The next camera to come may be a slower one.
-    pub fn forget_camera(&mut self) {
-        (self.first_start_us, self.failed_starts) = (None, 0);
+    /// True once this stream has given a frame.
+    pub fn is_flowing(&self) -> bool {
+        self.is_flowing
     }
 
     pub fn stream_started(&mut self, now_us: u64) {
         (self.since_us, self.is_flowing) = (now_us, false);
+        let due_us = self.slow_start_due_us.get_or_insert(now_us + SLOW_START_AFTER_US);
+        self.is_slow_start = now_us >= *due_us;
+        if self.is_slow_start {
+            *due_us = now_us + SLOW_START_EVERY_US;
+        }
     }
 
     pub fn frame_came(&mut self, now_us: u64) {
-        self.first_start_us.get_or_insert(now_us - self.since_us);
-        (self.since_us, self.is_flowing, self.failed_starts) = (now_us, true, 0);
+        let waited_us = now_us - self.since_us;
+        if self.is_flowing {
+            self.interval_us = waited_us.min(SECOND_US);
+        } else {
+            self.first_start_us.get_or_insert(waited_us);
+            self.last_start_us = waited_us;
+        }
+        (self.since_us, self.is_flowing, self.failed_starts, self.slow_start_due_us) = (now_us, true, 0, None);
     }
 
     /// True if the stream should be given up.
     pub fn runs_out(&mut self, now_us: u64, period_us: u64) -> bool {
-        let stall_us = self.configured_us.unwrap_or(SECOND_US.max(MISSED_FRAMES * period_us));
-        let limit_us = if self.is_flowing { stall_us } else { stall_us.max(self.start_us()) };
+        let limit_us = if self.is_flowing {
+            self.configured_us.unwrap_or(SECOND_US.max(MISSED_FRAMES * period_us))
+        } else {
+            self.configured_us.unwrap_or(MISSED_FRAMES * period_us).max(self.start_us())
+        };
         let has_run_out = now_us - self.since_us >= limit_us;
-        self.failed_starts = self.failed_starts.wrapping_add((has_run_out && !self.is_flowing).into());
+        self.failed_starts += usize::from(has_run_out && !self.is_flowing);
         has_run_out
     }
 
     fn start_us(&self) -> u64 {
-        let wait_us = match self.first_start_us {
-            None => FIRST_START_US.saturating_mul(2u64.saturating_pow(self.failed_starts)),
-            Some(_) if self.failed_starts % LONG_WAIT_EVERY == LONG_WAIT_EVERY - 1 => LONGEST_START_US,
-            Some(first_us) => 2 * first_us,
+        let usual_us = match self.first_start_us {
+            None => *FIRST_STARTS_US.get(self.failed_starts).unwrap_or(&FIRST_STARTS_US[0]),
+            Some(first_us) => 2 * first_us.max(self.last_start_us).max(self.interval_us) + MARGIN_US,
         };
-        wait_us.clamp(START_US, LONGEST_START_US)
+        usual_us.clamp(if self.is_slow_start { SLOW_START_US } else { SHORTEST_START_US }, LONGEST_START_US)
     }
 }

@@ -1,13 +1,28 @@
 //! The pixel formats that cameras send, and how each lies in a ring slot.
 
-use super::device::ImageFormat;
 use crate::frame::BayerOrder::{Bggr, Gbrg, Grbg, Rggb};
-use crate::frame::{Depth, Format, Layout, LayoutError, Plane};
+use crate::frame::{Depth, Format, Layout, LayoutError, Plane, YuvEncoding};
 use std::fmt;
 
 /// V4L2's name for a pixel format: four characters, padded with spaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fourcc(pub [u8; 4]);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ImageFormat {
+    pub fourcc: Fourcc,
+    pub width: u32,
+    pub height: u32,
+    /// One for each buffer that a frame is spread over.
+    pub planes: Vec<PlaneFormat>,
+    pub encoding: YuvEncoding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlaneFormat {
+    pub stride: usize,
+    pub bytes: usize,
+}
 
 /// What a pixel format holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,7 +176,6 @@ impl Raw {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::v4l2::device::PlaneFormat;
 
     #[test]
     fn formats_are_known_by_their_usual_names() {

@@ -1,12 +1,14 @@
 //! A camera from the start of its stream to the first fault.
 
 use super::buffers::Buffers;
+use super::controls::Controls;
 use super::device::{Device, Filled, Memory, System};
 use super::fault::Fault;
+use super::gaps::Gaps;
 use super::mode;
 use super::pixel::Coding;
 use super::setup::Setup;
-use super::timing::{Timekeeper, frames_between};
+use super::timing::{Custody, Timekeeper};
 use super::unpack::{self, Reject};
 use crate::ring::Slots;
 use crate::source::{Clock, IoMethod, Loss, Picture, jpeg};
@@ -15,15 +17,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub struct Stream {
+    /// Before `setup`, so that the stream stops before the camera's settings go back.
     buffers: Buffers,
     pub setup: Setup,
     timekeeper: Timekeeper,
     decoder: jpeg::Decoder,
-    last_sequence: Option<u32>,
+    gaps: Gaps,
+    /// A buffer has come back, so the sensor is running.
+    has_begun: bool,
     /// The last frame took longer to unpack than the camera takes to send one.
     is_behind: bool,
-    /// Held so that its controls stay within reach.
-    _device: Arc<dyn Device>,
+    /// Its controls are within reach for as long as this holds it.
+    device: Arc<dyn Device>,
 }
 
 /// What came of one buffer.
@@ -47,7 +52,8 @@ impl Stream {
         }
         // The CSI hardware writes to memory directly. Other drivers may write through the CPU's cache.
         let is_safe = slots.is_cpu_cached() || setup.tegra.is_some();
-        let mut start = |memory| Buffers::start(system, &*device, &setup.image, memory, setup.tegra.is_none(), slots);
+        let needs_seals = setup.tegra.is_some_and(|tegra| tegra.hides_timeouts(system.l4t()));
+        let mut start = |memory| Buffers::start(system, &*device, &setup.image, memory, needs_seals, slots);
         let buffers = match io {
             _ if setup.coding == Coding::Jpeg => start(Memory::Mapped),
             IoMethod::Userptr => start(Memory::User),
@@ -59,17 +65,31 @@ impl Stream {
         }?;
         Ok(Self {
             buffers,
-            timekeeper: Timekeeper::new(system, setup.tegra, setup.period_us()),
+            timekeeper: Timekeeper::new(setup.stamps),
             decoder: jpeg::Decoder::for_size(setup.image.width, setup.image.height),
+            gaps: Gaps::new(setup.tegra.is_some()),
             setup,
-            last_sequence: None,
+            has_begun: false,
             is_behind: false,
-            _device: device,
+            device,
         })
     }
 
     pub fn clock(&self) -> Clock {
         self.timekeeper.clock
+    }
+
+    pub fn memory(&self) -> Memory {
+        self.buffers.memory
+    }
+
+    /// Does what `controls` needs done while frames flow, and returns any complaints.
+    pub fn settle(&mut self, controls: &Controls) -> Vec<String> {
+        let Some(mut complaints) = self.has_begun.then(|| controls.repeat_if_due(&*self.device)).flatten() else {
+            return Vec::new();
+        };
+        complaints.extend(self.setup.follow_rate(&*self.device));
+        complaints
     }
 
     pub fn next(
@@ -80,36 +100,39 @@ impl Stream {
     ) -> Result<Option<Delivery>, Fault> {
         // Here and not after dequeuing, so that it adds nothing to a frame's latency.
         self.buffers.replenish(system, slots)?;
-        let Some(mut newest) = self.buffers.dequeue(timeout)? else { return Ok(None) };
-        let (mut missed, mut superseded) = (self.count_gap(&newest.0), 0);
+        let Some(mut newest) = self.buffers.dequeue(system, timeout)? else { return Ok(None) };
+        self.has_begun = true;
+        let (mut missed, mut superseded) = (self.count_gap(&newest), 0);
         // A lasting fault comes up again at the next call, once these frames have been counted.
         while self.is_behind
-            && let Ok(Some(newer)) = self.buffers.dequeue(Duration::ZERO)
+            && let Ok(Some(newer)) = self.buffers.dequeue(system, Duration::ZERO)
         {
-            (missed, superseded) = (missed + self.count_gap(&newer.0), superseded + 1);
+            (missed, superseded) = (missed + self.count_gap(&newer), superseded + 1);
             newest = newer;
         }
-        let (filled, queued_us) = newest;
-        let arrival_us = system.now_us();
-        let picture = self.unpack(system, filled, queued_us, arrival_us, slots);
-        self.is_behind = system.now_us() - arrival_us > self.setup.period_us() && self.setup.coding == Coding::Jpeg;
+        let (filled, custody) = newest;
+        let picture = self.unpack(system, filled, custody, slots);
+        let is_slow = system.now_us() - custody.arrival_us > self.setup.period_us();
+        self.is_behind = is_slow && self.setup.coding == Coding::Jpeg;
         Ok(Some(Delivery { lost: [(missed, Loss::Driver), (superseded, Loss::Overload)], picture }))
     }
 
-    fn count_gap(&mut self, filled: &Filled) -> u64 {
-        self.last_sequence.replace(filled.sequence).map_or(0, |last| frames_between(last, filled.sequence))
+    fn count_gap(&mut self, (filled, custody): &(Filled, Custody)) -> u64 {
+        self.gaps.before(filled, *custody, self.setup.period_us())
     }
 
     fn unpack(
         &mut self,
         system: &dyn System,
         filled: Filled,
-        queued_us: u64,
-        arrival_us: u64,
+        custody: Custody,
         slots: &mut Slots,
     ) -> Result<Picture, Reject> {
         if filled.is_flagged {
             return Err(Reject::Flagged);
+        }
+        if self.buffers.is_unfilled(&filled) {
+            return Err(Reject::Unfilled);
         }
         let (stamp_us, index) = (filled.timestamp_us, filled.index);
         let mapped = |plane| self.buffers.queue.mapped(index, plane);
@@ -117,7 +140,7 @@ impl Stream {
             Coding::Raw(raw) => unpack::raw(raw, &self.setup.image, &self.buffers.regions, filled, mapped, slots),
             Coding::Jpeg => unpack::jpeg(&mut self.decoder, &filled, mapped(0), slots),
         }?;
-        let t_us = self.timekeeper.capture_time(system, stamp_us, queued_us, arrival_us);
+        let t_us = self.timekeeper.capture_time(system, stamp_us, custody, self.setup.period_us());
         Ok(Picture { slot, layout, t_us, input: None })
     }
 }

@@ -1,7 +1,7 @@
 //! Checks a filled buffer, and turns it into a frame in a ring slot.
 
-use super::device::{Filled, ImageFormat, MAX_PLANES, PlaneFormat};
-use super::pixel::Raw;
+use super::device::{Filled, MAX_PLANES};
+use super::pixel::{ImageFormat, PlaneFormat, Raw};
 use crate::frame::Layout;
 use crate::ring::{PAGE, Slot, Slots};
 use crate::source::jpeg::{DecodeError, Decoder};
@@ -16,6 +16,8 @@ pub enum Reject {
     Flagged,
     #[error("it was cut short")]
     Short,
+    #[error("the driver gave its buffer back unfilled")]
+    Unfilled,
     #[error("{0}")]
     Malformed(String),
     #[error(transparent)]

@@ -1,7 +1,7 @@
 //! Turns the names and values in `[source.controls]` into a camera's own.
 
 use crate::source::ControlValue;
-use crate::source::v4l2::device::{Control, ControlKind};
+use crate::source::v4l2::device::{Control, ControlKind, identifier};
 use crate::text::spelling;
 use v4l::v4l_sys::*;
 
@@ -16,12 +16,6 @@ const RENAMED: &[(u32, [&str; 2])] = &[
     (V4L2_CID_FOCUS_AUTO, ["focus_auto", "focus_automatic_continuous"]),
     (V4L2_CID_HUE_AUTO, ["hue_auto", "hue_automatic"]),
 ];
-
-/// A name as `v4l2-ctl` spells it: "Exposure, Auto" is `exposure_auto`.
-pub fn identifier(name: &str) -> String {
-    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("_").to_ascii_lowercase()
-}
 
 /// The control that `name` stands for, and the number to write to it.
 pub fn resolve<'a>(controls: &'a [Control], name: &str, value: &ControlValue) -> Result<(&'a Control, i64), String> {

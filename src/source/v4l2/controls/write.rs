@@ -1,16 +1,15 @@
 //! Writes controls in an order that cameras accept, and checks what they made of each.
 
-use crate::source::v4l2::device::{Control, ControlKind, Device};
-use std::collections::BTreeMap;
+use crate::source::v4l2::device::{Control, ControlKind, Device, ValuesById};
+use crate::source::v4l2::tegra::knobs;
 use std::io;
 use v4l::v4l_sys::*;
 
-/// Values by control id.
-pub type Values = BTreeMap<u32, i64>;
+pub const MANUAL_EXPOSURE: i64 = 1;
 
 /// Each automatic mode, the value that switches it off, and the controls that it rules.
 const AUTOMATIC: &[(u32, i64, &[u32])] = &[
-    (V4L2_CID_EXPOSURE_AUTO, 1, &[V4L2_CID_EXPOSURE_ABSOLUTE, V4L2_CID_EXPOSURE]),
+    (V4L2_CID_EXPOSURE_AUTO, MANUAL_EXPOSURE, &[V4L2_CID_EXPOSURE_ABSOLUTE, V4L2_CID_EXPOSURE]),
     (V4L2_CID_AUTOGAIN, 0, &[V4L2_CID_GAIN]),
     (
         V4L2_CID_AUTO_WHITE_BALANCE,
@@ -24,7 +23,7 @@ const AUTOMATIC: &[(u32, i64, &[u32])] = &[
 ];
 
 /// Switches off each automatic mode that would overrule one of `values`, unless `values` sets it too.
-pub fn add_manual_modes(values: &mut Values) {
+pub fn add_manual_modes(values: &mut ValuesById) {
     for &(automatic, off, ruled) in AUTOMATIC {
         if ruled.iter().any(|id| values.contains_key(id)) {
             values.entry(automatic).or_insert(off);
@@ -32,13 +31,18 @@ pub fn add_manual_modes(values: &mut Values) {
     }
 }
 
+/// True for a control that an automatic mode may rule.
+pub fn is_manual_value(id: u32) -> bool {
+    AUTOMATIC.iter().any(|(.., ruled)| ruled.contains(&id))
+}
+
 /// Those of `values` that the camera has, in the order to write them.
-pub fn in_order<'a>(controls: &'a [Control], values: &Values) -> Vec<(&'a Control, i64)> {
+pub fn in_order<'a>(controls: &'a [Control], values: &ValuesById) -> Vec<(&'a Control, i64)> {
     let mut writes: Vec<_> = controls.iter().filter_map(|control| Some((control, *values.get(&control.id)?))).collect();
     writes.sort_by_key(|(control, _)| {
         let is_mode = AUTOMATIC.iter().any(|&(automatic, ..)| automatic == control.id);
         // The frame rate bounds the exposure.
-        (!is_mode, control.name != "frame_rate")
+        (!is_mode, !knobs::sets_rate(control))
     });
     writes
 }
@@ -52,4 +56,8 @@ pub fn write(device: &dyn Device, control: &Control, value: i64) -> io::Result<O
     Ok(device.read_control(control).ok().filter(|&taken| taken != value).map(|taken| {
         format!("the control {name} is {taken}, not {value}: it goes from {min} to {max} in steps of {step}")
     }))
+}
+
+pub fn refusal(control: &Control, value: i64, error: &io::Error) -> String {
+    format!("cannot set the control {} to {value}: {error}", control.name)
 }

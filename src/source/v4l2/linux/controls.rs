@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use super::ioctl::{G_EXT_CTRLS, QUERY_EXT_CTRL, QUERYMENU, Request, S_EXT_CTRLS, text};
-use crate::source::v4l2::controls::identifier;
-use crate::source::v4l2::device::{Control, ControlKind};
+use crate::source::v4l2::device::{Control, ControlKind, identifier};
+use rustix::io::Errno;
 use std::fs::File;
 use std::io;
 use v4l::v4l_sys::*;
@@ -60,6 +60,19 @@ pub fn read(file: &File, control: &Control) -> io::Result<i64> {
 
 pub fn write(file: &File, control: &Control, value: i64) -> io::Result<()> {
     exchange(file, &S_EXT_CTRLS, control, value).map(drop)
+}
+
+pub fn read_table(file: &File, id: u32) -> io::Result<Vec<Vec<u32>>> {
+    let query = QUERY_EXT_CTRL.call(file, |query| query.id = id)?;
+    if query.type_ != v4l2_ctrl_type_V4L2_CTRL_TYPE_U32 || query.nr_of_dims != 2 || query.dims[1] == 0 {
+        return Err(Errno::INVAL.into());
+    }
+    let mut cells = vec![0u32; query.elems as usize];
+    // SAFETY: the structure is integers and raw pointers. The kernel writes at most `size` bytes through this one.
+    let mut entry: v4l2_ext_control = unsafe { std::mem::zeroed() };
+    (entry.id, entry.size, entry.__bindgen_anon_1.p_u32) = (id, size_of_val(&*cells) as u32, cells.as_mut_ptr());
+    G_EXT_CTRLS.call(file, |list| (list.count, list.controls) = (1, &raw mut entry))?;
+    Ok(cells.chunks_exact(query.dims[1] as usize).map(<[u32]>::to_vec).collect())
 }
 
 /// One control to a call: a camera may refuse a manual value that comes together with its mode.

@@ -1,16 +1,16 @@
 //! The ioctls for formats, sizes and frame rates.
 #![allow(unsafe_code)]
 
+use super::handle::VideoHandle;
 use super::ioctl::{ENUM_FMT, ENUM_FRAMEINTERVALS, ENUM_FRAMESIZES, G_FMT, G_PARM, S_FMT, S_PARM};
-use super::video::Video;
 use crate::frame::{MAX_SIDE, YuvEncoding, YuvMatrix};
-use crate::source::v4l2::device::{ImageFormat, Mode, PlaneFormat};
-use crate::source::v4l2::pixel::Fourcc;
+use crate::source::v4l2::device::Mode;
+use crate::source::v4l2::pixel::{Fourcc, ImageFormat, PlaneFormat};
 use std::io;
 use std::ops::RangeInclusive;
 use v4l::v4l_sys::*;
 
-pub fn modes(video: &Video) -> Vec<Mode> {
+pub fn modes(video: &VideoHandle) -> Vec<Mode> {
     let formats =
         ENUM_FMT.enumerate(&video.file, |format, index| (format.index, format.type_) = (index, video.buffer_type()));
     let modes_of = |code: u32| {
@@ -24,7 +24,7 @@ pub fn modes(video: &Video) -> Vec<Mode> {
     formats.iter().flat_map(|format| modes_of(format.pixelformat)).collect()
 }
 
-fn sizes(video: &Video, code: u32) -> Vec<[RangeInclusive<u32>; 2]> {
+fn sizes(video: &VideoHandle, code: u32) -> Vec<[RangeInclusive<u32>; 2]> {
     let sizes = ENUM_FRAMESIZES.enumerate(&video.file, |size, index| (size.index, size.pixel_format) = (index, code));
     if sizes.is_empty() {
         return vec![[1..=MAX_SIDE, 1..=MAX_SIDE]];
@@ -41,7 +41,7 @@ fn sizes(video: &Video, code: u32) -> Vec<[RangeInclusive<u32>; 2]> {
     sizes.iter().map(ranges).collect()
 }
 
-fn rates(video: &Video, code: u32, width: u32, height: u32) -> Vec<f64> {
+fn rates(video: &VideoHandle, code: u32, width: u32, height: u32) -> Vec<f64> {
     let intervals = ENUM_FRAMEINTERVALS.enumerate(&video.file, |interval, index| {
         (interval.index, interval.pixel_format, interval.width, interval.height) = (index, code, width, height);
     });
@@ -60,7 +60,7 @@ fn rate(interval: v4l2_fract) -> Option<f64> {
     Some(f64::from(interval.denominator) / f64::from(interval.numerator)).filter(|fps| fps.is_normal())
 }
 
-pub fn get(video: &Video) -> io::Result<ImageFormat> {
+pub fn get(video: &VideoHandle) -> io::Result<ImageFormat> {
     let format = G_FMT.call(&video.file, |format| format.type_ = video.buffer_type())?;
     let plane = |stride: u32, bytes: u32| PlaneFormat { stride: stride as usize, bytes: bytes as usize };
     // SAFETY: the members read here are plain integers, and the whole union was zeroed.
@@ -105,7 +105,7 @@ fn encoding(colorspace: u32, matrix: u32, range: u32) -> YuvEncoding {
     YuvEncoding { matrix, is_full_range }
 }
 
-pub fn set(video: &Video, fourcc: Fourcc, width: u32, height: u32, stride: u32) -> io::Result<()> {
+pub fn set(video: &VideoHandle, fourcc: Fourcc, width: u32, height: u32, stride: u32) -> io::Result<()> {
     let (code, field) = (u32::from_le_bytes(fourcc.0), v4l2_field_V4L2_FIELD_NONE);
     let fill = |format: &mut v4l2_format| {
         format.type_ = video.buffer_type();
@@ -126,13 +126,13 @@ pub fn set(video: &Video, fourcc: Fourcc, width: u32, height: u32, stride: u32) 
     S_FMT.call(&video.file, fill).map(drop)
 }
 
-pub fn fps(video: &Video) -> Option<f64> {
+pub fn fps(video: &VideoHandle) -> Option<f64> {
     let parameters = G_PARM.call(&video.file, |parameters| parameters.type_ = video.buffer_type()).ok()?;
     // SAFETY: the member is plain integers, and the whole union was zeroed.
     rate(unsafe { parameters.parm.capture.timeperframe })
 }
 
-pub fn set_fps(video: &Video, fps: f64) -> io::Result<()> {
+pub fn set_fps(video: &VideoHandle, fps: f64) -> io::Result<()> {
     // Small terms keep drivers from overflowing as they compare intervals.
     let numerator = if fps.fract() == 0.0 { 1 } else { 1000 };
     let fill = |parameters: &mut v4l2_streamparm| {

@@ -2,11 +2,13 @@
 
 mod controls;
 mod formats;
+mod handle;
 mod ioctl;
 mod queue;
 mod video;
 
-use super::device::{Device, Node, System};
+use super::device::{BY_ID, BY_PATH, Device, Node, System, node_number};
+use super::l4t::L4t;
 use crate::frame::monotonic_us;
 use rustix::time::{ClockId, clock_gettime};
 use std::path::{Path, PathBuf};
@@ -19,13 +21,14 @@ pub struct Linux;
 
 impl System for Linux {
     fn nodes(&self) -> Vec<Node> {
-        let links: Vec<_> = ["/dev/v4l/by-id", "/dev/v4l/by-path"].into_iter().flat_map(sorted_entries).collect();
+        let links: Vec<_> = [BY_ID, BY_PATH].into_iter().flat_map(sorted_entries).collect();
         let mut numbered: Vec<_> =
             sorted_entries("/dev").into_iter().filter_map(|path| Some((node_number(&path)?, path))).collect();
         numbered.sort();
         let node = |(number, path): (u32, PathBuf)| Node {
             stable_paths: links.iter().filter(|link| link.canonicalize().is_ok_and(|to| to == path)).cloned().collect(),
             index: read_number(format!("/sys/class/video4linux/video{number}/index")).unwrap_or(0),
+            usb_label: usb_label(Path::new(&format!("/sys/class/video4linux/video{number}/device/.."))),
             path,
         };
         numbered.into_iter().map(node).collect()
@@ -51,11 +54,18 @@ impl System for Linux {
     fn counter_lead_us(&self) -> Option<i64> {
         read_number("/sys/devices/system/clocksource/clocksource0/offset_ns").map(|ns: i64| ns / 1_000)
     }
+
+    fn l4t(&self) -> Option<L4t> {
+        L4t::read(Path::new("/"))
+    }
 }
 
-/// The N of `/dev/videoN`.
-pub fn node_number(path: &Path) -> Option<u32> {
-    path.to_str()?.strip_prefix("/dev/video")?.parse().ok()
+/// `device` is a folder in sysfs. Like udev, this takes the names that it has, and else its numbers.
+fn usb_label(device: &Path) -> Option<String> {
+    let read = |name| fs::read_to_string(device.join(name)).ok();
+    let (vendor, product) = (read("idVendor")?, read("idProduct")?);
+    let parts = [read("manufacturer").or(Some(vendor)), read("product").or(Some(product)), read("serial")];
+    Some(parts.into_iter().flatten().collect())
 }
 
 fn sorted_entries(folder: &str) -> Vec<PathBuf> {
@@ -66,4 +76,24 @@ fn sorted_entries(folder: &str) -> Vec<PathBuf> {
 
 fn read_number<T: FromStr>(path: impl AsRef<Path>) -> Option<T> {
     fs::read_to_string(path).ok()?.trim().parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn usb_cameras_differ_by_model_or_serial_number_and_others_have_no_label() {
+        let label = |files: &[(&str, &str)]| {
+            let device = tempfile::tempdir().unwrap();
+            files.iter().for_each(|(name, text)| fs::write(device.path().join(name), format!("{text}\n")).unwrap());
+            usb_label(device.path())
+        };
+        let usb = |product, more| label(&[("idVendor", "0c45"), ("idProduct", product), more]).unwrap();
+        assert_eq!(usb("6366", ("devnum", "4")), usb("6366", ("devnum", "5")));
+        assert_eq!(usb("6366", ("product", "USB Camera")), usb("6367", ("product", "USB Camera")));
+        assert_ne!(usb("6366", ("devnum", "4")), usb("6367", ("devnum", "4")));
+        assert_ne!(usb("6366", ("serial", "A1")), usb("6366", ("serial", "A2")));
+        assert_eq!(label(&[("modalias", "platform:vivid")]), None);
+    }
 }

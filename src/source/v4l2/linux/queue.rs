@@ -1,11 +1,11 @@
 //! The ioctls for buffers and streaming.
 #![allow(unsafe_code)]
 
+use super::handle::VideoHandle;
 use super::ioctl::{DQBUF, QBUF, QUERYBUF, REQBUFS, Request, STREAMOFF, STREAMON};
-use super::video::Video;
 use crate::ring::Slot;
 use crate::source::v4l2::device::{Filled, MAX_PLANES, Memory, Queue};
-use memmap2::{Mmap, MmapOptions};
+use memmap2::{MmapMut, MmapOptions};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use std::io;
@@ -16,21 +16,21 @@ use v4l::v4l_sys::*;
 type Planes = [v4l2_plane; MAX_PLANES];
 
 pub struct KernelQueue {
-    video: Video,
+    video: VideoHandle,
     memory: u32,
     buffers: Vec<Buffer>,
 }
 
 #[derive(Default)]
 struct Buffer {
-    maps: Vec<Mmap>,
+    maps: Vec<MmapMut>,
     /// Kept here while the driver may write to it.
     slot: Option<Slot>,
     is_queued: bool,
 }
 
 impl KernelQueue {
-    pub fn new(video: Video, memory: Memory, count: usize) -> io::Result<Self> {
+    pub fn new(video: VideoHandle, memory: Memory, count: usize) -> io::Result<Self> {
         let kind = match memory {
             Memory::Mapped => v4l2_memory_V4L2_MEMORY_MMAP,
             Memory::User => v4l2_memory_V4L2_MEMORY_USERPTR,
@@ -50,11 +50,11 @@ impl KernelQueue {
         Ok(granted.count as usize)
     }
 
-    fn map(&self, index: usize) -> io::Result<Vec<Mmap>> {
+    fn map(&self, index: usize) -> io::Result<Vec<MmapMut>> {
         let (_, planes) = self.exchange(&QUERYBUF, index, no_planes())?;
         // SAFETY: an MMAP buffer's planes hold offsets. `mapped` lends the bytes only while the driver has let go.
         let map = |plane: &v4l2_plane| unsafe {
-            MmapOptions::new().offset(plane.m.mem_offset.into()).len(plane.length as usize).map(&*self.video.file)
+            MmapOptions::new().offset(plane.m.mem_offset.into()).len(plane.length as usize).map_mut(&*self.video.file)
         };
         planes.iter().take_while(|plane| plane.length > 0).map(map).collect()
     }
@@ -146,6 +146,11 @@ impl Queue for KernelQueue {
     fn mapped(&self, index: usize, plane: usize) -> &[u8] {
         let buffer = &self.buffers[index];
         buffer.maps.get(plane).filter(|_| !buffer.is_queued).map_or(&[], |map| map)
+    }
+
+    fn mapped_mut(&mut self, index: usize, plane: usize) -> &mut [u8] {
+        let buffer = &mut self.buffers[index];
+        buffer.maps.get_mut(plane).filter(|_| !buffer.is_queued).map_or(&mut [], |map| map)
     }
 }
 

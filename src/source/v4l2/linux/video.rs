@@ -1,10 +1,11 @@
 //! An open `/dev/video` node.
 
+use super::handle::VideoHandle;
 use super::ioctl::{QUERYCAP, text};
 use super::queue::KernelQueue;
 use super::{controls, formats};
-use crate::source::v4l2::device::{Capabilities, Control, Device, ImageFormat, Memory, Mode, Queue};
-use crate::source::v4l2::pixel::Fourcc;
+use crate::source::v4l2::device::{Capabilities, Control, Device, Memory, Mode, Queue};
+use crate::source::v4l2::pixel::{Fourcc, ImageFormat};
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
@@ -12,10 +13,8 @@ use std::path::Path;
 use std::sync::Arc;
 use v4l::v4l_sys::*;
 
-#[derive(Clone)]
 pub struct Video {
-    pub file: Arc<File>,
-    pub is_multi_planar: bool,
+    handle: VideoHandle,
     capabilities: Capabilities,
 }
 
@@ -35,15 +34,8 @@ impl Video {
                 && has(V4L2_CAP_STREAMING)
                 && !has(V4L2_CAP_VIDEO_M2M | V4L2_CAP_VIDEO_M2M_MPLANE),
         };
-        Ok(Self { file: Arc::new(file), is_multi_planar: !has(V4L2_CAP_VIDEO_CAPTURE), capabilities })
-    }
-
-    pub fn buffer_type(&self) -> u32 {
-        if self.is_multi_planar {
-            v4l2_buf_type_V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE
-        } else {
-            v4l2_buf_type_V4L2_BUF_TYPE_VIDEO_CAPTURE
-        }
+        let handle = VideoHandle { file: Arc::new(file), is_multi_planar: !has(V4L2_CAP_VIDEO_CAPTURE) };
+        Ok(Self { handle, capabilities })
     }
 }
 
@@ -53,38 +45,42 @@ impl Device for Video {
     }
 
     fn modes(&self) -> Vec<Mode> {
-        formats::modes(self)
+        formats::modes(&self.handle)
     }
 
     fn format(&self) -> io::Result<ImageFormat> {
-        formats::get(self)
+        formats::get(&self.handle)
     }
 
     fn set_format(&self, fourcc: Fourcc, width: u32, height: u32, stride: u32) -> io::Result<()> {
-        formats::set(self, fourcc, width, height, stride)
+        formats::set(&self.handle, fourcc, width, height, stride)
     }
 
     fn fps(&self) -> Option<f64> {
-        formats::fps(self)
+        formats::fps(&self.handle)
     }
 
     fn set_fps(&self, fps: f64) -> io::Result<()> {
-        formats::set_fps(self, fps)
+        formats::set_fps(&self.handle, fps)
     }
 
     fn controls(&self) -> Vec<Control> {
-        controls::list(&self.file)
+        controls::list(&self.handle.file)
     }
 
     fn read_control(&self, control: &Control) -> io::Result<i64> {
-        controls::read(&self.file, control)
+        controls::read(&self.handle.file, control)
     }
 
     fn write_control(&self, control: &Control, value: i64) -> io::Result<()> {
-        controls::write(&self.file, control, value)
+        controls::write(&self.handle.file, control, value)
+    }
+
+    fn read_table(&self, id: u32) -> io::Result<Vec<Vec<u32>>> {
+        controls::read_table(&self.handle.file, id)
     }
 
     fn request_buffers(&self, memory: Memory, count: usize) -> io::Result<Box<dyn Queue>> {
-        Ok(Box::new(KernelQueue::new(self.clone(), memory, count)?))
+        Ok(Box::new(KernelQueue::new(self.handle.clone(), memory, count)?))
     }
 }

@@ -1,6 +1,7 @@
 //! A USB camera's controls.
 
 use super::models::webcam;
+use super::script::Deafness;
 use super::*;
 use v4l::v4l_sys::{V4L2_CID_EXPOSURE_ABSOLUTE as EXPOSURE, V4L2_CID_EXPOSURE_AUTO as AUTO, V4L2_CID_GAIN as GAIN};
 
@@ -75,4 +76,24 @@ fn a_control_that_is_no_longer_set_goes_back_with_its_automatic_mode() {
     bench.frame();
     assert!(bench.source.controls().unwrap().set(&settings("controls.gain = 8").controls).unwrap().is_empty());
     assert_eq!(sensor(&camera, [GAIN, AUTO, EXPOSURE]), [Some(8), Some(3), Some(250)]);
+}
+
+#[test]
+fn a_camera_that_ignores_its_exposure_at_first_gets_it_after_the_first_frame() {
+    for deafness in [Deafness::UntilStreaming, Deafness::UntilToggled] {
+        let (mut bench, camera) = Bench::with(Script { deafness, ..webcam(USB) }, "controls.exposure_absolute = 3");
+        bench.frame();
+        assert_eq!(sensor(&camera, [EXPOSURE]), [None]);
+        bench.frame();
+        assert_eq!(sensor(&camera, [AUTO, EXPOSURE]), [Some(1), Some(3)], "{deafness:?}");
+        assert_eq!(bench.log().lines().count(), 1, "{}", bench.log());
+    }
+}
+
+#[test]
+fn automatic_exposure_stays_off_where_no_exposure_would_undo_its_work() {
+    let script = Script { deafness: Deafness::UntilToggled, ..webcam(USB) };
+    let (mut bench, camera) = Bench::with(script, "controls.auto_exposure = 'manual'");
+    bench.settle();
+    assert_eq!(camera.script().deafness, Deafness::UntilToggled);
 }

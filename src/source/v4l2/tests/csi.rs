@@ -1,21 +1,20 @@
 //! Cameras on NVIDIA's CSI driver.
 
-use super::models::{NANO, ORIN, TX2, XAVIER, csi};
-use super::scripted::READOUT_US;
+use super::models::{csi, csi_on};
+use super::tegra_video::{NANO, ORIN, TX2, XAVIER};
 use super::*;
 use crate::backend::{Blob, ClassSettings, ComputeSettings, DetectSettings, Detections, Plan, cpu};
 use crate::frame::{Format, Stamp};
 use crate::ring::Frame;
-use crate::source::Clock;
-use crate::source::v4l2::tegra::{EXPOSURE, FRAME_RATE, GAIN, LOW_LATENCY_MODE, SENSOR_MODE};
+use crate::source::v4l2::{Fourcc, L4t, Mode, list};
 
 #[test]
 fn a_sensor_that_argus_left_behind_streams_at_full_rate_with_padded_rows() {
     let (mut bench, camera) = Bench::with(csi("imx219", NANO, b"RG10"), "");
     let layout = bench.frame().layout;
     assert_eq!((layout.to_string().as_str(), layout.planes()[0].stride), ("200x120 10-bit Bayer RGGB", 512));
-    let sensor = camera.script().sensor.clone();
-    assert_eq!([FRAME_RATE, EXPOSURE, LOW_LATENCY_MODE].map(|id| sensor[&id]), [21_000_000, 2495, 1]);
+    assert_eq!(["frame_rate", "exposure"].map(|name| camera.script().in_sensor(name)), [21_000_000, 2495]);
+    assert_eq!(camera.script().value("low_latency_mode"), Some(1));
     assert_eq!((bench.log().lines().count(), bench.source.describe().fps), (1, Some(21.0)));
 }
 
@@ -30,27 +29,8 @@ fn size_and_rate_choose_the_sensor_mode_unless_it_is_named() {
     ] {
         let (mut bench, camera) = Bench::with(csi("imx219", TX2, b"RG10"), toml);
         assert_eq!(bench.frame().layout.width(), 100, "{toml}");
-        assert_eq!((camera.script().sensor[&SENSOR_MODE], bench.source.describe().fps), (mode, Some(fps)), "{toml}");
+        assert_eq!((camera.script().mode, bench.source.describe().fps), (mode, Some(fps)), "{toml}");
         assert_eq!(bench.log().lines().count(), 1, "{}", bench.log());
-    }
-}
-
-#[test]
-fn controls_of_64_bits_reach_the_sensor_and_overrule_the_presets() {
-    let toml = "controls = { exposure = 5000000000, gain = 32, low_latency_mode = false }";
-    let (mut bench, camera) = Bench::with(csi("imx219", ORIN, b"RG10"), toml);
-    bench.frame();
-    let sensor = camera.script().sensor.clone();
-    assert_eq!([EXPOSURE, GAIN, LOW_LATENCY_MODE].map(|id| sensor[&id]), [5_000_000_000, 32, 0]);
-}
-
-#[test]
-fn a_live_change_restarts_the_stream_only_for_a_new_sensor_mode() {
-    let (mut bench, camera) = Bench::with(csi("imx219", NANO, b"RG10"), "");
-    bench.frame();
-    for (toml, width, streams) in [("controls.exposure = 100", 200, 1), ("controls.sensor_mode = 1", 100, 2)] {
-        bench.source.controls().unwrap().set(&settings(toml).controls).unwrap();
-        assert_eq!((bench.frame().layout.width(), camera.script().streams), (width, streams));
     }
 }
 
@@ -98,20 +78,93 @@ fn a_shift_that_leaves_no_room_is_explained() {
 }
 
 #[test]
-fn times_are_moved_onto_the_monotonic_clock_or_taken_on_arrival() {
-    let (raw_lead_us, counter_us) = (-3000, 29 * SECOND_US as i64);
-    for (bus, counter_lead_us, clock_lead_us, clock, age_us) in [
-        (NANO, Some(counter_us), raw_lead_us, Clock::Corrected, READOUT_US),
-        (XAVIER, Some(counter_us), raw_lead_us + counter_us, Clock::Corrected, READOUT_US),
-        (XAVIER, Some(counter_us), 0, Clock::Driver, READOUT_US),
-        (ORIN, None, raw_lead_us + counter_us, Clock::Arrival, 0),
-        (ORIN, None, -counter_us, Clock::Arrival, 0),
+fn a_format_gets_a_mode_of_its_own_depth() {
+    let two_depths = || {
+        let mut script = csi("imx185", TX2, b"RG12");
+        script.modes.extend(script.modes.clone().into_iter().map(|mode| Mode { fourcc: Fourcc(*b"RG10"), ..mode }));
+        script.sensor_modes[2].0 = Fourcc(*b"RG10");
+        script
+    };
+    for (toml, expected) in [
+        ("format = 'RG10'", "100x60 10-bit"),
+        ("format = 'RG12'; width = 100; height = 60", "100x60 12-bit"),
+        ("controls.sensor_mode = 2", "100x60 10-bit"),
     ] {
-        let mut bench = Bench::on(Machine { raw_lead_us, counter_lead_us, ..Machine::default() }, Arc::new(Heap), "");
-        bench.machine.plug(0, Script { clock_lead_us, ..csi("imx219", bus, b"RG10") });
-        for _ in 0..50 {
-            let t_us = bench.frame().t_us;
-            assert_eq!((bench.source.describe().clock, bench.now_us() - t_us), (clock, age_us), "{bus}");
-        }
+        let (mut bench, _) = Bench::with(two_depths(), toml);
+        assert_says(&bench.frame().layout.to_string(), expected);
+        let listed: Vec<_> = list::cameras(&*bench.machine)[0].modes.iter().map(|it| it.fourcc.to_string()).collect();
+        assert_eq!(listed, ["RG12", "RG12", "RG10"]);
+    }
+}
+
+#[test]
+fn a_table_of_modes_that_omits_a_format_does_not_hide_it() {
+    let machine = Machine::default();
+    machine.plug(0, Script { sensor_modes: vec![(Fourcc(*b"RG12"), 30); 3], ..csi("vendor", TX2, b"RG10") });
+    assert_eq!(list::cameras(&machine)[0].modes.len(), 3);
+}
+
+#[test]
+fn a_camera_that_another_program_has_is_not_touched() {
+    let (mut bench, camera) = Bench::with(Script { is_taken: true, ..csi("imx219", NANO, b"RG10") }, "fps = 120");
+    let before = camera.script().values.clone();
+    assert_says(&bench.idle_for(2).1, "another program is using the camera");
+    assert_eq!(camera.script().values, before);
+    camera.script().is_taken = false;
+    bench.frame();
+}
+
+#[test]
+fn a_dead_camera_gives_no_old_frames_though_its_driver_says_nothing() {
+    for (toml, hides_release) in [("io = 'userptr'", false), ("io = 'mmap'", false), ("", true)] {
+        let mut bench = Bench::on(Machine { hides_release, ..Machine::default() }, Arc::new(Heap), toml);
+        let camera = bench.machine.plug(0, csi_on(L4t(28, 1, 0), "imx185", TX2, b"RG12"));
+        (0..20).for_each(|_| drop(bench.frame()));
+        camera.script().is_stalled = true;
+        assert_eq!(bench.idle_for(5).0, Idle::Stalled);
+        assert_says(&bench.log(), "dropped a frame: the driver gave its buffer back unfilled");
+        camera.script().is_stalled = false;
+        bench.frame();
+    }
+}
+
+#[test]
+fn a_rate_below_the_drivers_timeout_is_explained() {
+    for (bus, toml, timeout) in
+        [(NANO, "fps = 4", "200 ms"), (TX2, "fps = 5", "200 ms"), (XAVIER, "fps = 0.25", "2500 ms")]
+    {
+        let (mut bench, _) = Bench::with(csi("imx219", bus, b"RG10"), toml);
+        bench.idle_for(10);
+        assert_says(&bench.log(), &format!("or none: this board's driver gives each up after {timeout}"));
+    }
+    let (mut bench, _) = Bench::with(csi("imx219", NANO, b"RG10"), "fps = 6");
+    bench.settle();
+    assert_eq!(bench.log().lines().count(), 1, "{}", bench.log());
+    bench.set("controls.frame_rate = 2000000");
+    bench.idle_for(1);
+    assert_says(&bench.log(), "at 2 fps few frames will come");
+}
+
+#[test]
+fn a_timeout_that_can_be_raised_covers_the_rate_and_the_configured_pause() {
+    for (toml, timeout_ms) in [("", 2500), ("fps = 0.25", 8000), ("stall_ms = 60000", 60000)] {
+        let (mut bench, camera) = Bench::with(csi("imx219", ORIN, b"RG10"), toml);
+        bench.frame_within(5);
+        assert_eq!(camera.script().value("override_capture_timeout_ms"), Some(timeout_ms));
+        assert_eq!(bench.log().lines().count(), 1, "{}", bench.log());
+    }
+}
+
+#[test]
+fn the_list_names_the_capture_channel_where_the_driver_opens_it() {
+    for (bus, l4t, is_needed) in [
+        (XAVIER, L4t(32, 7, 2), false),
+        (XAVIER, L4t(32, 7, 3), true),
+        (ORIN, L4t(36, 4, 0), true),
+        (TX2, L4t(32, 7, 4), false),
+    ] {
+        let machine = Machine::default();
+        machine.plug(0, csi_on(l4t, "imx219", bus, b"RG10"));
+        assert_eq!(list::cameras(&machine)[0].capture_channel.is_some(), is_needed, "{bus} {l4t}");
     }
 }

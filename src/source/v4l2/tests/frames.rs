@@ -1,7 +1,8 @@
 //! Single frames: their way into the ring, their checks and their times.
 
-use super::models::{NANO, csi, webcam};
-use super::scripted::{Mishap, READOUT_US, Userptr};
+use super::models::{csi, webcam};
+use super::script::{Mishap, READOUT_US, Userptr};
+use super::tegra_video::NANO;
 use super::*;
 use crate::frame::{Format, YuvEncoding};
 use crate::ring;
@@ -57,9 +58,34 @@ fn frames_go_straight_into_the_ring_where_that_is_safe_and_works() {
 
 #[test]
 fn each_slot_is_pinned_once() {
-    let (mut bench, camera) = Bench::with(webcam(USB), "");
-    (0..100).for_each(|_| drop(bench.frame()));
-    assert_eq!(camera.script().pinnings, 4 + 3);
+    for script in [webcam(USB), csi("imx219", NANO, b"RG10")] {
+        let (mut bench, camera) = Bench::with(script, "");
+        (0..100).for_each(|_| drop(bench.frame()));
+        assert_eq!(camera.script().pinnings, 4 + 3);
+    }
+}
+
+#[test]
+fn userptr_is_tried_again_after_a_start_that_failed_for_another_reason() {
+    let (mut bench, camera) = Bench::with(Script { is_stalled: true, ..webcam(USB) }, "");
+    bench.idle_for(1);
+    camera.script().is_stalled = false;
+    bench.frame_within(3);
+    assert_eq!(camera.script().memory, Some(Mapped));
+    camera.script().mishaps.push_back(Mishap::Fails(rustix::io::Errno::IO));
+    bench.frame();
+    assert_eq!(camera.script().memory, Some(User));
+}
+
+#[test]
+fn userptr_is_given_up_when_it_has_failed_twice() {
+    let (mut bench, camera) = Bench::with(Script { userptr: Userptr::NeverFilled, ..webcam(USB) }, "");
+    let streams = [(); 4].map(|()| {
+        bench.frame_within(4);
+        camera.script().mishaps.push_back(Mishap::Fails(rustix::io::Errno::IO));
+        std::mem::take(&mut camera.script().streams)
+    });
+    assert_eq!(streams, [2, 2, 1, 1]);
 }
 
 #[test]

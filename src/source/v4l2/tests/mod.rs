@@ -2,18 +2,25 @@
 
 mod controls;
 mod csi;
+mod csi_controls;
+mod csi_times;
 mod frames;
 mod machine;
 mod models;
 mod modes;
 mod recovery;
+mod script;
 mod scripted;
+mod tegra_video;
+mod time;
+mod twins;
 
 use super::camera::Camera;
 use crate::ring::{Allocator, Heap, Slots};
 use crate::source::{Event, Idle, Loss, Picture, Source, SourceSettings};
 use machine::Machine;
-use scripted::{Script, Scripted};
+use script::Script;
+use scripted::Scripted;
 use std::sync::Arc;
 
 const USB: &str = "usb-70090000.xusb-2.1";
@@ -76,6 +83,16 @@ impl Bench {
 
     fn frame(&mut self) -> Picture {
         self.frame_within(2)
+    }
+
+    /// Lets the stream begin, and its controls be written again.
+    fn settle(&mut self) {
+        (0..2).for_each(|_| drop(self.frame()));
+    }
+
+    /// Changes `[source.controls]`, and returns the warnings.
+    fn set(&self, toml: &str) -> Vec<String> {
+        self.source.controls().unwrap().set(&settings(toml).controls).unwrap()
     }
 
     /// Checks that no frame comes for a time, and returns the last state and its reason.

@@ -69,7 +69,7 @@ fn the_list_skips_metadata_nodes_and_explains_closed_ones() {
     let [gain, automatic, _, mode] = &open["controls"].as_array().unwrap()[..] else { panic!("{open}") };
     let expected = json!({
         "name": "gain", "kind": "integer", "min": 0, "max": 100, "step": 4, "default": 20, "value": 44,
-        "active": true, "menu": [],
+        "active": true, "menu": [], "needs_restart": false,
     });
     assert_eq!(gain, &expected);
     assert_eq!([&automatic["kind"], &mode["kind"]], ["boolean", "menu"]);

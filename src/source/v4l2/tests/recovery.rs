@@ -1,7 +1,7 @@
 //! Cameras that come, go and fail. `Bench::frame` allows two seconds.
 
 use super::models::webcam;
-use super::scripted::Mishap;
+use super::script::Mishap;
 use super::*;
 use rustix::io::Errno;
 
@@ -66,13 +66,45 @@ fn a_numbered_camera_is_followed_to_another_port_past_one_that_came_later() {
 
 #[test]
 fn a_stalled_camera_is_restarted_until_it_works() {
-    for seconds in 2..12 {
+    let (mut bench, camera) = streaming("");
+    camera.script().is_stalled = true;
+    assert_eq!(bench.idle_for(2), (Idle::Stalled, "Webcam (/dev/video0): no frames are coming".into()));
+    camera.script().is_stalled = false;
+    bench.frame();
+}
+
+#[test]
+fn a_camera_gives_frames_within_half_a_second_of_its_return() {
+    let faults: [fn(&mut Script, bool); 3] = [
+        |script, is_on| script.is_stalled = is_on,
+        |script, is_on| script.open_error = is_on.then_some(Errno::NODEV),
+        |script, is_on| script.start_error = is_on.then_some(Errno::IO),
+    ];
+    for (kind, fault) in faults.into_iter().enumerate() {
+        // One camera goes through them all, so what it learns from one outage must not slow the next.
         let (mut bench, camera) = streaming("");
-        camera.script().is_stalled = true;
-        assert_eq!(bench.idle_for(seconds), (Idle::Stalled, "Webcam (/dev/video0): no frames are coming".into()));
-        camera.script().is_stalled = false;
-        bench.frame();
+        for outage_ms in (100..60_000).step_by(700).chain((70_000..600_000).step_by(53_100)) {
+            camera.script().mishaps.push_back(Mishap::Fails(Errno::IO));
+            fault(&mut camera.script(), true);
+            let ready_us = bench.now_us() + outage_ms * 1000;
+            while bench.now_us() < ready_us {
+                assert!(matches!(bench.event(), Event::Idle { .. }));
+            }
+            fault(&mut camera.script(), false);
+            bench.frame();
+            assert!(bench.now_us() - ready_us <= SECOND_US / 2, "fault {kind}, for {outage_ms} ms");
+        }
     }
+}
+
+#[test]
+fn a_restart_allows_for_frames_that_had_become_slow() {
+    let (mut bench, camera) = streaming("");
+    camera.script().fps = 1.5;
+    bench.settle();
+    camera.script().start_delay_us = 700_000;
+    camera.script().mishaps.push_back(Mishap::Fails(Errno::IO));
+    bench.frame();
 }
 
 #[test]
@@ -96,7 +128,9 @@ fn a_camera_that_becomes_slow_to_start_is_not_restarted_for_ever() {
     let (mut bench, camera) = streaming("");
     camera.script().start_delay_us = 4 * SECOND_US;
     camera.script().mishaps.push_back(Mishap::Fails(Errno::IO));
-    bench.frame_within(30);
+    bench.frame_within(65);
+    camera.script().mishaps.push_back(Mishap::Fails(Errno::IO));
+    bench.frame_within(5);
 }
 
 #[test]
