@@ -19,12 +19,14 @@ pytest=(-m pytest -p harness -p no:cacheprovider -ra --quiet)
 [ $# -gt 0 ] || set -- tests/clients tests/tune
 "$python_prefix/bin/python" "${pytest[@]}" "$@"
 
-# JetPack 4 has Python 3.6.
+# JetPack 3 has Python 3.5.2, and JetPack 4 has 3.6.
 if ! works micromamba --version; then
-    say "Skipped the tests on Python 3.6, which comes from micromamba"
+    say "Skipped the tests on Python 3.5 and 3.6, which come from micromamba"
     exit
 fi
-python_prefix=$cache/python3.6
-need_conda "$python_prefix" "python=3.6 pip" imports ssl pip._internal.cli.main
-need_pip "pytest ./clients/python" imports pytest centroidd
-"$python_prefix/bin/python" "${pytest[@]}" tests/clients/test_python.py
+for version in 3.5.2 3.6; do
+    python_prefix=$cache/python$version
+    need_conda "$python_prefix" "python=$version pip" imports ssl pip._internal.cli.main
+    need_pip "pytest ./clients/python" imports pytest centroidd
+    "$python_prefix/bin/python" "${pytest[@]}" tests/clients/test_python.py
+done
