@@ -46,7 +46,10 @@ impl Api {
                 let mut daemon = self.connect()?;
                 json!({"status": daemon.status()?, "settings": daemon.get()?, "run": daemon.hello().run})
             }
-            (&Method::GET, "/api/controls") => json!(self.connect()?.controls()?),
+            (&Method::GET, "/api/controls") => {
+                // Dragging one of the others would restart the stream at every step.
+                json!(Vec::from_iter(self.connect()?.controls()?.into_iter().filter(|it| !it.needs_restart)))
+            }
             (&Method::POST, "/api/set") => json!(self.connect()?.set(body::<Map<String, Value>>(request)?, false)?),
             (&Method::POST, "/api/save") => json!(self.connect()?.save()?),
             (&Method::POST, "/api/revert") => json!(self.connect()?.reload()?),

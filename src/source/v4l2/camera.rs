@@ -100,7 +100,8 @@ impl Camera {
                 self.fallback.start_failed();
             }
             self.recover_from(Fault::Failed(complaint.into()).about(&self.name))?;
-            // The wait was pause enough.
+            // The wait was pause enough. The next stream may give something at once, so the stall is reported first.
+            self.pending.push_back(self.idle_event());
             self.retry_us = now_us;
         }
         Ok(self.pending.pop_front())
@@ -140,6 +141,10 @@ impl Camera {
         Ok(())
     }
 
+    fn idle_event(&self) -> Event {
+        Event::Idle { state: self.idle.0, reason: Arc::clone(&self.idle.1) }
+    }
+
     fn notify(&mut self, level: Level, message: impl std::fmt::Display) {
         self.notices.log(self.system.now_us(), level, &format!("{}: {message}", self.name));
     }
@@ -171,7 +176,7 @@ impl Source for Camera {
             Ok(None) => {}
             Err(fault) => self.recover_from(fault)?,
         }
-        Ok(Event::Idle { state: self.idle.0, reason: Arc::clone(&self.idle.1) })
+        Ok(self.idle_event())
     }
 
     fn is_live(&self) -> bool {

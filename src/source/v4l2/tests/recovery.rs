@@ -85,6 +85,7 @@ fn a_camera_gives_frames_within_half_a_second_of_its_return() {
         let (mut bench, camera) = streaming("");
         for outage_ms in (100..60_000).step_by(700).chain((70_000..600_000).step_by(53_100)) {
             camera.script().mishaps.push_back(Mishap::Fails(Errno::IO));
+            bench.event();
             fault(&mut camera.script(), true);
             let ready_us = bench.now_us() + outage_ms * 1000;
             while bench.now_us() < ready_us {
