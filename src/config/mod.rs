@@ -39,6 +39,7 @@ pub struct Config {
     pub source: SourceSettings,
     pub compute: ComputeSettings,
     pub detect: DetectSettings,
+    #[schemars(extend("maxProperties" = crate::backend::MAX_CLASSES))]
     pub class: BTreeMap<String, ClassSettings>,
     pub track: TrackSettings,
     pub calibration: CalibrationSettings,

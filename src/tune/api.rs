@@ -1,15 +1,17 @@
 //! What the page's scripts call. Each call makes its own connection to the daemon.
 
-use super::seen::Seen;
-use super::{Rejection, pick, preview, response};
+use super::held::{Held, Tabs};
+use super::preview::{self, Sight};
+use super::{Rejection, pick, replay, response};
+use crate::config::Config;
 use centroidd_client::{Client, Error, ErrorCode, Extras};
 use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use std::collections::VecDeque;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -18,30 +20,50 @@ const MAX_BODY_BYTES: u64 = 32 << 10;
 const GREETING_TIMEOUT: Duration = Duration::from_secs(5);
 /// A change may have to reopen a camera.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
-/// A click is on the frame that the page shows, which is seldom the newest that it was sent.
-const KEPT_FRAMES: usize = 4;
 
 pub struct Api {
     socket: PathBuf,
-    /// Newest first.
-    sent: Mutex<VecDeque<Arc<Seen>>>,
+    tabs: Mutex<Tabs>,
+    next_id: AtomicU64,
+}
+
+/// A call about the frame that a tab shows.
+#[derive(Deserialize)]
+struct Shown {
+    /// A name that the tab chose at random.
+    tab: String,
+    /// Unset before its first frame.
+    id: Option<u64>,
+    #[serde(default)]
+    sight: Sight,
 }
 
 #[derive(Deserialize)]
 struct Click {
-    seq: u64,
+    #[serde(flatten)]
+    on: Shown,
     x: u32,
     y: u32,
+    slack: u32,
 }
 
 impl Api {
     pub fn new(socket: &Path) -> Self {
-        Self { socket: socket.to_owned(), sent: Mutex::default() }
+        Self { socket: socket.to_owned(), tabs: Mutex::default(), next_id: AtomicU64::default() }
     }
 
     pub fn answer(&self, request: &mut Request<Body>) -> Result<Response<Body>, Rejection> {
         let reply = match (request.method(), request.uri().path()) {
-            (&Method::GET, "/api/frame") => return Ok(response("application/octet-stream", self.frame()?)),
+            (&Method::POST, "/api/frame") => return self.show(&body(request)?, Self::next_frame),
+            (&Method::POST, "/api/view") => return self.show(&body(request)?, Self::held),
+            (&Method::POST, "/api/measure") => return self.show(&body(request)?, Self::measured_again),
+            (&Method::POST, "/api/pick") => json!(self.pick(body(request)?)?),
+            (&Method::POST, "/api/close") => {
+                let tab: String = body(request)?;
+                self.tabs().close(&tab);
+                Value::Null
+            }
+            (&Method::GET, "/api/schema") => json!(schemars::schema_for!(Config)),
             (&Method::GET, "/api/state") => {
                 let mut daemon = self.connect()?;
                 json!({"status": daemon.status()?, "settings": daemon.get()?, "run": daemon.hello().run})
@@ -54,7 +76,7 @@ impl Api {
             (&Method::POST, "/api/save") => json!(self.connect()?.save()?),
             (&Method::POST, "/api/revert") => json!(self.connect()?.reload()?),
             (&Method::POST, "/api/background") => json!(self.connect()?.background()?),
-            (&Method::POST, "/api/pick") => json!(self.pick(body(request)?)?),
+            (&Method::POST, "/api/relearn") => self.connect()?.relearn().map(|()| Value::Null)?,
             _ => return Err(Rejection::new(StatusCode::NOT_FOUND, "There is no such page.")),
         };
         Ok(response("application/json", reply.to_string()))
@@ -66,26 +88,47 @@ impl Api {
         Ok(daemon)
     }
 
-    fn frame(&self) -> Result<Vec<u8>, Rejection> {
-        let unusable = |error| Rejection::new(StatusCode::INTERNAL_SERVER_ERROR, error);
-        let snapshot = self.connect()?.image(Extras::default().with_masks(true))?;
-        let seen = Seen::new(&snapshot).map_err(unusable)?;
-        let preview = preview::encode(snapshot, &seen).map_err(unusable)?;
-        let mut sent = self.sent();
-        sent.push_front(Arc::new(seen));
-        sent.truncate(KEPT_FRAMES);
-        Ok(preview)
+    fn show(
+        &self,
+        shown: &Shown,
+        frame: fn(&Self, &Shown) -> Result<Arc<Held>, Rejection>,
+    ) -> Result<Response<Body>, Rejection> {
+        let preview = preview::encode(&*frame(self, shown)?, &shown.sight).map_err(unusable)?;
+        Ok(response("application/octet-stream", preview))
     }
 
-    fn pick(&self, Click { seq, x, y }: Click) -> Result<pick::Suggestion, Rejection> {
-        let seen = self.sent().iter().find(|seen| seen.seq == seq).cloned();
-        let seen = seen.ok_or_else(|| Rejection::new(StatusCode::GONE, "That frame is gone. Click on a newer one."))?;
-        pick::suggest(&seen, x, y).ok_or_else(|| Rejection::new(StatusCode::BAD_REQUEST, "That is outside the frame."))
+    fn next_frame(&self, shown: &Shown) -> Result<Arc<Held>, Rejection> {
+        let mut daemon = self.connect()?;
+        let (snapshot, run) = (daemon.image(Extras::default().with_masks(true))?, daemon.hello().run.clone());
+        drop(daemon);
+        let held = Arc::new(Held::new(self.next_id.fetch_add(1, Relaxed), snapshot, run).map_err(unusable)?);
+        self.tabs().hold(&shown.tab, Arc::clone(&held), shown.id);
+        Ok(held)
     }
 
-    fn sent(&self) -> MutexGuard<'_, VecDeque<Arc<Seen>>> {
-        self.sent.lock().unwrap_or_else(PoisonError::into_inner)
+    fn held(&self, shown: &Shown) -> Result<Arc<Held>, Rejection> {
+        let held = shown.id.and_then(|id| self.tabs().find(&shown.tab, id));
+        held.ok_or_else(|| Rejection::new(StatusCode::GONE, "That frame is gone. Click on a newer one."))
     }
+
+    fn measured_again(&self, shown: &Shown) -> Result<Arc<Held>, Rejection> {
+        let held = Arc::new(replay::measure(&*self.held(shown)?, self.connect()?).map_err(unusable)?);
+        self.tabs().replace(&held);
+        Ok(held)
+    }
+
+    fn pick(&self, Click { on, x, y, slack }: Click) -> Result<pick::Suggestion, Rejection> {
+        let suggestion = pick::suggest(&self.held(&on)?.seen, x, y, slack);
+        suggestion.ok_or_else(|| Rejection::new(StatusCode::BAD_REQUEST, "That is outside the frame."))
+    }
+
+    fn tabs(&self) -> MutexGuard<'_, Tabs> {
+        self.tabs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn unusable(error: anyhow::Error) -> Rejection {
+    Rejection::new(StatusCode::INTERNAL_SERVER_ERROR, error)
 }
 
 fn body<T: DeserializeOwned>(request: &mut Request<Body>) -> Result<T, Rejection> {

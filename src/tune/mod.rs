@@ -4,9 +4,14 @@
 mod api;
 mod color;
 mod gate;
+mod held;
+mod listing;
 mod pick;
 mod preview;
+mod replay;
 mod seen;
+mod snap;
+mod tile;
 
 pub use gate::host_name;
 
@@ -30,23 +35,36 @@ macro_rules! embed {
 const PAGE: &str = include_str!("page/index.html");
 /// What the page loads. These hold no secret, so they need no token.
 const FILES: &[(&str, &str)] = embed![
+    "boxes.js",
+    "changes.js",
     "classes.js",
+    "colors.js",
     "controls.css",
     "daemon.js",
     "dom.js",
     "fields.js",
+    "form.js",
+    "gestures.js",
     "histogram.js",
     "icon.svg",
     "kinds.js",
     "main.js",
+    "marks.js",
     "narrow.css",
     "notices.js",
     "panels.js",
     "picture.js",
-    "pointer.js",
+    "previews.js",
+    "readouts.css",
     "readouts.js",
+    "schema.js",
+    "slider.css",
+    "slider.js",
     "style.css",
-    "viewer.css"
+    "table.js",
+    "viewer.css",
+    "viewer.js",
+    "viewport.js"
 ];
 
 const HEADERS: [(HeaderName, &str); 4] = [

@@ -2,6 +2,7 @@
 
 use super::color::Hsv;
 use super::seen::Seen;
+use super::snap::{median, snap};
 use serde::Serialize;
 use std::collections::HashSet;
 
@@ -18,6 +19,8 @@ const GROUND_SAMPLES: usize = 10_007;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Suggestion {
+    /// The pixel that was taken.
+    at: [u32; 2],
     /// Unset for a grey source.
     color: Option<ColorBounds>,
     brightness: BrightnessBounds,
@@ -38,16 +41,17 @@ struct BrightnessBounds {
     max: Option<u16>,
 }
 
-/// `None` outside the frame.
-pub fn suggest(seen: &Seen, x: u32, y: u32) -> Option<Suggestion> {
-    seen.picture.get_pixel_checked(x, y)?;
-    let pixels = object_at(seen, x, y);
-    let colors: Vec<_> = pixels.iter().map(|&(x, y)| seen.color(x, y)).collect();
+/// The click may have missed by `slack` pixels. `None` outside the frame.
+pub fn suggest(seen: &Seen, x: u32, y: u32, slack: u32) -> Option<Suggestion> {
+    let at @ [x, y] = is_in_frame(seen, x, y).then(|| snap(seen, [x, y], slack))?;
+    let (pixels, picture) = (object_at(seen, x, y), seen.picture());
+    let colors: Vec<_> = pixels.iter().map(|&(x, y)| Hsv::from(picture(x, y))).collect();
     let object = median(pixels.iter().map(|&(x, y)| seen.value(x, y)).collect());
     let ground = median(seen.values.iter().copied().step_by((seen.values.len() / GROUND_SAMPLES) | 1).collect());
     let halfway = object.midpoint(ground);
     Some(Suggestion {
-        color: seen.has_color.then(|| color_bounds(&colors, f32::from(seen.white) / f32::from(seen.full_scale))),
+        at,
+        color: seen.has_color().then(|| color_bounds(&colors, f32::from(seen.white) / f32::from(seen.full_scale()))),
         brightness: match object > ground {
             true => BrightnessBounds { min: Some(halfway + 1), max: None },
             false => BrightnessBounds { min: None, max: Some(halfway) },
@@ -55,22 +59,26 @@ pub fn suggest(seen: &Seen, x: u32, y: u32) -> Option<Suggestion> {
     })
 }
 
+fn is_in_frame(seen: &Seen, x: u32, y: u32) -> bool {
+    x < seen.layout.width() && y < seen.layout.height()
+}
+
 /// The clicked pixel, then those like it that are connected to it.
 fn object_at(seen: &Seen, x: u32, y: u32) -> Vec<(u32, u32)> {
-    let clicked = seen.color(x, y);
+    let picture = seen.picture();
+    let clicked = Hsv::from(picture(x, y));
     // By the samples, as a brightened picture burns out.
     let value = f32::from(seen.value(x, y));
     let percent = value.max(seen.white.into()) / 100.0;
     let tolerance = (LIKENESS.value * percent).min(2.0 * percent + value / 2.0);
     let is_alike = |(x, y)| {
-        let color = seen.color(x, y);
+        let color = Hsv::from(picture(x, y));
         (!clicked.is_colorful() || color.hue_from(clicked).abs() <= LIKENESS.hue)
             && (color.saturation - clicked.saturation).abs() <= LIKENESS.saturation
             && (f32::from(seen.value(x, y)) - value).abs() <= tolerance
     };
-    let is_near = |(column, row): (u32, u32)| {
-        column.abs_diff(x).max(row.abs_diff(y)) <= REACH && seen.picture.get_pixel_checked(column, row).is_some()
-    };
+    let is_near =
+        |(column, row): (u32, u32)| column.abs_diff(x).max(row.abs_diff(y)) <= REACH && is_in_frame(seen, column, row);
     let (mut pixels, mut visited) = (vec![(x, y)], HashSet::from([(x, y)]));
     let mut next = 0;
     while let Some(&(x, y)) = pixels.get(next) {
@@ -99,56 +107,53 @@ fn color_bounds(colors: &[Hsv], dimming: f32) -> ColorBounds {
     }
 }
 
-fn median(mut values: Vec<u16>) -> u16 {
-    let middle = values.len() / 2;
-    *values.select_nth_unstable(middle).1
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use image::{Pixel, RgbImage};
+    use crate::frame::{Depth, Format, Layout};
 
     /// A square of the given colours, column by column, at (10, 10).
     fn scene(ground: [u8; 3], object: &[[u8; 3]]) -> Seen {
         let side = 10..10 + object.len() as u32;
         let color = |x, y| if side.contains(&x) && side.contains(&y) { object[x as usize - 10] } else { ground };
-        let picture = RgbImage::from_fn(30, 30, |x, y| color(x, y).into());
-        let values = picture.pixels().map(|pixel| pixel.to_luma()[0].into()).collect();
-        Seen { seq: 0, picture, white: 255, full_scale: 255, has_color: true, values }
+        Seen::painted([30, 30], color)
     }
 
     #[test]
     fn red_wraps_through_zero_and_takes_in_its_shaded_side() {
         let seen = scene([0, 0, 200], &[[200, 0, 20], [200, 0, 0], [150, 15, 0]]);
         let bounds = ColorBounds { hue: Some([346, 14]), saturation: [85, 100], value: [43, 94] };
-        assert_eq!(suggest(&seen, 11, 11).unwrap().color, Some(bounds));
+        assert_eq!(suggest(&seen, 11, 11, 0).unwrap().color, Some(bounds));
     }
 
     #[test]
     fn one_bright_pixel_is_split_from_the_ground() {
-        let suggestion = suggest(&scene([20; 3], &[[220; 3]]), 10, 10).unwrap();
+        let suggestion = suggest(&scene([20; 3], &[[220; 3]]), 10, 10, 0).unwrap();
         assert_eq!(suggestion.brightness, BrightnessBounds { min: Some(121), max: None });
         assert_eq!(suggestion.color.unwrap().hue, None);
     }
 
     #[test]
     fn a_dark_object_gets_an_upper_bound() {
-        let seen = Seen { has_color: false, ..scene([200; 3], &[[40; 3]; 5]) };
+        let seen = scene([200; 3], &[[40; 3]; 5]);
+        let gray = Layout::packed(30, 30, Format::Gray, Depth::EIGHT).unwrap();
+        let seen = Seen::new(gray, seen.bytes.into_iter().step_by(3).collect()).unwrap();
         let brightness = BrightnessBounds { min: None, max: Some(120) };
-        assert_eq!(suggest(&seen, 12, 12), Some(Suggestion { color: None, brightness }));
+        assert_eq!(suggest(&seen, 12, 12, 0), Some(Suggestion { at: [12, 12], color: None, brightness }));
     }
 
     #[test]
     fn a_brightened_picture_gives_values_at_the_source_depth() {
-        let seen = Seen { white: 1023, full_scale: 4092, ..scene([0; 3], &[[0, 153, 0]]) };
-        assert_eq!(suggest(&seen, 10, 10).unwrap().color.unwrap().value, [11, 19]);
+        let deep = Layout::packed(30, 30, Format::Rgb, Depth::bits(12)).unwrap();
+        let samples = scene([0; 3], &[[0, 153, 0]; 3]).bytes.into_iter().map(|sample| 4 * u16::from(sample));
+        let seen = Seen::new(deep, samples.flat_map(u16::to_le_bytes).collect()).unwrap();
+        assert_eq!(suggest(&seen, 10, 10, 0).unwrap().color.unwrap().value, [11, 19]);
     }
 
     #[test]
     fn corners_can_be_clicked_and_nothing_beyond() {
         let seen = scene([9; 3], &[]);
-        assert!(suggest(&seen, 0, 0).is_some() && suggest(&seen, 29, 29).is_some());
-        assert!(suggest(&seen, 30, 0).is_none() && suggest(&seen, 0, u32::MAX).is_none());
+        assert!(suggest(&seen, 0, 0, 0).is_some() && suggest(&seen, 29, 29, 0).is_some());
+        assert!(suggest(&seen, 30, 0, 0).is_none() && suggest(&seen, 0, u32::MAX, 0).is_none());
     }
 }

@@ -1,94 +1,87 @@
-//! Packs a frame for the page, small enough to cross an SSH tunnel.
+//! Packs what a tab shows of a frame, small enough to cross an SSH tunnel.
 //!
-//! It has three parts, each after its length in four little-endian bytes: JSON, a JPEG image, and the
-//! class masks as pairs of bytes, which are a mask and how many pixels in a row have it.
+//! Each part comes after its length in four little-endian bytes: JSON, then each tile's image and runs.
 
+use super::color::Hsv;
+use super::held::Held;
+use super::listing::{self, Rows};
 use super::seen::Seen;
+use super::tile::{Quality, Tile};
+use crate::frame::Rect;
 use anyhow::Result;
 use centroidd_client::Snapshot;
-use image::imageops;
-use jpeg_encoder::{ColorType, Encoder};
+use serde::Deserialize;
 use serde_json::json;
-use std::borrow::Cow;
 
-/// A larger frame is shrunk by a whole factor.
 const MAX_SIDE: u32 = 1280;
-const JPEG_QUALITY: u8 = 85;
-/// The largest ones. More would hide the picture.
-const MAX_MARKED_OBJECTS: usize = 200;
+/// A magnified view is never shrunk, even on a wide screen.
+const MAX_MAGNIFIED_SIDE: u32 = 4096;
+/// Of the whole frame, which fills in around a zoomed view while that moves.
+const BACKDROP_SIDE: u32 = 320;
+/// Of a view whose pixels are large enough to have their values written in them.
+const MAX_NUMBERED_PIXELS: u32 = 4096;
 const VALUE_BINS: usize = 256;
 const HUE_BINS: usize = 120;
 
-pub fn encode(snapshot: Snapshot, seen: &Seen) -> Result<Vec<u8>> {
-    let Snapshot { mut frame, roi, classes, masks, .. } = snapshot;
-    let (width, height) = seen.picture.dimensions();
-    let factor = width.max(height).div_ceil(MAX_SIDE);
-    let (columns, rows) = (width.div_ceil(factor), height.div_ceil(factor));
-
-    let picture = match factor {
-        1 => Cow::Borrowed(&seen.picture),
-        _ => Cow::Owned(imageops::thumbnail(&seen.picture, columns, rows)),
-    };
-    let mut jpeg = Vec::new();
-    Encoder::new(&mut jpeg, JPEG_QUALITY).encode(&picture, columns as u16, rows as u16, ColorType::Rgb)?;
-
-    let count = |name: &String| frame.objects.iter().filter(|object| object.class == *name).count();
-    let counts: Vec<_> = classes.iter().map(count).collect();
-    frame.objects.truncate(MAX_MARKED_OBJECTS);
-    frame.objects.iter_mut().for_each(|object| object.moments = None);
-    let (values, hues) = histograms(seen, roi, factor as usize);
-    let about = json!({
-        "frame": frame, "roi": roi, "classes": classes, "counts": counts, "values": values, "hues": hues,
-        "white": seen.white, "fullScale": seen.full_scale, "hasColor": seen.has_color,
-    });
-
-    let parts = [about.to_string().into_bytes(), jpeg, runs(&shrink(&masks, width as usize, factor as usize))];
-    Ok(parts.map(|part| [&(part.len() as u32).to_le_bytes()[..], &part].concat()).concat())
+/// What a tab has on its screen.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Sight {
+    /// x, y, width and height. Unset: the whole frame.
+    view: Option<[u32; 4]>,
+    /// Single pixels can be told apart.
+    magnified: bool,
+    /// They even have room for a number.
+    numbered: bool,
+    rows: Rows,
 }
 
-/// Of every `step`th pixel of the region: the values from 0 to `seen.white`, and the hues of colourful pixels.
-fn histograms(seen: &Seen, [left, top, width, height]: [u32; 4], step: usize) -> (Vec<u32>, Vec<u32>) {
+pub fn encode(held: &Held, sight: &Sight) -> Result<Vec<u8>> {
+    let Held { id, seen, found: Snapshot { frame, roi, classes, counts, masks, .. }, run, lacks_background } = held;
+    let whole = seen.layout.bounds();
+    // The frames may have shrunk since the tab asked.
+    let view = sight.view.map(|[x, y, width, height]| Rect { x, y, width, height });
+    let view =
+        view.filter(|it| it.width.min(it.height) > 0 && it.right() <= whole.width && it.bottom() <= whole.height);
+    let is_magnified = sight.magnified && view.is_some();
+    let view = view.unwrap_or(whole);
+
+    let backdrop = (view != whole).then(|| Tile::new(seen, masks, whole, BACKDROP_SIDE, Quality::Rough));
+    let detail = match is_magnified {
+        true => Tile::new(seen, masks, view, MAX_MAGNIFIED_SIDE, Quality::Lossless),
+        false => Tile::new(seen, masks, view, MAX_SIDE, Quality::Smooth),
+    };
+    let tiles = [detail].into_iter().chain(backdrop).collect::<Result<Vec<_>>>()?;
+
+    let row = |y| (view.x..view.right()).map(|x| seen.value(x, y)).collect::<Vec<_>>();
+    let is_numbered = sight.numbered && view.width * view.height <= MAX_NUMBERED_PIXELS;
+    let numbers: Vec<_> = (view.y..view.bottom()).filter(|_| is_numbered).map(row).collect();
+    let (values, hues) = histograms(seen, *roi);
+    let about = json!({
+        "id": id, "run": run, "rev": frame.rev, "lacksBackground": lacks_background,
+        "width": whole.width, "height": whole.height, "white": seen.white, "fullScale": seen.full_scale(),
+        "roi": roi, "tiles": tiles, "numbers": numbers, "values": values, "hues": hues,
+        "classes": classes, "counts": counts, "found": frame.found, "listed": frame.objects.len(),
+        "marks": listing::marks(&frame.objects, view),
+        "firstRow": sight.rows.first, "rows": sight.rows.of(&frame.objects),
+    });
+
+    let about = about.to_string().into_bytes();
+    let parts = [&about].into_iter().chain(tiles.iter().flat_map(|tile| [&tile.image, &tile.runs]));
+    Ok(parts.map(|part| [&(part.len() as u32).to_le_bytes()[..], part].concat()).collect::<Vec<_>>().concat())
+}
+
+/// Of the region, or a sample of a large one: the values from 0 to `seen.white`, and the hues of colourful pixels.
+fn histograms(seen: &Seen, [left, top, width, height]: [u32; 4]) -> (Vec<u32>, Vec<u32>) {
+    let (picture, step) = (seen.picture(), width.max(height).div_ceil(MAX_SIDE) as usize);
     let (mut values, mut hues) = (vec![0; VALUE_BINS], vec![0; HUE_BINS]);
     for y in (top..top + height).step_by(step) {
         for x in (left..left + width).step_by(step) {
             values[usize::from(seen.value(x, y).min(seen.white)) * VALUE_BINS / (usize::from(seen.white) + 1)] += 1;
-            if let Some(color) = seen.has_color.then(|| seen.color(x, y)).filter(|color| color.is_colorful()) {
+            if let Some(color) = seen.has_color().then(|| Hsv::from(picture(x, y))).filter(|it| it.is_colorful()) {
                 hues[color.hue as usize * HUE_BINS / 360 % HUE_BINS] += 1;
             }
         }
     }
     (values, hues)
-}
-
-/// A block has each class that any of its pixels has, so that a beacon of one pixel stays visible.
-fn shrink(masks: &[u8], width: usize, factor: usize) -> Vec<u8> {
-    let columns = width.div_ceil(factor);
-    let mut blocks = vec![0; columns * (masks.len() / width).div_ceil(factor)];
-    for (y, row) in masks.chunks(width).enumerate() {
-        for (block, pixels) in blocks[y / factor * columns..].iter_mut().zip(row.chunks(factor)) {
-            *block = pixels.iter().fold(*block, |any, pixel| any | pixel);
-        }
-    }
-    blocks
-}
-
-fn runs(masks: &[u8]) -> Vec<u8> {
-    let runs = masks.chunk_by(|a, b| a == b).flat_map(|run| run.chunks(u8::MAX.into()));
-    runs.flat_map(|run| [run[0], run.len() as u8]).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn shrinking_keeps_single_pixels_up_to_a_ragged_edge() {
-        let masks = [[1, 0, 0, 0, 0], [0, 2, 0, 0, 0], [0, 0, 0, 0, 4]];
-        assert_eq!(shrink(masks.as_flattened(), 5, 2), [3, 0, 0, 0, 0, 4]);
-    }
-
-    #[test]
-    fn a_long_run_is_split() {
-        assert_eq!(runs(&[vec![0; 300], vec![5]].concat()), [0, 255, 0, 45, 5, 1]);
-    }
 }

@@ -1,46 +1,53 @@
 //! A frame's pixels, freed of the camera's layout.
 
-use super::color::Hsv;
 use crate::backend::cpu::pixel_values;
-use crate::frame::{Format, Layout};
-use crate::overlay::{to_rgb, visible_white};
+use crate::frame::{Format, Layout, Pixels};
+use crate::overlay::visible_white;
 use crate::ring::Slot;
 use anyhow::Result;
-use centroidd_client::Snapshot;
-use image::RgbImage;
 
 pub struct Seen {
-    pub seq: u64,
-    /// For people: a dim frame of more than 8 bits is brightened.
-    pub picture: RgbImage,
-    /// The sample value that `picture` shows as 255.
+    pub layout: Layout,
+    /// As the source gave them.
+    pub bytes: Vec<u8>,
+    /// The sample value that is shown as 255: a dim frame of more than 8 bits is brightened.
     pub white: u16,
-    pub full_scale: u16,
-    pub has_color: bool,
     /// In raster order.
     pub values: Vec<u16>,
 }
 
 impl Seen {
-    pub fn new(snapshot: &Snapshot) -> Result<Self> {
-        let layout = Layout::try_from(&snapshot.image)?;
-        let white = visible_white(&layout, &snapshot.pixels);
-        Ok(Self {
-            seq: snapshot.frame.seq,
-            picture: to_rgb(&layout, &snapshot.pixels, white),
-            white,
-            full_scale: layout.depth().full_scale(),
-            has_color: layout.format() != Format::Gray,
-            values: pixel_values(layout, &Slot::holding(&snapshot.pixels)?),
-        })
+    pub fn new(layout: Layout, bytes: Vec<u8>) -> Result<Self> {
+        let (white, values) = (visible_white(&layout, &bytes), pixel_values(layout, &Slot::holding(&bytes)?));
+        Ok(Self { layout, bytes, white, values })
+    }
+
+    pub fn full_scale(&self) -> u16 {
+        self.layout.depth().full_scale()
+    }
+
+    pub fn has_color(&self) -> bool {
+        self.layout.format() != Format::Gray
     }
 
     pub fn value(&self, x: u32, y: u32) -> u16 {
-        self.values[y as usize * self.picture.width() as usize + x as usize]
+        self.values[y as usize * self.layout.width() as usize + x as usize]
     }
 
-    /// As it is in `picture`.
-    pub fn color(&self, x: u32, y: u32) -> Hsv {
-        Hsv::from(self.picture.get_pixel(x, y).0)
+    /// Reads red, green and blue at the frame's depth.
+    pub fn pixels(&self) -> Pixels<'_> {
+        Pixels::new(&self.layout, &self.bytes)
+    }
+
+    /// Reads red, green and blue as people are shown them.
+    pub fn picture(&self) -> impl Fn(u32, u32) -> [u8; 3] {
+        let (pixels, gain) = (self.pixels(), 255.0 / f32::from(self.white.max(1)));
+        move |x, y| pixels.rgb(x, y).map(|sample| (f32::from(sample) * gain + 0.5) as u8)
+    }
+
+    #[cfg(test)]
+    pub fn painted([width, height]: [u32; 2], color: impl Fn(u32, u32) -> [u8; 3]) -> Self {
+        let layout = Layout::packed(width, height, Format::Rgb, crate::frame::Depth::EIGHT).unwrap();
+        Self::new(layout, image::RgbImage::from_fn(width, height, |x, y| color(x, y).into()).into_raw()).unwrap()
     }
 }

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from harness import BINARY, PATIENCE
 from playwright.sync_api import expect, sync_playwright
+from using import open_in
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -35,19 +36,35 @@ def browser():
 
 
 @pytest.fixture
-def blank(browser):
-    """A tab. The test fails if a script throws, or the page breaks its own security policy."""
-    tab, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    tab.set_default_timeout(PATIENCE * 1000)
-    tab.on("pageerror", lambda error: faults.append(error))
-    tab.on("console", lambda line: faults.append(line.text) if "Content Security Policy" in line.text else None)
-    yield tab
-    tab.close()
+def new_tab(browser):
+    """Opens tabs. The test fails if a script throws, or the page breaks its own security policy."""
+    tabs, faults = [], []
+
+    def open_tab(width=1280, height=800, **options):
+        tab = browser.new_page(viewport={"width": width, "height": height}, **options)
+        tab.set_default_timeout(PATIENCE * 1000)
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("console", lambda line: faults.append(line.text) if "Content Security Policy" in line.text else None)
+        tabs.append(tab)
+        return tab
+
+    yield open_tab
+    for tab in tabs:
+        tab.unroute_all(behavior="ignoreErrors")
+        tab.close()
     assert not faults
 
 
 @pytest.fixture
-def page(blank, tune):
-    blank.goto(tune.url)
-    expect(blank.locator("#frame")).to_be_visible()
-    return blank
+def blank(new_tab):
+    return new_tab()
+
+
+@pytest.fixture
+def page(tune, blank):
+    return open_in(blank, tune)
+
+
+@pytest.fixture
+def phone(tune, new_tab):
+    return open_in(new_tab(360, 740, has_touch=True, is_mobile=True), tune)

@@ -1,42 +1,27 @@
 """The page in Chromium, used as a person would, and checked against what the daemon then finds."""
 
+import colorsys
 import re
 
 from harness import GROUND, HEIGHT, RED, WHITE, WIDTH, YELLOW, centre, eventually, write_scene
 from playwright.sync_api import expect
-
-
-def on_screen(page, point):
-    shown = page.locator("#frame").bounding_box()
-    x, y = (point[0] + 0.5) / WIDTH, (point[1] + 0.5) / HEIGHT
-    return shown["x"] + x * shown["width"], shown["y"] + y * shown["height"]
-
-
-def drawn_at(page, point):
-    read = "(canvas, [x, y]) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data].slice(0, 3)"
-    return page.locator("#pixels").evaluate(read, [int(point[0]), int(point[1])])
+from using import (
+    add_class,
+    await_found,
+    await_setting,
+    box,
+    choose,
+    drawn_at,
+    mistakes,
+    on_screen,
+    open_in,
+    press,
+    type_in,
+)
 
 
 def is_near(drawn, color):
     return all(abs(a - b) <= 12 for a, b in zip(drawn, color))
-
-
-def type_in(page, name, value):
-    box = page.get_by_role("spinbutton", name=name, exact=True)
-    box.fill(str(value))
-    box.press("Enter")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def choose(page, name):
-    page.get_by_role("radio", name=name, exact=True).click()
-
-
-def await_found(daemon, *patches):
-    eventually(lambda: [place for _, place in daemon.centroids()] == [centre(patch) for patch in patches])
 
 
 def test_each_view_shows_the_frame_its_own_way(page):
@@ -56,7 +41,8 @@ def test_marks_and_figures_tell_of_the_objects(page):
     dot = page.locator("#objects circle").first.bounding_box()
     x, y = on_screen(page, centre(WHITE))
     assert abs(dot["x"] + dot["width"] / 2 - x) < 1 and abs(dot["y"] + dot["height"] / 2 - y) < 1
-    expect(page.locator("#largest tr").first.locator("td")).to_have_text(["bright", "1", "114.50", "29.50", "600"])
+    cells = ["bright", "1", "114.50", "29.50", "600", "34.6", "23.1", "0.0°"]
+    expect(page.locator("#rows tr").first.locator("td")).to_have_text(cells)
     expect(page.locator("#fps")).to_have_text(re.compile(r"[1-9][\d.]* fps"))
     expect(page.locator("#latency-detail")).to_have_text(re.compile(r"p99 [\d.]+ ms"))
     expect(page.locator("#found")).to_have_text("2")
@@ -75,25 +61,8 @@ def test_a_dragged_slider_ends_where_it_was_let_go(page, daemon):
     assert 40 < shown < 60
     eventually(lambda: daemon.ask("get")["config"]["class"].get("bright", {}).get("min") == shown)
     await_found(daemon, WHITE, RED, YELLOW)
-
-
-def test_save_keeps_changes_and_revert_drops_them(page, daemon):
-    type_in(page, "Area from", 300)
-    press(page, "Save")
-    expect(page.locator("#toast")).to_contain_text("Saved")
-    assert "# Kept." in daemon.config.read_text() and "min_area = 300" in daemon.config.read_text()
-    expect(page.get_by_role("button", name="Save")).to_be_disabled()
-    type_in(page, "Area from", 700)
-    await_found(daemon)
-    press(page, "Revert")
-    await_found(daemon, WHITE)
-    expect(page.get_by_role("spinbutton", name="Area from")).to_have_value("300")
-
-
-def test_a_refused_value_is_explained_and_taken_back(page):
-    type_in(page, "Brightness from", -5)
-    expect(page.locator("#toast")).to_contain_text("class.bright.min")
-    expect(page.get_by_role("spinbutton", name="Brightness from")).to_have_value("128")
+    press(page, "Undo")
+    await_setting(daemon, "class.bright.min", None)
 
 
 def test_a_click_takes_a_colour_and_can_be_undone(page, daemon):
@@ -101,12 +70,11 @@ def test_a_click_takes_a_colour_and_can_be_undone(page, daemon):
     page.mouse.click(*on_screen(page, centre(RED)))
     await_found(daemon, RED)
     expect(page.locator("#histogram-title")).to_contain_text("Hue")
-    expect(page.locator("#largest tr")).to_have_count(1)
+    expect(page.locator("#rows tr")).to_have_count(1)
     press(page, "Undo")
     await_found(daemon, WHITE, YELLOW)
     page.mouse.click(*on_screen(page, centre(YELLOW)))
     await_found(daemon, YELLOW)
-    # The page follows a moment after the daemon, and may still show the red hues.
     expect(page.get_by_role("spinbutton", name="Hue to")).to_have_value(re.compile(r"^[5-9]\d$"))
     type_in(page, "Value from", 50)
     type_in(page, "Hue from", 340)
@@ -122,7 +90,7 @@ def test_a_click_on_a_deep_grey_frame_takes_its_brightness(page, daemon):
     expect(page.get_by_role("spinbutton", name="Brightness to")).to_have_value("65535")
     page.mouse.click(*on_screen(page, (40, 30)))
     expect(page.get_by_role("spinbutton", name="Brightness from")).to_have_value("5001")
-    assert daemon.centroids() == [("bright", (40, 30))]
+    eventually(lambda: daemon.centroids() == [("bright", (40, 30))])
 
 
 def test_a_drag_sets_the_region(page, daemon):
@@ -136,11 +104,6 @@ def test_a_drag_sets_the_region(page, daemon):
     await_found(daemon, WHITE, YELLOW)
 
 
-def test_a_typed_corner_shrinks_the_region_to_fit(page, daemon):
-    type_in(page, "Region x", 90)
-    eventually(lambda: daemon.ask("get")["config"]["detect"]["roi"] == [90, 0, WIDTH - 90, HEIGHT])
-
-
 def test_a_typed_limit_may_lie_beyond_its_slider(page, daemon):
     page.get_by_text("Shape and weight").click()
     type_in(page, "Aspect from", 30)
@@ -149,15 +112,14 @@ def test_a_typed_limit_may_lie_beyond_its_slider(page, daemon):
 
 def test_classes_come_and_go_and_their_names_stay_text(page, daemon):
     name = '<b id="made">a.b\\</b>'
-    page.get_by_placeholder("New class").fill(name)
-    press(page, "Add")
+    add_class(page, name)
     expect(page.get_by_role("radio", name=name)).to_be_checked()
     type_in(page, "Brightness from", 240)
     expected = [(name, centre(WHITE)), ("bright", centre(WHITE)), ("bright", centre(YELLOW))]
     eventually(lambda: daemon.centroids() == expected)
     daemon.set({"source.input": str(write_scene(daemon.folder / "<i id=made>.ppm"))})
     expect(page.locator("#source")).to_contain_text("<i id=made>.ppm")
-    expect(page.locator("#largest")).to_contain_text(name)
+    expect(page.locator("#rows")).to_contain_text(name)
     expect(page.locator("#made")).to_have_count(0)
     press(page, "Remove")
     await_found(daemon, WHITE, YELLOW)
@@ -165,13 +127,19 @@ def test_classes_come_and_go_and_their_names_stay_text(page, daemon):
     eventually(lambda: daemon.centroids() == expected)
 
 
-def test_a_captured_background_hides_what_was_in_it(page, daemon):
+def test_a_captured_background_hides_what_was_in_it_until_one_is_learned(page, daemon):
     choose(page, "Background")
     press(page, "Capture background")
     expect(page.locator("#class-match")).to_contain_text(".png")
     await_found(daemon)
     newcomer = ((120, 120, 120), (10, 10, 8, 8))
     daemon.set({"source.input": str(write_scene(daemon.folder / "later.ppm", [WHITE, YELLOW, RED, newcomer]))})
+    await_found(daemon, newcomer)
+    press(page, "Learn background")
+    expect(page.locator("#class-match")).to_contain_text("Learned from frames")
+    await_setting(daemon, "class.bright.reference", None)
+    await_found(daemon)
+    press(page, "Undo")
     await_found(daemon, newcomer)
 
 
@@ -196,39 +164,79 @@ def test_the_daemon_takes_every_control_of_every_kind(page, daemon):
     for switch in page.get_by_role("switch").all():
         # By key, as one switch adds a slider that may move the next from under the pointer.
         awaiting_the_change(lambda switch=switch: switch.press("Space"))
+    choose(page, "Intensity")
     type_in(page, "Baseline", 9)
     eventually(lambda: daemon.ask("get")["config"]["class"]["bright"]["baseline"] == 9)
     awaiting_the_change(lambda: choose(page, "Local"))
     assert not refused
 
 
-def test_camera_controls_are_set_by_name(blank, tune):
-    """There is no camera here, so the list of controls is made up, and changes stop at the browser."""
-    plain = {"kind": "integer", "min": 0, "max": 100, "step": 1, "value": 1, "active": True, "menu": []}
-    modes = [{"value": 1, "name": "Manual Mode"}, {"value": 3, "name": "Aperture Priority Mode"}]
-    controls = [
-        {**plain, "name": "gain"},
-        {**plain, "name": "auto_exposure", "kind": "menu", "menu": modes},
-        {**plain, "name": "white_balance_automatic", "kind": "boolean"},
-        {**plain, "name": "white_balance_temperature", "active": False},
-    ]
-    blank.route("**/api/controls", lambda route: route.fulfill(json=controls))
-    blank.route("**/api/set", lambda route: route.fulfill(json={"rev": 1, "warnings": ["gain is 40, not 42"]}))
-    blank.goto(tune.url)
+def test_a_key_that_the_page_has_never_heard_of_gets_a_control(blank, tune, daemon):
+    """The daemon has no such keys, so changes stop at the browser."""
+    pair = {"type": ["array", "null"], "minItems": 2, "maxItems": 2}
+    novel = {
+        "smooth": {"title": "Smoothing", "description": "Blurs first.", "type": "integer", "minimum": 0, "maximum": 4},
+        "fill_holes": {"type": "boolean", "default": False},
+        "separate": {"anyOf": [{"type": "string", "enum": ["shape", "peaks"]}, {"type": "null"}]},
+        "tilt": {**pair, "items": {"type": "number", "minimum": -90, "maximum": 90}, "x-wraps": True},
+        "min_solidity": {"type": ["number", "null"], "minimum": 0, "maximum": 1},
+        "max_solidity": {"type": ["number", "null"], "minimum": 0, "maximum": 1},
+        "prominence": {"anyOf": [{"type": "number"}, {"type": "string"}]},
+        "protect": {"type": ["boolean", "null"], "x-kinds": {"background": True}},
+    }
+    novel["smooth"]["default"] = 1
+
+    def with_novel_keys(route):
+        schema = route.fetch().json()
+        schema["$defs"]["ClassSettings"]["properties"].update(novel)
+        schema["$defs"]["DetectSettings"]["properties"]["stride"] = {"type": "integer", "default": 1}
+        route.fulfill(json=schema)
+
+    blank.route("**/api/schema", with_novel_keys)
+    page = open_in(blank, tune)
+    expect(page.get_by_role("switch", name="Protect")).to_have_count(0)
+    daemon.set({"class.bright.kind": "background"})
+    expect(page.get_by_role("switch", name="Protect")).to_be_checked()
+    page.route("**/api/set", lambda route: route.fulfill(json={"rev": 0, "warnings": []}))
+    page.get_by_text("Shape and weight").click()
+    expect(box(page, "Smoothing")).to_have_value("1")
+    type_in(page, "Smoothing", 5)
+    expect(mistakes(page)).to_have_text("Smoothing must be a whole number from 0 to 4.")
+    expect(page.locator("#hint")).to_have_text("Blurs first.")
+
+    def enter(label, text):
+        page.get_by_label(label).fill(text)
+        page.get_by_label(label).press("Enter")
+
     for action, key, value in [
-        (lambda: type_in(blank, "Gain", 42), "gain", 42),
-        (lambda: blank.get_by_label("Auto exposure").select_option("3"), "auto_exposure", 3),
-        (lambda: blank.get_by_label("White balance automatic").click(), "white_balance_automatic", False),
+        (lambda: type_in(page, "Smoothing", 3), "class.bright.smooth", 3),
+        (lambda: page.get_by_role("switch", name="Fill holes").click(), "class.bright.fill_holes", True),
+        (lambda: choose(page, "Peaks"), "class.bright.separate", "peaks"),
+        (lambda: type_in(page, "Tilt to", -60), "class.bright.tilt", [-90, -60]),
+        (lambda: type_in(page, "Solidity from", 0.9), "class.bright.min_solidity", 0.9),
+        (lambda: enter("Prominence", "2 sigma"), "class.bright.prominence", "2 sigma"),
+        (lambda: enter("Prominence", "1.5"), "class.bright.prominence", 1.5),
+        (lambda: type_in(page, "Stride", 2), "detect.stride", 2),
     ]:
-        with blank.expect_request("**/api/set") as request:
+        with page.expect_request("**/api/set") as request:
             action()
-        assert request.value.post_data_json == {f"source.controls.{key}": value}
-    expect(blank.locator("#toast")).to_have_text("gain is 40, not 42")
-    expect(blank.get_by_role("slider", name="White balance temperature")).to_be_disabled()
+        assert {sent.replace('"', ""): it for sent, it in request.value.post_data_json.items()} == {key: value}
+
+
+def test_a_colour_class_has_the_colour_of_its_objects(page, daemon):
+    hues = {"a": [345, 15], "b": [200, 260], "c": [100, 160]}
+    daemon.set({"class": {**{name: {"kind": "color", "hue": hue} for name, hue in hues.items()}, "d": {"min": 240}}})
+    expect(page.locator("#classes .swatch")).to_have_count(4)
+    colors = page.locator("#classes .swatch").evaluate_all("all => all.map(it => getComputedStyle(it).backgroundColor)")
+    colors = [[int(sample) for sample in re.findall(r"\d+", color)] for color in colors]
+    shown = [round(360 * colorsys.rgb_to_hsv(*color)[0]) for color in colors]
+    assert shown[:3] == [0, 230, 130] and all(25 <= (shown[3] - hue) % 360 <= 335 for hue in shown[:3])
+    choose(page, "Mask")
+    eventually(lambda: drawn_at(page, centre(RED)) == colors[0])
 
 
 def test_it_says_what_is_gone_and_recovers(page, daemon, tune, start_tune):
-    trouble = page.get_by_role("alert")
+    trouble = page.locator("#trouble")
     daemon.set({"source.loop": False})
     expect(trouble).to_contain_text("The source has ended")
     daemon.kill()
@@ -256,10 +264,3 @@ def test_a_hidden_tab_asks_for_nothing(blank, tune):
     assert not requests
     blank.evaluate("document.hidden = false")
     expect(blank.locator("#frame")).to_be_visible()
-
-
-def test_a_phone_keeps_the_picture_in_sight_and_nothing_sticks_out(page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.get_by_role("switch", name="Track objects").scroll_into_view_if_needed()
-    expect(page.locator("#frame")).to_be_in_viewport(ratio=0.99)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -9,6 +9,7 @@ import pytest
 from harness import BINARY, PATIENCE, eventually
 
 CHANGE = json.dumps({"class.bright.min": 7})
+TAB = json.dumps({"tab": "a"})
 
 
 def fetch(tune, path, body=None, **headers):
@@ -28,7 +29,7 @@ def test_it_listens_on_loopback_with_a_new_token_each_time(tune, start_tune, dae
 
 def test_nothing_is_seen_or_changed_without_the_token(tune, daemon):
     for query in ["", "token=", "token=" + "0" * 32, tune.parts.query[:-1], tune.parts.query + "0"]:
-        for path, body in [("/", None), ("/api/frame", None), ("/api/state", None), ("/api/set", CHANGE)]:
+        for path, body in [("/", None), ("/api/frame", TAB), ("/api/state", None), ("/api/set", CHANGE)]:
             assert fetch(tune, f"{path}?{query}", body)[0] == 401
     assert daemon.ask("get")["unsaved"] == []
 
@@ -54,7 +55,7 @@ def test_a_tunnel_may_change_the_name_and_port(tune):
         ("/api/set", json.dumps({"detect.mask": "x" * 100_000}), 400, "cannot read"),
         ("/api/set", '{"class.bright.min": -1}', 422, "class.bright.min"),
         ("/api/set", None, 404, "no such page"),
-        ("/api/pick", '{"seq": 0, "x": 0, "y": 0}', 410, "frame is gone"),
+        ("/api/pick", '{"tab": "a", "id": 0, "x": 0, "y": 0, "slack": 0}', 410, "frame is gone"),
     ],
     ids=["cut", "long", "invalid", "get", "unseen"],
 )
@@ -63,8 +64,15 @@ def test_a_bad_request_is_told_why(tune, path, body, status, cause):
     assert answer[0] == status and cause in answer[1]
 
 
+def test_a_view_that_is_not_in_the_frame_gets_the_whole(tune):
+    for view in [[0, 0, 0, 0], [150, 0, 20, 20], [2**32 - 1] * 4]:
+        sight = {"view": view, "numbered": True, "rows": {"first": 2**63, "count": 2**63, "descending": False}}
+        status, preview = fetch(tune, f"/api/frame?{tune.parts.query}", json.dumps({"tab": "a", "sight": sight}))
+        assert status == 200 and '"tiles":[{"step":1,"x":0,"y":0}]' in preview and '"rows":[]' in preview
+
+
 def test_with_no_page_open_the_daemon_has_no_client(tune, daemon):
-    assert fetch(tune, f"/api/frame?{tune.parts.query}")[0] == 200
+    assert fetch(tune, f"/api/frame?{tune.parts.query}", TAB)[0] == 200
     # The one is this test, asking.
     eventually(lambda: daemon.ask("status")["status"]["clients"] == 1)
 

@@ -24,7 +24,7 @@ pub struct ClassSettings {
     pub max: Option<Level>,
     /// The hues that match. They wrap through 0 if the first is the larger.
     #[schemars(title = "Hue", inner(range(min = 0, max = 360)))]
-    #[schemars(extend("x-unit" = "°", "x-kinds" = {"color": [0, 360]}))]
+    #[schemars(extend("x-unit" = "°", "x-wraps" = true, "x-kinds" = {"color": [0, 360]}))]
     pub hue: Option<[f64; 2]>,
     /// How pure the colour may be, from grey to vivid.
     #[schemars(title = "Saturation", inner(range(min = 0, max = 100)))]
@@ -53,7 +53,7 @@ pub struct ClassSettings {
     #[schemars(extend("x-unit" = "frames", "x-slider" = [1, 100], "x-kinds" = {"background": Self::DEFAULT_MEDIAN_STEP}))]
     pub median_step: Option<u32>,
     /// The side of the square whose mean a pixel is compared with. It is odd.
-    #[schemars(title = "Window", range(min = 3, max = Self::MAX_WINDOW))]
+    #[schemars(title = "Window", range(min = 3, max = Self::MAX_WINDOW), extend("x-step" = 2))]
     #[schemars(extend("x-unit" = "px", "x-slider" = [3, 255], "x-kinds" = {"local": Self::DEFAULT_WINDOW}))]
     pub window: Option<u32>,
     /// Whether brighter pixels count for more, which locates small spots better.

@@ -1,171 +1,138 @@
-// The kinds of control. Each is a function that takes `change`, to be called with new values for some keys
-// of one table of settings, and returns its `element` and a function to `show` that table.
+// A field for each type of key in the schema, so that a new setting needs no change here.
 
-import { html } from "./dom.js";
+import { Boxes } from "./boxes.js";
+import { caption, html } from "./dom.js";
+import { capitalized } from "./schema.js";
+import { scaleFor, slider } from "./slider.js";
 
-const LOG_POSITIONS = 500;
+/** More choices than this get a menu. */
+const MAX_SEGMENTS = 4;
 
-/** A scale maps a slider's positions, from `first` to `last` by `step`, to values and back. */
-export const linear = (first, last, step = 1) => ({ first, last, step, valueAt: Number, positionOf: Number });
+/** What a field of one `key` has in any case. */
+export const about = (key) => ({ labels: { [key.name]: key.label }, help: key.help, id: key });
 
-export function logarithmic(min, max, decimals = 0) {
-  const growth = Math.log(max / min) / LOG_POSITIONS;
-  const rounded = (value) => Number(Number(value.toPrecision(3)).toFixed(decimals));
-  return {
-    ...linear(0, LOG_POSITIONS),
-    valueAt: (position) => (position >= LOG_POSITIONS ? max : rounded(min * Math.exp(growth * position))),
-    positionOf: (value) => Math.log(Math.max(value, min) / min) / growth,
-  };
-}
+export const settingOf = (key, table) => table[key.name] ?? key.unset;
 
-/**
- * A slider with a number box for each of its one or two `ends`.
- * `read(table)` gives their values, and `write(values, movedIndex, table)` the keys to change.
- */
-export function slider({ label, unit = "", scale, ends = [""], read, write, wraps = false, track = "" }) {
-  return (change) => {
-    let [table, values] = [{}, []];
-    const rail = html("div", { className: `rail ${track}` });
-    const thumbs = ends.map((end, index) => {
-      const ariaLabel = `${label} ${end}`.trim();
-      const range = html("input", { type: "range", min: scale.first, max: scale.last, step: scale.step, ariaLabel });
-      const number = html("input", { type: "number", step: "any", ariaLabel });
-      const thumb = { range, number, isBeingTyped: false };
-      range.oninput = () => move(index, stopped(index, scale.valueAt(range.valueAsNumber)));
-      number.oninput = () => {
-        thumb.isBeingTyped = true;
-      };
-      number.onblur = () => {
-        thumb.isBeingTyped = false;
-        draw();
-      };
-      number.onchange = () => {
-        thumb.isBeingTyped = false;
-        if (Number.isFinite(number.valueAsNumber)) move(index, number.valueAsNumber);
-      };
-      return thumb;
+/** Fields for `keys`, in their order. `min_NAME` and `max_NAME` share one. */
+export function fieldsFor(keys) {
+  const twin = ({ name, type }, own, other) =>
+    type === "number" && name.startsWith(own) && keys.find((key) => key.name === name.replace(own, other));
+  const makers = { boolean: toggle, number: amount, pair: span, choice };
+  return keys
+    .filter((key) => !twin(key, "max_", "min_"))
+    .map((key) => {
+      const greatest = twin(key, "min_", "max_");
+      return greatest ? limits(key, greatest) : (makers[key.type] ?? text)(key);
     });
-
-    /** A thumb stops at the other. A typed value goes to the daemon as it is, since the other end may be no limit. */
-    function stopped(index, value) {
-      const stop = index === 0 ? Math.min : Math.max;
-      return wraps ? value : stop(value, values[1 - index] ?? value);
-    }
-
-    function move(index, value) {
-      values[index] = value;
-      draw();
-      change(write(values, index, table));
-    }
-
-    function draw() {
-      const shares = thumbs.map(({ range, number, isBeingTyped }, index) => {
-        if (scale.valueAt(range.valueAsNumber) !== values[index]) range.value = scale.positionOf(values[index]);
-        if (!isBeingTyped) number.value = values[index];
-        range.ariaValueText = `${values[index]} ${unit}`;
-        return (range.valueAsNumber - scale.first) / (scale.last - scale.first || 1);
-      });
-      const [from, to] = shares.length === 2 ? shares : [-1, shares[0]];
-      rail.style.setProperty("--from", Math.min(from, to));
-      rail.style.setProperty("--to", Math.max(from, to));
-      rail.classList.toggle("wrapped", from > to);
-      // Of two thumbs in one place, the one on top must be the one with room to move.
-      thumbs[0].range.classList.toggle("on-top", from > 0.5);
-    }
-
-    rail.append(...thumbs.map(({ range }) => range));
-    const title = html("span", {}, label, html("small", {}, unit));
-    return {
-      element: html("div", { className: "field" }, title, ...thumbs.map(({ number }) => number), rail),
-      show(shown) {
-        [table, values] = [shown, [...read(shown)]];
-        draw();
-      },
-    };
-  };
 }
 
-/** A slider for one key. */
-export const amount = ({ key, unset = 0, ...rest }) =>
-  slider({ read: (table) => [table[key] ?? unset], write: ([value]) => ({ [key]: value }), ...rest });
+export function amount(key, { read = (table) => [settingOf(key, table)] } = {}) {
+  const write = ([value]) => ({ [key.name]: value });
+  return slider({ ...key, ...about(key), scale: scaleFor(key), ends: [key], read, write });
+}
 
-/** A slider for the keys `min_NAME` and `max_NAME`. Either is unset at its end of the scale. */
-export function limits({ name, scale, ...rest }) {
-  const keys = [`min_${name}`, `max_${name}`];
-  const extremes = [scale.first, scale.last].map(scale.valueAt);
+/** For a list of two numbers. */
+function span(key) {
+  const read = (table) => settingOf(key, table) ?? [null, null];
+  const write = (values) => {
+    const bounds = values.map((value, index) => value ?? [key.min, key.max][index] ?? values[1 - index]);
+    return { [key.name]: values.every((value) => value === null) ? null : bounds };
+  };
+  const ends = ["from", "to"].map((end) => ({ ...key, label: `${key.label} ${end}` }));
+  return slider({ ...key, ...about(key), scale: scaleFor(key), ends, read, write, track: `of-${key.name}` });
+}
+
+/** Either key is unset at its end of the scale. */
+function limits(least, greatest) {
+  const [keys, label] = [[least, greatest], capitalized(least.name.slice("min_".length))];
+  const ends = keys.map((key, index) => ({ ...key, label: `${label} ${["from", "to"][index]}` }));
   return slider({
-    scale,
-    ends: ["from", "to"],
-    read: (table) => keys.map((key, index) => table[key] ?? extremes[index]),
-    write: (values, index) => ({ [keys[index]]: values[index] === extremes[index] ? null : values[index] }),
-    ...rest,
+    labels: Object.fromEntries(ends.map((end) => [end.name, end.label])),
+    label,
+    unit: least.unit,
+    help: `${least.help} ${greatest.help}`,
+    scale: scaleFor(greatest),
+    ends,
+    isOpen: true,
+    read: (table) => keys.map((key) => settingOf(key, table)),
+    write: (values, index) => ({ [keys[index].name]: values[index] }),
   });
 }
 
-export function toggle({ label, key, read = (table) => table[key], write = (isOn) => ({ [key]: isOn }) }) {
-  return (change) => {
-    const input = html("input", { type: "checkbox", role: "switch", onchange: () => change(write(input.checked)) });
+export function toggle(
+  key,
+  { read = (table) => settingOf(key, table), write = (isOn) => ({ [key.name]: isOn }) } = {},
+) {
+  function make(control) {
+    const input = html("input", { type: "checkbox", role: "switch" });
+    input.onchange = () => control.change(write(input.checked));
     return {
-      element: html("label", { className: "field" }, html("span", {}, label), input),
+      element: html("label", { className: "field" }, caption(key.label), input),
       show: (table) => Object.assign(input, { checked: Boolean(read(table)) }),
     };
-  };
-}
-
-/** A row of buttons, of which one is down. `options` maps each value to its caption. */
-export function segments({ label, key, options, unset, write = (value) => ({ [key]: value }) }) {
-  return (change) => {
-    const radio = (value) => html("input", { type: "radio", name: key, value, onchange: () => change(write(value)) });
-    const inputs = Object.keys(options).map(radio);
-    const buttons = inputs.map((input) => html("label", {}, input, options[input.value]));
-    return {
-      element: html("div", { className: "segments", role: "radiogroup", ariaLabel: label }, ...buttons),
-      show(table) {
-        for (const input of inputs) input.checked = input.value === (table[key] ?? unset);
-      },
-    };
-  };
-}
-
-/** A list of numbered `entries`, each with a `value` and a `name`. */
-export function menu({ label, key, entries }) {
-  return (change) => {
-    const options = entries.map(({ value, name }) => html("option", { value }, name));
-    const select = html("select", { onchange: () => change({ [key]: Number(select.value) }) }, ...options);
-    return {
-      element: html("label", { className: "field" }, html("span", {}, label), select),
-      show(table) {
-        if (select.value !== `${table[key]}`) select.value = table[key];
-      },
-    };
-  };
-}
-
-/** Keeps `container` filled with fields. */
-export class Form {
-  #container;
-  #signature;
-  #fields = [];
-
-  constructor(container) {
-    this.#container = container;
   }
+  return { ...about(key), make };
+}
 
-  /** `makers` and `change` are used only when `signature`, which is all that they depend on, has changed. */
-  show(table, signature, makers, change) {
-    if (JSON.stringify(signature) !== this.#signature) {
-      this.#signature = JSON.stringify(signature);
-      const focused = this.#container.contains(document.activeElement)
-        ? this.#inputs().indexOf(document.activeElement)
-        : -1;
-      this.#fields = makers.filter(Boolean).map((make) => make(change));
-      this.#container.replaceChildren(...this.#fields.map((field) => field.element));
-      this.#inputs()[focused]?.focus();
+function choice(key) {
+  const entries = key.choices.map((value) => ({ value, name: capitalized(`${value}`) }));
+  if (key.unset === null) entries.unshift({ value: null, name: "Off" });
+  return entries.length > MAX_SEGMENTS ? menu(key, entries) : segments(key, entries);
+}
+
+/** A row of buttons, of which one is down. Each of the `entries` has a `value` and a `name`. */
+export function segments(key, entries, { choose, isCaptioned = true } = {}) {
+  function make(control) {
+    const onchange = (value) => (choose ? choose(value, control) : control.change({ [key.name]: value }));
+    const radio = ({ value }) => html("input", { type: "radio", name: key.label, onchange: () => onchange(value) });
+    const inputs = entries.map(radio);
+    const buttons = inputs.map((input, index) => html("label", {}, input, entries[index].name));
+    const group = html("div", { className: "segments", role: "radiogroup", ariaLabel: key.label }, ...buttons);
+    return {
+      element: html("div", { className: "field" }, isCaptioned ? caption(key.label) : "", group),
+      show(table) {
+        for (const [index, input] of inputs.entries()) input.checked = entries[index].value === settingOf(key, table);
+      },
+    };
+  }
+  return { ...about(key), make };
+}
+
+export function menu(key, entries) {
+  function make(control) {
+    const select = html("select", {}, ...entries.map(({ name }) => html("option", {}, name)));
+    select.onchange = () => control.change({ [key.name]: entries[select.selectedIndex].value });
+    return {
+      element: html("label", { className: "field" }, caption(key.label), select),
+      show(table) {
+        const index = entries.findIndex(({ value }) => value === settingOf(key, table));
+        if (select.selectedIndex !== index) select.selectedIndex = index;
+      },
+    };
+  }
+  return { ...about(key), id: [key, entries], make };
+}
+
+/** For text, and for any other value as it would be written in the file. */
+function text(key) {
+  const written = (value) => (value === null || typeof value === "string" ? value : JSON.stringify(value));
+  function parsed(typed) {
+    try {
+      return key.type === "string" ? typed : JSON.parse(typed);
+    } catch {
+      return typed;
     }
-    for (const field of this.#fields) field.show(table);
   }
-
-  #inputs() {
-    return [...this.#container.querySelectorAll("input, select, button")];
+  function make(control) {
+    const boxes = new Boxes(control, [{ placeholder: "none", spellcheck: false }], () => {
+      const typed = boxes.inputs[0].value.trim();
+      return control.change({ [key.name]: typed === "" ? null : parsed(typed) });
+    });
+    return {
+      element: html("label", { className: "field" }, caption(key.label, key.unit), ...boxes.inputs),
+      show: (table) => boxes.show([written(settingOf(key, table))]),
+      discard: () => boxes.discard(),
+    };
   }
+  return { ...about(key), make };
 }

@@ -3,7 +3,8 @@
 import { box, byId, html, setText } from "./dom.js";
 import { levels } from "./kinds.js";
 
-export function drawHistogram({ values, hues, white, fullScale }, table) {
+/** `table` is the class's settings, and `keys` are its kind's. */
+export function drawHistogram({ values, hues, white, fullScale }, table, keys) {
   const isHue = table.kind === "color";
   const [counts, top] = isHue ? [hues, 360] : [values, white];
   // On a linear scale the background would dwarf the objects.
@@ -12,16 +13,17 @@ export function drawHistogram({ values, hues, white, fullScale }, table) {
   byId("histogram-bars").setAttribute("d", `M0 1${counts.map(bar).join("")}V1z`);
 
   const band = ([from, to]) => box(from / top, 0, (to - from) / top, 1);
-  byId("histogram-band").setAttribute("d", matched(table, fullScale).map(band).join(""));
+  byId("histogram-band").setAttribute("d", matched(table, keys, fullScale).map(band).join(""));
 
   setText(byId("histogram-title"), `${isHue ? "Hue" : "Brightness"} histogram, log scale`);
-  byId("histogram-scale").className = isHue ? "hue" : "value";
+  byId("histogram-scale").className = isHue ? "of-hue" : "of-value";
   const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => `${Math.round(share * top)}${isHue ? "°" : ""}`);
   byId("histogram-ticks").replaceChildren(...ticks.map((tick) => html("span", {}, tick)));
 }
 
-function matched(table, fullScale) {
-  if (table.kind === "brightness" && table.min !== "otsu") return [levels(table, fullScale)];
+function matched(table, keys, fullScale) {
+  if (table.kind === "brightness")
+    return [levels(table, keys, fullScale)].filter((band) => band.every(Number.isFinite));
   if (table.kind !== "color") return [];
   const [from, to] = table.hue ?? [0, 360];
   const wrapped = [

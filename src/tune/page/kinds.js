@@ -1,134 +1,91 @@
-// What each kind of class has to set.
+// The fields of a class that the schema alone cannot make, and the section that each key goes in.
 
-import { html, setText } from "./dom.js";
-import { amount, limits, linear, logarithmic, segments, slider, toggle } from "./fields.js";
+import { byName, disable, html, setText } from "./dom.js";
+import { about, amount, fieldsFor, segments, toggle } from "./fields.js";
+import { capitalized } from "./schema.js";
+import { linear, slider } from "./slider.js";
 
-const CAPTIONS = { brightness: "Brightness", color: "Colour", background: "Background", local: "Local" };
+const CAPTIONS = { color: "Colour" };
+const CLEANUP_KEYS = ["min_area", "max_area", "open", "close"];
+const LEARNING_KEYS = ["median_frames", "median_step"];
 
-/** The daemon refuses these under a kind that has no use for them. */
-const KIND_KEYS = [
-  ...["min", "max", "baseline", "hue", "saturation", "value"],
-  ...["polarity", "window", "reference", "learn_rate", "median_frames", "median_step"],
-];
-
-/** Unbounded, a colour class would match every pixel. */
-const ANY_COLOR = { saturation: [40, 100], value: [20, 100] };
-
-/** The keys that turn a class into one of `kind`, with `values`. */
-export function asKind(kind, values = kind === "color" ? ANY_COLOR : {}) {
-  return { ...Object.fromEntries(KIND_KEYS.map((key) => [key, null])), kind, ...values };
-}
-
-/** The keys that give `table`'s class back the way that it matches now. */
-export const asItIs = (table) =>
-  asKind(table.kind, Object.fromEntries(KIND_KEYS.map((key) => [key, table[key] ?? null])));
-
-/** A level in sample units. It may be given as a share, such as "80%". */
+/** A level in sample units. It may be given as a share, such as "80%". Any other word stays as it is. */
 const samples = (level, fullScale) =>
-  typeof level === "string" ? Math.ceil((Number.parseFloat(level) * fullScale) / 100) : level;
+  `${level}`.endsWith("%") ? Math.ceil((Number.parseFloat(level) * fullScale) / 100) : level;
 
-/** The lowest and highest values, or differences, that a class matches. */
-export function levels({ kind, min, max }, fullScale) {
-  const unset = kind !== "brightness" ? "10%" : (max ?? null) === null ? "50%" : 0;
-  return [min === "otsu" ? 0 : (min ?? unset), max ?? fullScale].map((level) => samples(level, fullScale));
+/** The lowest and highest values, or differences, that a class matches. `keys` are its kind's. */
+export function levels({ kind, min, max }, keys, fullScale) {
+  const isOpenBelow = kind === "brightness" && (max ?? null) !== null;
+  return [min ?? (isOpenBelow ? 0 : byName(keys).min.unset), max ?? fullScale].map((level) =>
+    samples(level, fullScale),
+  );
 }
 
-function levelSlider(label, fullScale, track) {
+function levelSlider(kind, keys, fullScale) {
+  const [label, { min, max }] = [kind === "brightness" ? "Brightness" : "Difference", byName(keys)];
+  const ends = ["from", "to"].map((end) => ({ label: `${label} ${end}`, isWhole: true, min: 0, max: fullScale, kind }));
   return slider({
+    labels: { min: ends[0].label, max: ends[1].label },
     label,
-    track,
+    help: `${min.help} ${max.help}`,
+    track: kind === "brightness" ? "of-value" : "",
     scale: linear(0, fullScale),
-    ends: ["from", "to"],
-    read: (table) => levels(table, fullScale),
+    ends,
+    read: (table) => levels(table, keys, fullScale),
     // Setting max would otherwise drop the default min.
-    write: ([min, max], moved, table) =>
-      moved === 0 ? { min } : { min: table.min ?? min, max: max === fullScale ? null : max },
+    write: ([low, high], index, table) =>
+      index === 0 ? { min: low } : { min: table.min ?? low, max: high === fullScale ? null : high },
   });
 }
 
-function colorSlider(key, label, unit, top) {
-  const [read, write] = [(table) => table[key] ?? [0, top], (bounds) => ({ [key]: [...bounds] })];
-  return slider({
-    label,
-    unit,
-    read,
-    write,
-    scale: linear(0, top),
-    ends: ["from", "to"],
-    wraps: key === "hue",
-    track: key,
-  });
+function otsuToggle(lastThreshold) {
+  const help = "Splits each frame's values in two. In an empty scene it finds noise.";
+  return toggle(
+    { name: "min", label: "Find the threshold in each frame (Otsu)", help },
+    { read: (table) => table.min === "otsu", write: (isOn) => ({ min: isOn ? "otsu" : lastThreshold() }) },
+  );
 }
 
-function captureButton(capture) {
-  return (change) => {
-    const name = html("span", { className: "hint" });
-    const onclick = () => capture((reference) => change({ reference }));
+function backgroundButtons(key, { capture, learn }) {
+  function make(control) {
+    const button = (name, act) => html("button", { type: "button", onclick: () => act(control) }, name);
+    const [captures, learns] = [button("Capture background", capture), button("Learn background", learn)];
+    disable(captures, null, "Takes the next frame as the empty scene");
+    disable(learns, null, "Takes the median of the next frames, which leaves out whatever moves");
+    const source = html("p", { className: "hint" });
     return {
-      element: html(
-        "div",
-        { className: "row" },
-        html("button", { type: "button", onclick }, "Capture background"),
-        name,
-      ),
-      show: (table) => setText(name, table.reference?.split("/").at(-1) ?? "Learned from the first frames"),
+      element: html("div", {}, html("div", { className: "row" }, captures, learns), source),
+      show: ({ reference }) =>
+        setText(source, reference ? `From ${reference.split("/").at(-1)}` : "Learned from frames"),
     };
-  };
+  }
+  return { ...about(key), make };
 }
 
-export function matchFields({ kind }, { fullScale }, captureBackground) {
-  const polarities = { lighter: "Lighter", darker: "Darker", both: "Both" };
-  const difference = [
-    segments({ label: "Polarity", key: "polarity", options: polarities, unset: kind === "local" ? "lighter" : "both" }),
-    levelSlider("Difference", fullScale),
+/**
+ * The fields of a class's three sections. `keys` are its kind's, and `format` has the frames' `width`, `height` and
+ * `fullScale`. `actions` has `switchKind(kind, control)`, `lastThreshold()`, `capture(control)` and `learn(control)`.
+ */
+export function classFields(table, keys, { width, height, fullScale }, actions) {
+  const { kind, min, reference, baseline } = byName(keys);
+  const kinds = kind.choices.map((value) => ({ value, name: CAPTIONS[value] ?? capitalized(value) }));
+  const handMade = ["kind", "min", "max", "reference", "baseline", ...(table.reference ? LEARNING_KEYS : [])];
+  const tweaks = { max_area: { slider: [1, Math.max(width * height, 2)] } };
+  const rest = keys.filter(({ name }) => !handMade.includes(name)).map((key) => ({ ...key, ...tweaks[key.name] }));
+  const isCleanup = ({ name }) => CLEANUP_KEYS.includes(name);
+  const baselineOf = (table) => [samples(table.baseline ?? baseline.unset, fullScale)];
+  return [
+    [
+      segments(kind, kinds, { choose: actions.switchKind, isCaptioned: false }),
+      reference && backgroundButtons(reference, actions),
+      min && levelSlider(table.kind, keys, fullScale),
+      table.kind === "brightness" && otsuToggle(actions.lastThreshold),
+      ...fieldsFor(rest.filter((key) => key.kinds)),
+    ],
+    fieldsFor(CLEANUP_KEYS.map((name) => byName(rest)[name])),
+    [
+      ...fieldsFor(rest.filter((key) => !key.kinds && !isCleanup(key))),
+      baseline && table.weighting === "intensity" && amount({ ...baseline, max: fullScale }, { read: baselineOf }),
+    ],
   ];
-  const ofKind = {
-    brightness: [
-      levelSlider("Brightness", fullScale, "value"),
-      toggle({
-        label: "Find the threshold in each frame (Otsu)",
-        read: (table) => table.min === "otsu",
-        write: (isOn) => ({ min: isOn ? "otsu" : null }),
-      }),
-    ],
-    color: [
-      colorSlider("hue", "Hue", "°", 360),
-      colorSlider("saturation", "Saturation", "%", 100),
-      colorSlider("value", "Value", "%", 100),
-    ],
-    background: [
-      captureButton(captureBackground),
-      ...difference,
-      amount({ label: "Learning rate", key: "learn_rate", scale: linear(0, 0.2, 0.001) }),
-    ],
-    local: [...difference, amount({ label: "Window", unit: "px", key: "window", unset: 51, scale: linear(3, 255, 2) })],
-  };
-  return [segments({ label: "Kind", key: "kind", options: CAPTIONS, write: asKind }), ...(ofKind[kind] ?? [])];
 }
-
-export const cleanupFields = ({ width, height }) => [
-  limits({ label: "Area", unit: "px", name: "area", scale: logarithmic(1, Math.max(width * height, 2)) }),
-  amount({ label: "Remove specks", unit: "px", key: "open", scale: linear(0, 15) }),
-  amount({ label: "Fill gaps", unit: "px", key: "close", scale: linear(0, 15) }),
-];
-
-export const hasBaseline = ({ kind, weighting }) => weighting === "intensity" && ["brightness", "color"].includes(kind);
-
-export const shapeFields = (table, { fullScale }) => [
-  limits({ label: "Aspect", unit: "width / height", name: "aspect", scale: logarithmic(0.05, 20, 2) }),
-  limits({ label: "Fill", unit: "of its box", name: "fill", scale: linear(0, 1, 0.01) }),
-  toggle({ label: "Keep objects at the edge", key: "allow_edge", read: (table) => table.allow_edge ?? true }),
-  toggle({ label: "Split into objects", key: "split", read: (table) => table.split ?? true }),
-  toggle({
-    label: "Weigh by intensity",
-    read: (table) => table.weighting === "intensity",
-    write: (isOn) => (isOn ? { weighting: "intensity" } : { weighting: null, baseline: null }),
-  }),
-  hasBaseline(table) &&
-    amount({
-      label: "Baseline",
-      key: "baseline",
-      scale: linear(0, fullScale),
-      read: (table) => [samples(table.baseline ?? 0, fullScale)],
-    }),
-];

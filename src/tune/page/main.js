@@ -1,123 +1,135 @@
 // Keeps the page in step with the daemon. A page that cannot be seen asks for nothing.
 
+import { Changes } from "./changes.js";
 import { Classes } from "./classes.js";
-import { Changes, get, getPreview, post } from "./daemon.js";
-import { byId, classColor } from "./dom.js";
+import { get } from "./daemon.js";
+import { byId, byName, count, disable, onSinglePress } from "./dom.js";
+import { discardMistakes, inWords } from "./form.js";
 import { drawHistogram } from "./histogram.js";
-import { showTrouble, toast, troubleOf } from "./notices.js";
-import { showCamera, showScene } from "./panels.js";
-import { drawPreview, drawRegion } from "./picture.js";
-import { Pointer } from "./pointer.js";
-import { showLargest, showStatus, showUnsaved } from "./readouts.js";
+import { offerHelp, report, settle, settleAll, showTrouble, tell, troubleOf } from "./notices.js";
+import { Panels } from "./panels.js";
+import { showStatus, showUnsaved } from "./readouts.js";
+import { Schema } from "./schema.js";
+import { Viewer } from "./viewer.js";
 
 const STATE_PERIOD_MS = 500;
 const PREVIEW_PERIOD_MS = 1000 / 15;
-const NO_FRAME = 409;
 
 const known = {
+  schema: null,
+  run: null,
   status: null,
   settings: null,
-  /** The `epoch` of the changes that `settings` reflects. */
-  epoch: 0,
   controls: [],
   /** What `controls` was read under. Reading a camera's controls is slow, so it is done only when this changes. */
   controlsAsOf: null,
-  preview: null,
   failure: null,
-  previewFailure: null,
 };
 
-const complain = (error) => toast(error.message, { isError: true });
-const changes = new Changes({ warned: toast, failed: complain, settled: refreshState });
-const change = (values) => changes.set(values);
-const classes = new Classes(changes, () => {
-  showSettings();
-  showPreview();
+const changes = new Changes({
+  edited() {
+    settle("news");
+    showSettings();
+  },
+  answered(reply, isLast) {
+    if (reply?.rev) viewer.previews.follow(reply.rev);
+    if (isLast) refreshState();
+  },
 });
 
-/** The server keeps only its last few frames, so previews must not push out the one that was clicked. */
-let picksUnderWay = 0;
+const classes = new Classes(changes, { chose: showSettings, relearned: () => viewer.previews.outdate() });
+const panels = new Panels(changes);
 
-const pointer = new Pointer(byId("frame"), {
-  size: () => known.preview.frame,
-  async clicked(x, y) {
-    picksUnderWay += 1;
-    const picked = post("pick", { seq: known.preview.frame.seq, x, y }).finally(() => {
-      picksUnderWay -= 1;
-    });
-    await picked.then((it) => classes.take(it), complain);
-    // A paused picture would not show the outcome.
-    setPaused(false);
+const viewer = new Viewer({
+  isStreaming: () => known.status?.source.state === "streaming",
+  colorOf: classes.colorOf,
+  arrived() {
+    if (JSON.stringify(formatOf(viewer.previews.shown)) !== shownFormat) showSettings();
+    viewer.draw();
+    showFindings();
   },
-  dragging: (region) => drawRegion(region, known.preview.frame),
-  async dragged(region) {
-    const before = known.settings.config.detect.roi;
-    const undo = () => change({ "detect.roi": before });
-    if (await change({ "detect.roi": region })) toast("Only this region is searched.", { undo });
+  async clicked(pending) {
+    // Another class may be chosen before the answer comes.
+    const { name } = classes;
+    const suggestion = await pending;
+    if (suggestion) classes.take(name, suggestion);
   },
-  cancelled: showPreview,
+  dragged: (roi) => setDetect({ roi }, "Only this region is searched."),
 });
 
-const isPaused = () => byId("pause").ariaPressed === "true";
-const setPaused = (isOn) => byId("pause").setAttribute("aria-pressed", isOn);
+async function setDetect(values, news) {
+  const { error, warnings } = await changes.set(["detect"], values);
+  const labelOf = (name) => byName(known.schema.keysOf("detect"))[name]?.label;
+  report(`${Object.keys(values)}`, { error: error && inWords(error, ["detect"], labelOf), warnings }, news);
+}
 
-async function refreshState() {
-  const { epoch } = changes;
+/** Readings are taken one at a time, so that an older never follows a newer. */
+let reading = Promise.resolve();
+
+function refreshState() {
+  reading = reading.then(readState).then(() => {
+    showTrouble(troubleOf({ ...known, previewFailure: viewer.previews.failure }));
+    showStatus(known.status);
+    showSettings();
+  });
+  return reading;
+}
+
+async function readState() {
+  const read = changes.beforeReading();
   try {
+    known.schema ??= new Schema(await get("schema"));
     const { status, settings, run } = await get("state");
     const asOf = `${run} ${settings.rev} ${status.source.state}`;
-    const isCurrent = () => !changes.isBusy && changes.epoch === epoch;
-    const controls = isCurrent() && asOf !== known.controlsAsOf ? await get("controls") : known.controls;
-    Object.assign(known, { status, failure: null });
-    // Settings from before a change would pull its slider back.
-    if (isCurrent()) Object.assign(known, { settings, controls, controlsAsOf: asOf, epoch });
+    const controls = asOf === known.controlsAsOf ? known.controls : await get("controls");
+    if (run !== known.run) changes.forgetUndos();
+    if (viewer.isPaused && JSON.stringify(settings.config.source) !== JSON.stringify(known.settings?.config.source)) {
+      viewer.setPaused(false);
+      tell("The picture runs again, as only new frames can show that change.");
+    }
+    Object.assign(known, { run, status, settings, controls, controlsAsOf: asOf, failure: null });
+    read(settings.config);
+    viewer.previews.follow(settings.rev, run);
   } catch (failure) {
     Object.assign(known, { status: null, failure });
   }
-  showTrouble(troubleOf(known));
-  showStatus(known.status);
-  showUnsaved(known.status && known.settings);
-  byId("settings").disabled = !known.status;
-  showSettings();
 }
 
-async function refreshPreview() {
-  const holdsStill = () => isPaused() || pointer.isDown || picksUnderWay > 0;
-  if (known.status?.source.state !== "streaming" || holdsStill()) return;
-  try {
-    const preview = await getPreview();
-    known.previewFailure = null;
-    if (holdsStill()) return;
-    const isFirst = !known.preview;
-    known.preview?.bitmap.close();
-    known.preview = preview;
-    if (isFirst) showSettings();
-    showPreview();
-  } catch (failure) {
-    // A slow source is no fault, and the state tells of one that has stopped.
-    known.previewFailure = failure.status === NO_FRAME ? null : failure;
-    await sleep(STATE_PERIOD_MS);
-  }
-}
+/** Until a frame has come, a common one stands in. */
+const formatOf = (preview) => {
+  const { width = 640, height = 480, fullScale = 255 } = preview ?? {};
+  return { width, height, fullScale };
+};
+
+let [shownFormat, shownColors] = [];
 
 function showSettings() {
-  if (!known.settings || changes.isBusy || known.epoch !== changes.epoch) return;
-  const { frame: { width = 640, height = 480 } = {}, fullScale = 255 } = known.preview ?? {};
-  const format = { width, height, fullScale };
-  classes.show(known.settings.config.class, format);
-  showScene(known.settings.config, format, change);
-  showCamera(known.controls, change);
+  showUnsaved(known.status && known.settings, changes.canUndo);
+  if (!known.settings) return;
+  const format = formatOf(viewer.previews.shown);
+  shownFormat = JSON.stringify(format);
+  classes.show(known.schema, format);
+  panels.show(known.schema, format, known.controls);
+  const colors = `${viewer.previews.shown?.classes.map(classes.colorOf)}`;
+  if (colors !== shownColors) viewer.draw();
+  shownColors = colors;
+  showFindings();
 }
 
-function showPreview() {
-  const { preview } = known;
-  if (!preview) return;
-  const { names } = classes;
-  const colorOf = (name) => classColor(Math.max(names.indexOf(name), 0));
-  drawPreview(preview, byId("views").querySelector(":checked").value, colorOf);
-  drawHistogram(preview, classes.chosen);
-  showLargest(preview.frame.objects, colorOf);
-  classes.showCounts(preview);
+function showFindings() {
+  const { shown } = viewer.previews;
+  if (!shown) return;
+  drawHistogram(shown, classes.chosen, known.schema.classKeys(classes.chosen.kind));
+  classes.showCounts(shown);
+
+  const { label, max } = byName(known.schema.keysOf("detect")).max_objects;
+  // With room to spare, as counts vary from frame to frame.
+  const enough = Math.min(2 ** Math.ceil(Math.log2(1.25 * Math.max(...shown.counts, 1))), max);
+  const button = byId("list-all");
+  button.hidden = shown.listed === shown.found;
+  const isAtLimit = changes.config.detect.max_objects >= max && `${label} is at its limit of ${count(max)}.`;
+  disable(button, isAtLimit, `Raise ${label} to ${count(enough)}, for every client of the daemon`);
+  button.onclick = () => setDetect({ max_objects: enough }, `${label} is now ${count(enough)} for each class.`);
 }
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -126,11 +138,28 @@ async function repeat(task, periodMs) {
   for (;;) await Promise.all([document.hidden || task(), sleep(periodMs)]);
 }
 
-byId("views").onchange = showPreview;
-byId("pause").onclick = () => setPaused(!isPaused());
-byId("save").onclick = async () => (await changes.make("save")) && toast(`Saved to ${known.settings.file}.`);
-byId("revert").onclick = async () => (await changes.make("revert")) && toast("The unsaved changes are gone.");
-addEventListener("resize", showPreview);
+/** The outcome of a `button`'s request, with its name on an error. */
+async function outcomeOf(button, pending) {
+  const { error, warnings } = await pending;
+  return { error: error && `${button} failed: ${error}`, warnings };
+}
 
+onSinglePress(byId("save"), async () => {
+  report("save", await outcomeOf("Save", changes.make("save")), `Saved to ${known.settings.file}.`);
+});
+onSinglePress(byId("revert"), async () => {
+  const outcome = await outcomeOf("Revert", changes.make("revert"));
+  if (!outcome.error) {
+    changes.forgetUndos();
+    discardMistakes();
+    settleAll();
+  }
+  const { file } = known.settings;
+  report("revert", outcome, file ? `The settings are those of ${file}.` : "The unsaved changes are gone.");
+});
+byId("undo").onclick = async () => report("undo", await outcomeOf("Undo", changes.undo()));
+
+offerHelp();
+showSettings();
 repeat(refreshState, STATE_PERIOD_MS);
-repeat(refreshPreview, PREVIEW_PERIOD_MS);
+repeat(async () => (await viewer.previews.advance()) || sleep(STATE_PERIOD_MS), PREVIEW_PERIOD_MS);

@@ -1,8 +1,8 @@
-// Tells the user what has happened, and what is wrong.
+// Tells the user what has happened, and what is wrong. Good news never takes the place of bad.
 
 import { byId, html, setText } from "./dom.js";
 
-const TOAST_MS = 8000;
+const NEWS_MS = 8000;
 
 const SOURCE_TROUBLES = {
   waiting: "Waiting for the camera",
@@ -11,23 +11,64 @@ const SOURCE_TROUBLES = {
   ended: "The source has ended",
 };
 
-let toastTimer;
+/** The element of each notice, by what it is about. */
+const lines = new Map();
+let newsTimer;
 
-/** `undo`, if given, is offered as a button. */
-export function toast(text, { isError = false, undo } = {}) {
-  const element = byId("toast");
-  const hide = () => {
-    element.hidden = true;
-  };
-  const onclick = () => {
-    hide();
-    undo();
-  };
-  element.replaceChildren(html("span", {}, text), undo ? html("button", { type: "button", onclick }, "Undo") : "");
-  element.classList.toggle("error", isError);
-  element.hidden = false;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(hide, TOAST_MS);
+function post(subject, className, text) {
+  settle(subject);
+  const close = html("button", { type: "button", ariaLabel: "Dismiss", onclick: () => settle(subject) }, "×");
+  lines.set(subject, html("p", { className }, html("span", {}, text), className === "news" ? "" : close));
+  byId("notices").append(lines.get(subject));
+}
+
+/** Takes away what was said of `subject`. */
+export function settle(subject) {
+  lines.get(subject)?.remove();
+  lines.delete(subject);
+}
+
+export function settleAll() {
+  for (const subject of lines.keys()) settle(subject);
+}
+
+/** News goes by itself. */
+export function tell(text) {
+  post("news", "news", text);
+  clearTimeout(newsTimer);
+  newsTimer = setTimeout(() => settle("news"), NEWS_MS);
+}
+
+/** The warnings of one reply stay until the next. */
+export function warn(warnings) {
+  if (warnings.length > 0) post("warnings", "warning", warnings.join("; "));
+  else settle("warnings");
+}
+
+/** An error stays until its `subject` is settled. */
+export const complain = (subject, text) => post(subject, "error", text);
+
+/** Shows the outcome of a change. The `news` is told only if it went wholly as asked. Returns whether it was made. */
+export function report(subject, { error, warnings }, news) {
+  if (error) {
+    complain(subject, error);
+    return false;
+  }
+  settle(subject);
+  warn(warnings);
+  if (news && warnings.length === 0) tell(news);
+  return true;
+}
+
+/** A finger cannot hover, so the line under the picture shows a setting's help, and why a control is disabled. */
+export function offerHelp() {
+  const usual = byId("hint").textContent;
+  const show = ({ target }) => setText(byId("hint"), target.closest(".setting")?.title || usual);
+  for (const type of ["pointerover", "focusin"]) document.addEventListener(type, show);
+  document.addEventListener("pointerup", ({ target }) => {
+    const reason = (target.closest("fieldset:disabled") ?? target.closest("button:disabled"))?.title;
+    if (reason) tell(reason);
+  });
 }
 
 /** What keeps the picture from being live, as a state, a title and a detail. */

@@ -1,69 +1,91 @@
 // The settings that belong to no class.
 
-import { byId, html } from "./dom.js";
-import { amount, Form, linear, logarithmic, menu, toggle } from "./fields.js";
+import { Boxes, faultOf } from "./boxes.js";
+import { byId, byName, disable, html } from "./dom.js";
+import { amount, fieldsFor, menu, toggle } from "./fields.js";
+import { Form } from "./form.js";
+import { capitalized } from "./schema.js";
 
-/** Exposure times span orders of magnitude, and the short ones matter most. */
-const WIDEST_LINEAR_RATIO = 1000;
+const REGION_PARTS = ["x", "y", "width", "height"];
 
-const [sceneForm, cameraForm] = [new Form(byId("scene")), new Form(byId("camera"))];
+/** Why `region` is not one of a frame of this `size`, if it is not. */
+function regionFault(region, size) {
+  for (const [axis, side] of size.entries()) {
+    const [start, length] = [axis, axis + 2].map((index) => `Region ${REGION_PARTS[index]}`);
+    const fault =
+      faultOf(region[axis], { label: start, isWhole: true, min: 0, max: side - 1 }) ??
+      faultOf(region[axis + 2], { label: length, isWhole: true, min: 1, max: side });
+    if (fault) return fault;
+    if (region[axis] + region[axis + 2] > side) {
+      const frame = `The frame is ${side} ${["wide", "high"][axis]}`;
+      return `${frame}, so with ${start} at ${region[axis]}, ${length} can be at most ${side - region[axis]}.`;
+    }
+  }
+  return null;
+}
 
-function regionField({ width, height }) {
-  return (change) => {
-    const onchange = () => {
-      const [x, y, columns, rows] = inputs.map((input) => input.valueAsNumber || 0);
-      // The corner is typed first, while the size is still the whole frame's.
-      const fitted = (size, room) => (room > 0 ? Math.min(size, room) : size);
-      change({ "detect.roi": [x, y, fitted(columns, width - x), fitted(rows, height - y)] });
+function regionField(key, { width, height }) {
+  function make(control) {
+    const properties = REGION_PARTS.map((part) => ({ type: "number", step: "any", ariaLabel: `Region ${part}` }));
+    const boxes = new Boxes(control, properties, () => {
+      const roi = REGION_PARTS.map((_, index) => boxes.numberIn(index) ?? Number.NaN);
+      const fault = regionFault(roi, [width, height]);
+      return fault ? control.refuse(fault) : control.change({ roi });
+    });
+    const onclick = () => {
+      control.discard();
+      control.change({ roi: null });
     };
-    const names = ["x", "y", "width", "height"];
-    const inputs = names.map((name) =>
-      html("input", { type: "number", min: 0, ariaLabel: `Region ${name}`, onchange }),
-    );
-    const whole = html("button", { type: "button", onclick: () => change({ "detect.roi": null }) }, "Whole frame");
-    const boxes = inputs.map((input, index) => html("label", {}, html("small", {}, names[index]), input));
+    const whole = html("button", { type: "button", onclick }, "Whole frame");
+    const labels = boxes.inputs.map((input, index) => html("label", {}, html("small", {}, REGION_PARTS[index]), input));
     return {
-      element: html("div", { className: "row region" }, ...boxes, whole),
-      show({ "detect.roi": roi }) {
-        whole.disabled = !roi;
-        for (const [index, value] of (roi ?? [0, 0, width, height]).entries()) {
-          if (inputs[index] !== document.activeElement) inputs[index].value = value;
-        }
+      element: html("div", { className: "row region" }, ...labels, whole),
+      show({ roi }) {
+        disable(whole, !roi && !control.hasMistake && "The whole frame is searched already.");
+        boxes.show(roi ?? [0, 0, width, height]);
       },
+      discard: () => boxes.discard(),
     };
-  };
+  }
+  return { labels: { roi: key.label }, help: key.help, id: [width, height], make };
 }
 
-export function showScene({ detect, track }, format, change) {
-  const table = { "detect.roi": detect.roi };
-  for (const [key, value] of Object.entries(track)) table[`track.${key}`] = value;
-  const fields = [
-    regionField(format),
-    toggle({ label: "Track objects, and give them ids", key: "track.enabled" }),
-    track.enabled && amount({ label: "Reach", unit: "px", key: "track.max_distance", scale: logarithmic(1, 1000) }),
-    track.enabled && amount({ label: "Longest gap", unit: "frames", key: "track.max_gap", scale: linear(0, 60) }),
-  ];
-  sceneForm.show(table, [format, track.enabled], fields, change);
+function cameraField({ name, kind, min, max, step, default: usual, active, menu: entries }) {
+  const key = { name, label: capitalized(name), isWhole: true, min, max, step: step > 1 && step, unset: null };
+  const makers = { boolean: toggle, menu: () => menu(key, entries) };
+  const field = makers[kind]?.(key) ?? amount(key);
+  function make(control) {
+    const { element, show, discard } = field.make(control);
+    const group = html("fieldset", {}, element);
+    disable(group, !active && `${key.label} is ruled by another control, such as an automatic mode.`);
+    return { element: group, show, discard };
+  }
+  const help = kind in makers ? "" : `From ${min} to ${max}. The camera's default is ${usual}.`;
+  return { ...field, help: active ? help : "", id: [field.id, active], make };
 }
 
-function cameraField({ name, kind, min, max, step, active, menu: entries }) {
-  const [key, label] = [`source.controls.${name}`, name[0].toUpperCase() + name.slice(1).replaceAll("_", " ")];
-  const isWide = min > 0 && step === 1 && max / min > WIDEST_LINEAR_RATIO;
-  const makers = {
-    boolean: toggle({ key, label }),
-    menu: menu({ key, label, entries }),
-    integer: amount({ key, label, unset: min, scale: isWide ? logarithmic(min, max) : linear(min, max, step) }),
-  };
-  return (change) => {
-    const { element, show } = (makers[kind] ?? makers.integer)(change);
-    const title = active ? "" : "Another control, such as an automatic mode, has taken this one over.";
-    return { element: html("fieldset", { disabled: !active, title }, element), show };
-  };
-}
+export class Panels {
+  #changes;
+  #forms;
 
-export function showCamera(controls, change) {
-  byId("camera-section").hidden = controls.length === 0;
-  const table = Object.fromEntries(controls.map(({ name, value }) => [`source.controls.${name}`, value]));
-  const signature = controls.map((control) => ({ ...control, value: null }));
-  cameraForm.show(table, signature, controls.map(cameraField), change);
+  constructor(changes) {
+    this.#changes = changes;
+    this.#forms = Object.fromEntries(["detect", "track", "camera"].map((id) => [id, new Form(byId(id), changes)]));
+  }
+
+  /** `format` has the frames' `width` and `height`, and `controls` are the camera's. */
+  show(schema, format, controls) {
+    const { detect, track } = this.#changes.config;
+    const [detectKeys, trackKeys] = [schema.keysOf("detect"), schema.keysOf("track")];
+    const others = fieldsFor(detectKeys.filter(({ name }) => name !== "roi"));
+    this.#forms.detect.show(["detect"], detect, detectKeys, [regionField(byName(detectKeys).roi, format), ...others]);
+    const ofTracks = track.enabled ? fieldsFor(trackKeys.filter(({ name }) => name !== "enabled")) : [];
+    this.#forms.track.show(["track"], track, trackKeys, [toggle(byName(trackKeys).enabled), ...ofTracks]);
+
+    // The camera's own values, which need not be the configured ones.
+    const values = Object.fromEntries(controls.map(({ name, value }) => [name, value]));
+    const { source } = this.#changes.appliedTo({ source: { controls: values } });
+    byId("camera-section").hidden = controls.length === 0;
+    this.#forms.camera.show(["source", "controls"], { ...values, ...source.controls }, [], controls.map(cameraField));
+  }
 }

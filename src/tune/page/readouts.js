@@ -1,10 +1,6 @@
 // The figures around the picture.
 
-import { byId, html, setText, swatch } from "./dom.js";
-
-const LISTED_OBJECTS = 5;
-
-const count = (number) => number.toLocaleString("en");
+import { byId, count, disable, setText } from "./dom.js";
 
 const milliseconds = (us) => `${Number((us / 1000).toPrecision(2))} ms`;
 
@@ -19,7 +15,7 @@ export function showStatus(status) {
     for (const id of ["fps", "latency", "dropped", "found"]) showTile(id);
     return;
   }
-  const { source, fps, dropped, found, captured, backend } = status;
+  const { source, fps, dropped, captured, backend } = status;
   const about = [source.name, source.mode, backend.toUpperCase()].filter(Boolean).join("  ·  ");
   setText(byId("source"), about);
   byId("source").title = about;
@@ -32,28 +28,25 @@ export function showStatus(status) {
   const byCause = causes.map(([cause, frames]) => `${count(frames)} ${cause}`).join(", ");
   showTile("dropped", count(total), byCause || `of ${count(captured)}`);
   byId("dropped").classList.toggle("warning", total > 0);
-  showTile("found", count(found), "in the frame");
 }
 
-export function showLargest(objects, colorOf) {
-  const row = (object) => {
-    const cells = [`${object.id ?? "–"}`, object.x.toFixed(2), object.y.toFixed(2), count(object.area)];
-    const name = html("td", {}, swatch(colorOf(object.class)), object.class);
-    return html("tr", {}, name, ...cells.map((cell) => html("td", {}, cell)));
-  };
-  byId("largest").replaceChildren(...objects.slice(0, LISTED_OBJECTS).map(row));
+export function showFound({ found }, isPaused) {
+  showTile("found", count(found), isPaused ? "in the paused frame" : "in the frame");
 }
 
 /** `settings` is null while the daemon is gone. */
-export function showUnsaved(settings) {
+export function showUnsaved(settings, canUndo) {
   const { unsaved = [], file = null } = settings ?? {};
   const label = byId("unsaved");
-  const cannotSave = "The daemon was started without --config, so there is no file to save to.";
   setText(label, unsaved.length === 0 ? "" : file ? "Unsaved changes" : "No file to save to");
   label.title = unsaved.join("\n");
-  byId("revert").disabled = unsaved.length === 0;
-  Object.assign(byId("save"), {
-    disabled: unsaved.length === 0 || !file,
-    title: file ? `Save to ${file}` : cannotSave,
-  });
+  const isGone = !settings && "The daemon cannot be reached.";
+  const hasNoFile = !file && "The daemon was started without --config, so it has no file.";
+  const isUnchanged = unsaved.length === 0 && "There are no unsaved changes.";
+  disable(byId("settings"), isGone);
+  disable(byId("undo"), isGone || (!canUndo && "There is no change to undo."), "Take back the last change");
+  disable(byId("save"), isGone || hasNoFile || isUnchanged, `Save to ${file}`);
+  // The file may have been edited by hand.
+  const reverts = file ? `Drop unsaved changes, and read ${file} again` : "Drop unsaved changes";
+  disable(byId("revert"), isGone || (hasNoFile && isUnchanged && `${isUnchanged} ${hasNoFile}`), reverts);
 }

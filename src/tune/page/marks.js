@@ -1,0 +1,65 @@
+// Draws over the picture: a mark on each object, the region, and the values of pixels that are large enough.
+
+import { box, byId, svg } from "./dom.js";
+
+/** In screen pixels. */
+const [DOT, SMALLEST_RING, FONT, NUMBER_FONT, CROSS] = [2.5, 7, 13, 11, 12];
+/** More labels than this would overlap. */
+const MAX_LABELS = 40;
+
+/** `colorOf` maps a class's name to its colour. Without it, no object is marked. */
+export function drawMarks({ marks, numbers, tiles: [tile] }, { view: [x, y, width, height], scale, aim }, colorOf) {
+  // A pixel's centre is at whole coordinates.
+  byId("marks").setAttribute("viewBox", `${x - 0.5} ${y - 0.5} ${width} ${height}`);
+  const unit = 1 / scale;
+  const marked = colorOf ? marks : [];
+  byId("objects").replaceChildren(
+    ...marked.map((object, rank) => mark(object, colorOf(object.class), unit, rank < MAX_LABELS)),
+  );
+  const number = (value, column, row) => svg("text", { x: tile.x + column, y: tile.y + row + 0.38 }, value);
+  byId("numbers").setAttribute("font-size", Math.min(NUMBER_FONT * unit, 0.3));
+  byId("numbers").replaceChildren(
+    ...numbers.flatMap((values, row) => values.map((it, column) => number(it, column, row))),
+  );
+  byId("aim").setAttribute("transform", `translate(${aim[0] - 0.5} ${aim[1] - 0.5})`);
+  byId("aim").setAttribute("d", cross(CROSS * unit, CROSS * unit));
+}
+
+export function drawRegion([x, y, columns, rows], { width, height }) {
+  const isWhole = columns === width && rows === height;
+  const region = box(x - 0.5, y - 0.5, columns, rows);
+  byId("outside").setAttribute("d", isWhole ? "" : box(-0.5, -0.5, width, height) + region);
+  byId("region").setAttribute("d", isWhole ? "" : region);
+}
+
+/** Shows for a moment which pixel a click took. */
+export function flash([cx, cy], { scale }) {
+  byId("taken").replaceChildren(svg("circle", { cx, cy, r: Math.max(CROSS / scale, 0.7) }));
+}
+
+const cross = (a, b) => `M${-a} 0H${a}M0 ${-b}V${b}`;
+
+/** `unit` is a screen pixel, in the frame's pixels. */
+function mark({ x, y, angle, major, minor, id, merged }, color, unit, isLabelled) {
+  const [rx, ry] = [major, minor].map((axis) => Math.max((axis ?? 0) / 2, SMALLEST_RING * unit));
+  const [cos, sin] = [Math.cos(angle ?? 0), Math.sin(angle ?? 0)];
+  const group = svg(
+    "g",
+    { transform: `translate(${x} ${y})`, color },
+    svg(
+      "g",
+      { transform: `matrix(${cos} ${sin} ${-sin} ${cos} 0 0)` },
+      svg("path", { class: "casing", d: `M${rx} 0A${rx} ${ry} 0 0 0 ${-rx} 0A${rx} ${ry} 0 0 0 ${rx} 0` }),
+      svg("ellipse", { rx, ry }),
+      svg("path", { class: "axes", d: angle === null ? "" : cross(major / 2, minor / 2) }),
+    ),
+    svg("circle", { r: DOT * unit }),
+  );
+  if (isLabelled && id !== null) {
+    const above = Math.hypot(rx * sin, ry * cos) + (FONT * unit) / 2;
+    const fits = y - above > FONT * unit;
+    const place = { y: fits ? -above : above + FONT * unit * 0.7, "font-size": FONT * unit };
+    group.append(svg("text", place, `${id}${merged ? "+" : ""}`));
+  }
+  return group;
+}
