@@ -98,7 +98,7 @@ fn enter_sensor_mode(
     let allowed: Vec<_> = all.iter().filter(|it| named.is_none_or(|number| it.number == number)).collect();
     let choices: Vec<_> = allowed.iter().map(|it| it.mode.clone()).collect();
     let align = settings.stride_align.or(Some(hardware::STRIDE_ALIGN));
-    let presets = modes::enter(device, settings, &allowed, choose(wish, &choices, &present)?, |mode| {
+    let presets = modes::enter(device, wish.fps, &allowed, choose(wish, &choices, &present)?, |mode| {
         set_format(device, mode, wish.size_in(mode, &present), align)
     })?;
     Ok((all.into_iter().map(|it| it.mode).collect(), presets))

@@ -11,7 +11,8 @@ pub const BYPASS_MODE: &str = "bypass_mode";
 pub const OVERRIDE_ENABLE: &str = "override_enable";
 pub const LOW_LATENCY_MODE: &str = "low_latency_mode";
 pub const PREFERRED_STRIDE: &str = "preferred_stride";
-pub const CAPTURE_TIMEOUT: &str = "override_capture_timeout_ms";
+/// It has no preset, because stopping a stream may block for as long as this.
+const CAPTURE_TIMEOUT: &str = "override_capture_timeout_ms";
 
 /// These set up the capture engine. The driver takes most of them in mid-stream too, and then stalls, or writes past
 /// the end of a buffer.
@@ -56,7 +57,7 @@ pub fn read(device: &dyn Device, name: &str) -> Option<i64> {
 }
 
 /// The values that suit `mode`, whose ranges `controls` has.
-pub fn presets(controls: &[Control], mode: &Mode, fps: Option<f64>, stride: u32, stall_ms: Option<u32>) -> ValuesById {
+pub fn presets(controls: &[Control], mode: &Mode, fps: Option<f64>, stride: u32) -> ValuesById {
     let mut presets = ValuesById::new();
     let mut preset = |name, choose: &dyn Fn(&Control) -> i64| {
         let control = find(controls, name)?;
@@ -79,8 +80,6 @@ pub fn presets(controls: &[Control], mode: &Mode, fps: Option<f64>, stride: u32,
         }
         _ => exposure.default,
     });
-    let two_frames_ms = timing.map_or(0, |(_, seconds)| (2000.0 * seconds) as i64);
-    preset(CAPTURE_TIMEOUT, &|timeout| timeout.default.max(two_frames_ms).max(stall_ms.map_or(0, i64::from)));
     presets
 }
 

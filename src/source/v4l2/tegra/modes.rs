@@ -1,7 +1,6 @@
 //! A sensor's modes. Their number, and not the size or the format, selects one.
 
 use super::knobs::{self, SENSOR_MODE};
-use crate::source::SourceSettings;
 use crate::source::v4l2::device::{Device, Mode, ValuesById};
 use crate::source::v4l2::fault::{During, Fault};
 use crate::source::v4l2::mode::reaches;
@@ -41,11 +40,11 @@ fn bits(fourcc: Fourcc) -> Option<u8> {
     }
 }
 
-/// Switches to the first of `offered` that has the format and size of `chosen` and reaches the configured rate, and
-/// returns the control values to go with it. `set_format` must follow each change of `sensor_mode`.
+/// Switches to the first of `offered` that has the format and size of `chosen` and reaches `fps`, and returns the
+/// control values to go with it. `set_format` must follow each change of `sensor_mode`.
 pub fn enter(
     device: &dyn Device,
-    settings: &SourceSettings,
+    fps: Option<f64>,
     offered: &[&SensorMode],
     chosen: &Mode,
     set_format: impl Fn(&Mode) -> Result<u32, Fault>,
@@ -61,9 +60,9 @@ pub fn enter(
         let stride = set_format(mode)?;
         // Ranges change with the mode.
         let controls = device.controls();
-        presets = knobs::presets(&controls, mode, settings.fps, stride, settings.stall_ms);
+        presets = knobs::presets(&controls, mode, fps, stride);
         presets.extend(selector.map(|selector| (selector.id, *number)));
-        if knobs::fastest(&controls).zip(settings.fps).is_none_or(|(fastest, fps)| reaches(fastest, fps)) {
+        if knobs::fastest(&controls).zip(fps).is_none_or(|(fastest, fps)| reaches(fastest, fps)) {
             break;
         }
     }

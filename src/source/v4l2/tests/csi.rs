@@ -146,13 +146,11 @@ fn a_rate_below_the_drivers_timeout_is_explained() {
 }
 
 #[test]
-fn a_timeout_that_can_be_raised_covers_the_rate_and_the_configured_pause() {
-    for (toml, timeout_ms) in [("", 2500), ("fps = 0.25", 8000), ("stall_ms = 60000", 60000)] {
-        let (mut bench, camera) = Bench::with(csi("imx219", ORIN, b"RG10"), toml);
-        bench.frame_within(5);
-        assert_eq!(camera.script().value("override_capture_timeout_ms"), Some(timeout_ms));
-        assert_eq!(bench.log().lines().count(), 1, "{}", bench.log());
-    }
+fn a_raised_timeout_lets_slow_frames_through() {
+    let toml = "fps = 0.25; controls.override_capture_timeout_ms = 4500";
+    let (mut bench, _) = Bench::with(csi("imx219", ORIN, b"RG10"), toml);
+    bench.frame_within(5);
+    assert_eq!(bench.log().lines().count(), 1, "{}", bench.log());
 }
 
 #[test]
