@@ -44,10 +44,10 @@ struct BrightnessBounds {
 /// The click may have missed by `slack` pixels. `None` outside the frame.
 pub fn suggest(seen: &Seen, x: u32, y: u32, slack: u32) -> Option<Suggestion> {
     let at @ [x, y] = is_in_frame(seen, x, y).then(|| snap(seen, [x, y], slack))?;
-    let (pixels, picture) = (object_at(seen, x, y), seen.picture());
+    let ground = median(seen.values.iter().copied().step_by((seen.values.len() / GROUND_SAMPLES) | 1).collect());
+    let (pixels, picture) = (object_at(seen, x, y, ground), seen.picture());
     let colors: Vec<_> = pixels.iter().map(|&(x, y)| Hsv::from(picture(x, y))).collect();
     let object = median(pixels.iter().map(|&(x, y)| seen.value(x, y)).collect());
-    let ground = median(seen.values.iter().copied().step_by((seen.values.len() / GROUND_SAMPLES) | 1).collect());
     let halfway = object.midpoint(ground);
     Some(Suggestion {
         at,
@@ -64,13 +64,15 @@ fn is_in_frame(seen: &Seen, x: u32, y: u32) -> bool {
 }
 
 /// The clicked pixel, then those like it that are connected to it.
-fn object_at(seen: &Seen, x: u32, y: u32) -> Vec<(u32, u32)> {
+fn object_at(seen: &Seen, x: u32, y: u32, ground: u16) -> Vec<(u32, u32)> {
     let picture = seen.picture();
     let clicked = Hsv::from(picture(x, y));
     // By the samples, as a brightened picture burns out.
     let value = f32::from(seen.value(x, y));
     let percent = value.max(seen.white.into()) / 100.0;
-    let tolerance = (LIKENESS.value * percent).min(2.0 * percent + value / 2.0);
+    // Only its value keeps a faint grey object from running into the `ground`.
+    let contrast = if clicked.is_colorful() { 4.0 * percent + value } else { (value - f32::from(ground)).abs() };
+    let tolerance = (LIKENESS.value * percent).min(contrast / 2.0);
     let is_alike = |(x, y)| {
         let color = Hsv::from(picture(x, y));
         (!clicked.is_colorful() || color.hue_from(clicked).abs() <= LIKENESS.hue)
@@ -131,6 +133,12 @@ mod tests {
         let suggestion = suggest(&scene([20; 3], &[[220; 3]]), 10, 10, 0).unwrap();
         assert_eq!(suggestion.brightness, BrightnessBounds { min: Some(121), max: None });
         assert_eq!(suggestion.color.unwrap().hue, None);
+    }
+
+    #[test]
+    fn a_faint_speck_is_not_taken_for_the_ground() {
+        let suggestion = suggest(&scene([140; 3], &[[120; 3]; 2]), 13, 13, 4).unwrap();
+        assert_eq!((suggestion.at, suggestion.brightness), ([11, 11], BrightnessBounds { min: None, max: Some(130) }));
     }
 
     #[test]

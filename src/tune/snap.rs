@@ -13,7 +13,8 @@ const GROUND_SAMPLES: u32 = 100;
 
 type Point = [u32; 2];
 
-/// The nearest peak within `reach` of a `click` on the ground. Any other click stays where it is.
+/// The nearest peak within `reach` of a `click` on the ground. One that is much fainter than another must be all but
+/// hit. Any other click stays where it is.
 pub fn snap(seen: &Seen, click: Point, reach: u32) -> Point {
     let (pixels, size, reach) = (seen.pixels(), seen.layout.size(), reach.min(MAX_REACH));
     let color = |[x, y]: Point| pixels.rgb(x, y);
@@ -26,7 +27,10 @@ pub fn snap(seen: &Seen, click: Point, reach: u32) -> Point {
 
     let is_peak = |&at: &Point| contrast(at) > least && square(at, 1, size).all(|next| contrast(next) <= contrast(at));
     let distance = |[x, y]: &Point| x.abs_diff(click[0]).pow(2) + y.abs_diff(click[1]).pow(2);
-    let Some(peak) = square(click, reach, size).filter(is_peak).min_by_key(distance) else { return click };
+    let peaks: Vec<_> = square(click, reach, size).filter(is_peak).collect();
+    let highest = peaks.iter().copied().map(contrast).max().unwrap_or(0);
+    let is_meant = |peak: &Point| 2 * contrast(*peak) >= highest || distance(peak) <= (reach / 4).pow(2);
+    let Some(peak) = peaks.into_iter().filter(is_meant).min_by_key(distance) else { return click };
 
     // A highlight is a peak too, but the ball around it is not the frame's usual colour.
     let spread = |side: u32| (0..side).step_by(side.div_ceil(GROUND_SAMPLES) as usize);
@@ -70,6 +74,7 @@ mod tests {
         assert_eq!(snap(&seen, [26, 33], 6), [30, 30]);
         assert_eq!(snap(&seen, [31, 30], 6), [30, 30], "from its skirt");
         assert_eq!(snap(&seen, [36, 30], 9), [38, 30], "though another is brighter");
+        assert_eq!(snap(&seen, [35, 32], 9), [30, 30], "unless the faint one is well missed too");
         assert_eq!(snap(&seen, [38, 30], 9), [38, 30]);
         assert_eq!(snap(&seen, [2, 57], u32::MAX), [0, 59]);
     }

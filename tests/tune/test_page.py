@@ -91,6 +91,8 @@ def test_a_click_on_a_deep_grey_frame_takes_its_brightness(page, daemon):
     page.mouse.click(*on_screen(page, (40, 30)))
     expect(page.get_by_role("spinbutton", name="Brightness from")).to_have_value("5001")
     eventually(lambda: daemon.centroids() == [("bright", (40, 30))])
+    # The slider spans the values that the frame has.
+    expect(page.get_by_role("slider", name="Brightness from")).to_have_attribute("max", "1023")
 
 
 def test_a_drag_sets_the_region(page, daemon):

@@ -100,7 +100,7 @@ def test_tens_of_thousands_of_objects_are_counted_and_listed(page, daemon):
     daemon.set({"class": {"all": {"min": 100}, "bright": {"min": 200}}})
     expect(page.locator("#classes small")).to_have_text(["30,000", "15,000"])
     expect(page.locator("#found")).to_have_text("45,000")
-    expect(page.locator("#listed")).to_have_text("The largest 2,048 of 45,000 objects")
+    expect(page.locator("#listed")).to_have_text("Largest 2,048 of 45,000")
     press(page, "Pause")
     press(page, "List all")
     expect(page.locator("#listed")).to_have_text("45,000 objects")

@@ -48,7 +48,7 @@ export class Classes {
   /** A frame may still hold a class that has just been removed. */
   colorOf = (name) => this.#colors.get(name) ?? "gray";
 
-  /** `format` has the frames' `width`, `height` and `fullScale`. */
+  /** `format` has the frames' `width`, `height`, `white` and `fullScale`. */
   show(schema, format) {
     this.#schema = schema;
     const configured = Object.entries(this.#changes.config.class ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
@@ -123,7 +123,7 @@ export class Classes {
       if (error) return control.refuse(`Learn background: ${error}`);
       this.#listener.relearned();
     }
-    tell("The background is being learned from the next frames.");
+    tell("The next frames become the background.");
   }
 
   #showList() {

@@ -21,7 +21,14 @@ export function levels({ kind, min, max }, keys, fullScale) {
   );
 }
 
-function levelSlider(kind, keys, fullScale) {
+/** A dim frame's values would all lie under the thumb, so the slider leaps from `white` to full scale. */
+const levelScale = ({ white, fullScale }) => ({
+  ...linear(0, white),
+  valueAt: (position) => (position < white ? position : fullScale),
+});
+
+function levelSlider(kind, keys, format) {
+  const { fullScale } = format;
   const [label, { min, max }] = [kind === "brightness" ? "Brightness" : "Difference", byName(keys)];
   const ends = ["from", "to"].map((end) => ({ label: `${label} ${end}`, isWhole: true, min: 0, max: fullScale, kind }));
   return slider({
@@ -29,7 +36,7 @@ function levelSlider(kind, keys, fullScale) {
     label,
     help: `${min.help} ${max.help}`,
     track: kind === "brightness" ? "of-value" : "",
-    scale: linear(0, fullScale),
+    scale: levelScale(format),
     ends,
     read: (table) => levels(table, keys, fullScale),
     // Setting max would otherwise drop the default min.
@@ -63,10 +70,12 @@ function backgroundButtons(key, { capture, learn }) {
 }
 
 /**
- * The fields of a class's three sections. `keys` are its kind's, and `format` has the frames' `width`, `height` and
- * `fullScale`. `actions` has `switchKind(kind, control)`, `lastThreshold()`, `capture(control)` and `learn(control)`.
+ * The fields of a class's three sections. `keys` are its kind's, and `format` has the frames' `width`, `height`,
+ * `white` and `fullScale`.
+ * `actions` has `switchKind(kind, control)`, `lastThreshold()`, `capture(control)` and `learn(control)`.
  */
-export function classFields(table, keys, { width, height, fullScale }, actions) {
+export function classFields(table, keys, format, actions) {
+  const { width, height, fullScale } = format;
   const { kind, min, reference, baseline } = byName(keys);
   const kinds = kind.choices.map((value) => ({ value, name: CAPTIONS[value] ?? capitalized(value) }));
   const handMade = ["kind", "min", "max", "reference", "baseline", ...(table.reference ? LEARNING_KEYS : [])];
@@ -78,14 +87,16 @@ export function classFields(table, keys, { width, height, fullScale }, actions) 
     [
       segments(kind, kinds, { choose: actions.switchKind, isCaptioned: false }),
       reference && backgroundButtons(reference, actions),
-      min && levelSlider(table.kind, keys, fullScale),
+      min && levelSlider(table.kind, keys, format),
       table.kind === "brightness" && otsuToggle(actions.lastThreshold),
       ...fieldsFor(rest.filter((key) => key.kinds)),
     ],
     fieldsFor(CLEANUP_KEYS.map((name) => byName(rest)[name])),
     [
       ...fieldsFor(rest.filter((key) => !key.kinds && !isCleanup(key))),
-      baseline && table.weighting === "intensity" && amount({ ...baseline, max: fullScale }, { read: baselineOf }),
+      baseline &&
+        table.weighting === "intensity" &&
+        amount({ ...baseline, max: fullScale, slider: [0, format.white] }, { read: baselineOf }),
     ],
   ];
 }

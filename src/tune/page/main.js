@@ -23,6 +23,8 @@ const known = {
   controls: [],
   /** What `controls` was read under. Reading a camera's controls is slow, so it is done only when this changes. */
   controlsAsOf: null,
+  /** Of the frames. Until one has come, a common one stands in. */
+  format: { width: 640, height: 480, white: 255, fullScale: 255 },
   failure: null,
 };
 
@@ -44,7 +46,7 @@ const viewer = new Viewer({
   isStreaming: () => known.status?.source.state === "streaming",
   colorOf: classes.colorOf,
   arrived() {
-    if (JSON.stringify(formatOf(viewer.previews.shown)) !== shownFormat) showSettings();
+    followFormat(viewer.previews.shown);
     viewer.draw();
     showFindings();
   },
@@ -95,21 +97,22 @@ async function readState() {
   }
 }
 
-/** Until a frame has come, a common one stands in. */
-const formatOf = (preview) => {
-  const { width = 640, height = 480, fullScale = 255 } = preview ?? {};
-  return { width, height, fullScale };
-};
+/** Its `white` only rises while the frames stay alike, so that no slider changes its scale back and forth. */
+function followFormat({ width, height, white, fullScale }) {
+  const { format } = known;
+  const isAlike = width === format.width && height === format.height && fullScale === format.fullScale;
+  if (isAlike && white <= format.white) return;
+  known.format = { width, height, white, fullScale };
+  showSettings();
+}
 
-let [shownFormat, shownColors] = [];
+let shownColors;
 
 function showSettings() {
   showUnsaved(known.status && known.settings, changes.canUndo);
   if (!known.settings) return;
-  const format = formatOf(viewer.previews.shown);
-  shownFormat = JSON.stringify(format);
-  classes.show(known.schema, format);
-  panels.show(known.schema, format, known.controls);
+  classes.show(known.schema, known.format);
+  panels.show(known.schema, known.format, known.controls);
   const colors = `${viewer.previews.shown?.classes.map(classes.colorOf)}`;
   if (colors !== shownColors) viewer.draw();
   shownColors = colors;

@@ -60,7 +60,7 @@ export class Table {
         setText(row.cells[column].lastChild, text(object));
     }
     const all = `${count(found)} object${found === 1 ? "" : "s"}`;
-    setText(byId("listed"), listed < found ? `The largest ${count(listed)} of ${all}` : all);
+    setText(byId("listed"), listed < found ? `Largest ${count(listed)} of ${count(found)}` : all);
   }
 
   #heading(name) {
