@@ -1,13 +1,21 @@
 //! `analyze` and `check` on the files that people have, through the real binary.
 
 mod accuracy;
+#[path = "../parsers/array_files.rs"]
+mod array_files;
+mod arrays;
 mod calibration;
+mod channels;
 mod configuration;
+mod depth;
 mod detection;
 mod images;
+mod names;
 mod output;
+mod samples;
 #[path = "../parsers/tiff_row.rs"]
 mod tiff_row;
+mod tiffs;
 mod video;
 
 use serde_json::Value;

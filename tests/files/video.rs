@@ -210,3 +210,85 @@ fn time_runs_on_across_joined_streams_of_different_rates() {
     desk.write("joined.y4m", [&clip(&[1, 2])[..], b"YUV4MPEG2 W1 H1 F100:1 Cmono\nFRAME\n\0FRAME\n\0"].concat());
     assert_eq!(each(&desk.analyze(&["joined.y4m"]), "/t_us"), json!([0, 40_000, 80_000, 90_000]));
 }
+
+#[test]
+fn a_stream_without_a_rate_follows_the_setting() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    let streams = [("-q:v 2", "a.mjpeg", 10_000), ("-f mpjpeg", "b.mjpg", 10_000), ("-c:v mjpeg", "c.avi", 40_000)];
+    for (options, name, step) in streams {
+        ffmpeg(&desk, options, name);
+        let times = each(&desk.analyze(&[name, "--set", "source.fps=100"]), "/t_us");
+        assert_eq!(times, json!([0, 1, 2, 3, 4].map(|index| index * step)), "{name}");
+    }
+}
+
+#[test]
+fn a_video_that_changes_size_is_not_scaled() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    ffmpeg(&desk, "-frames:v 1 -q:v 1", "small.mjpeg");
+    ffmpeg(&desk, "-frames:v 1 -q:v 1 -vf pad=48:32:16:8", "large.mjpeg");
+    let [small, large] = ["small.mjpeg", "large.mjpeg"].map(|name| fs::read(desk.path(name)).unwrap());
+    desk.write("both.mjpeg", [&small[..], &large, &small].concat());
+    let output = desk.run("analyze", &["both.mjpeg"]);
+    if String::from_utf8_lossy(&output.stderr).contains("ffmpeg before 4.4") {
+        return assert_eq!(each(&frames(&output), "/width"), json!([16]));
+    }
+    assert_eq!(each(&frames(&output), "/width"), json!([16, 48, 16]));
+    assert_eq!(each(&frames(&output), "/objects/0/x"), json!([1.0, 17.0, 1.0]));
+}
+
+#[test]
+fn a_clip_trimmed_from_open_groups_of_pictures_is_not_damaged() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    let groups = "open-gop=1:keyint=12:bframes=3:b-adapt=0:scenecut=0";
+    ffmpeg(&desk, &format!("-vf loop=11:5,setpts=N -c:v libx264 -qp 4 -x264-params {groups}"), "whole.mp4");
+    let trim = ["-v", "error", "-ss", "0.6", "-i", "whole.mp4", "-c", "copy", "trimmed.mp4"];
+    assert!(Command::new("ffmpeg").args(trim).current_dir(&desk.0).status().unwrap().success());
+    let [whole, trimmed] = ["whole.mp4", "trimmed.mp4"].map(|name| desk.analyze(&[name]));
+    assert_eq!(each(&trimmed, "/objects"), each(&whole[15..], "/objects"));
+}
+
+#[test]
+fn float_video_keeps_its_values() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    desk.write("raw", [300f32, 4.0, 50.0, 0.0, 7000.0, 1.0].map(f32::to_le_bytes).concat());
+    let convert = "-v error -f rawvideo -pix_fmt gbrpf32le -s 2x1 -i raw light.exr";
+    assert!(Command::new("ffmpeg").args(convert.split(' ')).current_dir(&desk.0).status().unwrap().success());
+    let values = crate::samples::values(&fs::read(desk.path("light.exr")).unwrap(), "");
+    assert_eq!(values.unwrap(), [[7000, 300, 50, 1, 4, 0]]);
+}
+
+#[test]
+fn a_file_that_is_cut_or_rewritten_as_it_plays_is_an_error_but_one_that_grows_is_not() {
+    // Longer than what is read ahead.
+    let whole = clip(&[1; 200]);
+    for (replacement, count) in [(clip(&[1; 100]), None), (clip(&[2; 200]), None), (clip(&[1; 300]), Some(300))] {
+        let (desk, mut slots) = (Desk::new(), Slots::new(Arc::new(Heap), 0));
+        let path = desk.write("clip", &whole);
+        File::open(&path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        let mut source = source::open_files(&[path], &SourceSettings::default()).unwrap();
+        assert!(matches!(source.next(&mut slots), Ok(Event::Frame(_))));
+        desk.write("clip", replacement);
+        let mut played = 1;
+        let end = loop {
+            match source.next(&mut slots) {
+                Ok(Event::Frame(_)) => played += 1,
+                end => break end.map(|_| played).map_err(|error| format!("{error:#}")),
+            }
+        };
+        assert_eq!(end.as_ref().ok().copied(), count);
+        assert!(end.err().is_none_or(|error| error.contains("cut or rewritten")));
+    }
+}

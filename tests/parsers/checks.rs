@@ -62,13 +62,26 @@ pub fn recording(bytes: &[u8]) -> Result<()> {
 
 /// Y4M, or else six bytes that choose a layout and then its samples.
 pub fn pixels(bytes: &[u8]) -> Result<()> {
-    if bytes.starts_with(b"YUV4MPEG2") { measure_file("fuzzed.y4m", bytes) } else { raw(bytes) }
+    if bytes.starts_with(b"YUV4MPEG2") { measure_either_way("fuzzed.y4m", bytes) } else { raw(bytes) }
 }
 
 /// The formats whose samples we unpack ourselves. Any other would start `ffmpeg`, or test only a library.
 pub fn image(bytes: &[u8]) -> Result<()> {
     ensure!(matches!(bytes, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] | [b'P', b'1'..=b'7', ..]));
-    measure_file("fuzzed.tif", bytes)
+    measure_either_way("fuzzed.tif", bytes)
+}
+
+/// FITS, PFM or NumPy.
+pub fn array(bytes: &[u8]) -> Result<()> {
+    let starts: [&[u8]; 5] = [b"SIMPLE  =", b"\x93NUMPY", b"Pf\n", b"PF\n", b"Ph\n"];
+    ensure!(starts.iter().any(|start| bytes.starts_with(start)));
+    measure_either_way("fuzzed.fits", bytes)
+}
+
+/// As it is, and with every setting that says what samples mean.
+fn measure_either_way(name: &str, bytes: &[u8]) -> Result<()> {
+    let told = SourceSettings { bits: Some(12), scale: Some(0.5), channel: Some(2), ..Default::default() };
+    measure_file(name, bytes, &SourceSettings::default()).or(measure_file(name, bytes, &told))
 }
 
 /// A driver's word on a buffer, and then its contents. What lies beyond the payload changes no measurement.
@@ -109,10 +122,12 @@ fn every_kind(format: Format) -> Config {
     config
 }
 
-fn measure_file(name: &str, bytes: &[u8]) -> Result<()> {
-    let mut clip = source::open_files(&[scratch(name, bytes)], &SourceSettings::default())?;
+fn measure_file(name: &str, bytes: &[u8], settings: &SourceSettings) -> Result<()> {
+    let mut clip = source::open_files(&[scratch(name, bytes)], settings)?;
     let (mut meter, mut slots) = (Meter::new(&Config::default()), Slots::new(Arc::new(Heap), 0));
-    while let Event::Frame(picture) = clip.next(&mut slots)? {
+    // A reader's panic reaches its user as this error.
+    let is_no_panic = |error: &anyhow::Error| assert!(!format!("{error:#}").contains("its decoder failed"));
+    while let Event::Frame(picture) = clip.next(&mut slots).inspect_err(is_no_panic)? {
         ensure!(picture.layout.byte_len() < 1 << 16, "it would take too long");
         meter.apply(&every_kind(picture.layout.format())).unwrap();
         meter.measure(picture.slot, picture.layout, picture.t_us).unwrap();

@@ -1,5 +1,6 @@
 //! Damages valid inputs at random, with a fixed seed. `tests/fuzz` runs the same checks for longer.
 
+mod array_files;
 mod checks;
 mod seeds;
 mod tiff_row;
@@ -62,6 +63,12 @@ fn recordings() {
 fn images() {
     seeds::image().iter().for_each(|seed| checks::image(seed).unwrap());
     withstands_damage(seeds::image(), checks::image);
+}
+
+#[test]
+fn arrays() {
+    seeds::array().iter().for_each(|seed| checks::array(seed).unwrap());
+    withstands_damage(seeds::array(), checks::array);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Valid inputs to start from, most of them the project's own examples.
 
-use crate::tiff_row::{Tags, tiff_row};
+use crate::array_files::{fits, npy};
+use crate::tiff_row::{Tags, described_tiff_row, tiff_row};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -56,6 +57,8 @@ pub fn image() -> Vec<Vec<u8>> {
     let row: Vec<_> = samples(20).collect();
     let planes: Tags = &[(273, &[8, 13, 18]), (279, &[5; 3]), (planar, &[2])];
     let pnm = |header: &str, bytes| header.bytes().chain(samples(bytes)).collect::<Vec<_>>();
+    let rows: Vec<_> = row.chunks(5).collect();
+    let described = |note| described_tiff_row(note, 5, &[(bits, &[8]), (photometric, &[1])], &rows);
     vec![
         tiff_row(5, &[(bits, &[16]), (photometric, &[1])], &[&row[..10], &row[10..]]),
         tiff_row(5, &[(bits, &[1]), (photometric, &[0]), (orientation, &[6])], &[&row[9..10]]),
@@ -67,9 +70,38 @@ pub fn image() -> Vec<Vec<u8>> {
             &[(bits, &[8]), (photometric, &[1]), (322, &[2]), (323, &[2]), (324, &[8, 12]), (325, &[4, 4])],
             &[&row],
         ),
+        tiff_row(5, &[(bits, &[12]), (photometric, &[1])], &[&row[..8], &row[8..16]]),
+        tiff_row(5, &[(bits, &[32]), (photometric, &[1]), (317, &[3]), (339, &[3])], &[&row]),
+        tiff_row(5, &[(bits, &[16]), (photometric, &[1]), (317, &[2]), (339, &[2])], &[&row[..10]]),
+        tiff_row(5, &[(bits, &[8]), (259, &[32_773]), (photometric, &[1])], &[&[1, 7, 9, 254, 200]]),
+        tiff_row(2, &[(bits, &[8]), (259, &[50_000]), (photometric, &[1])], &[b"\x28\xb5\x2f\xfd\x20\x02\x11\0\0ab"]),
+        described("ImageJ=1.54\nimages=4\nchannels=2\nslices=2\norder=zct"),
+        described(r#"{"shape": [2, 2, 1, 5], "axes": "CTYX", "truncated": true}"#),
+        described(
+            r#"<OME UUID="a"><Image><Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="3" SignificantBits="9">
+            <TiffData IFD="0" FirstC="1" PlaneCount="1"><UUID>a</UUID></TiffData></Pixels></Image></OME>"#,
+        ),
         pnm("P5 5 3 255\n", 15).repeat(2),
         pnm("P6 2 1 65535\n", 12),
         pnm("P2 2 1 1023\n7 1000\n", 0),
+    ]
+}
+
+pub fn array() -> Vec<Vec<u8>> {
+    let data: Vec<_> = samples(48).collect();
+    let pfm = |header: &str, bytes| [header.as_bytes(), &data[..bytes]].concat();
+    let extension = fits("XTENSION='IMAGE' BITPIX=-32 NAXIS=2 NAXIS1=3 NAXIS2=2 PCOUNT=0 EXTNAME='SCI'", &data[..24]);
+    vec![
+        fits("SIMPLE=T BITPIX=16 NAXIS=3 NAXIS1=4 NAXIS2=3 NAXIS3=2 BZERO=32768", &data),
+        fits("SIMPLE=T BITPIX=8 NAXIS=3 NAXIS1=4 NAXIS2=4 NAXIS3=3 CTYPE3='RGB' BSCALE=2.0 BLANK=3", &data),
+        [fits("SIMPLE=T BITPIX=8 NAXIS=0", &[]), extension.repeat(2)].concat(),
+        npy("<u2", false, "(2, 2, 6)", &data),
+        npy("|u1", true, "(4, 4, 3)", &data),
+        npy(">f8", false, "(3, 1, 2)", &data),
+        npy("|b1", false, "(2, 2, 3, 4)", &data),
+        pfm("Pf\n3 2\n-1.0\n", 24).repeat(2),
+        pfm("PF\n# note\n2 2\n1\n", 48),
+        pfm("Ph\n4 3\n-1\n", 24),
     ]
 }
 

@@ -4,6 +4,7 @@ use super::clip::Decoded;
 use super::interpreter::{Doubt, Interpreter};
 use crate::frame::{Depth, Format, Layout};
 use anyhow::{Result, bail};
+use std::collections::BTreeSet;
 
 /// Follows a source's frames.
 #[derive(Default)]
@@ -51,9 +52,14 @@ impl DepthWatch {
             (None, None) if interpreter.reading.bit_shift.is_some_and(|shift| shift > 0) => {
                 interpreter
                     .warn_once(Doubt::Depth, format_args!("source.bit_shift needs source.bits to act on a file"));
-                return self.is_settled = true;
+                self.is_settled = true;
+                return;
             }
-            (None, None) => return self.is_settled = set_bits & 0x8001 == 0x8001,
+            (None, None) => {
+                // With both the top and the bottom bit in use, no fewer than 16 will do.
+                self.is_settled = set_bits & 0x8001 == 0x8001;
+                return;
+            }
         };
         let (bits, keys) = (depth.bits, settings_for(depth));
         let message = format_args!("{evidence} {bits} bits, but full scale and `saturated` go by 16; set {keys}");
@@ -70,8 +76,8 @@ pub fn is_deeper(layout: &Layout, depth: Depth) -> bool {
 /// The layout of the same frame at `depth`, which all its samples must fit.
 pub fn narrow(layout: &Layout, bytes: &mut [u8], depth: Depth) -> Result<Layout> {
     if let Some(sample) = misfit(layout, bytes, depth) {
-        let others = (depth.bits..16).flat_map(alignments);
-        let advice = match others.into_iter().find(|&other| misfit(layout, bytes, other).is_none()) {
+        let mut others = (depth.bits..16).flat_map(alignments);
+        let advice = match others.find(|&other| misfit(layout, bytes, other).is_none()) {
             Some(other) => format!("this frame fits {}", settings_for(other)),
             None => "this frame uses all 16 bits".to_owned(),
         };
@@ -87,18 +93,18 @@ pub fn narrow(layout: &Layout, bytes: &mut [u8], depth: Depth) -> Result<Layout>
     Ok(Layout::packed(width, height, format, Depth::EIGHT)?.with_encoding(layout.encoding()))
 }
 
-/// Whether the image is one of `depth` that was widened to 16 bits, as captured backgrounds are.
+/// Whether the image was widened to 16 bits, as captured backgrounds are, rather than stored at `depth`.
 ///
 /// A dark one also fits `depth` as it is. Then its notes decide, or else its having too many values for chance.
 pub fn is_widened(layout: &Layout, bytes: &[u8], depth: Depth, noted_bits: Option<u8>) -> bool {
     const TOO_MANY_FOR_CHANCE: usize = 8;
-    if layout.depth() != Depth::SIXTEEN || !samples(layout, bytes).all(|word| is_stretched(word, depth.bits)) {
-        return false;
-    }
-    let mut values = std::collections::BTreeSet::new();
-    noted_bits == Some(depth.bits)
-        || misfit(layout, bytes, depth).is_some()
-        || samples(layout, bytes).any(|word| values.insert(word) && values.len() == TOO_MANY_FOR_CHANCE)
+    let is_from =
+        |bits| layout.depth() == Depth::SIXTEEN && samples(layout, bytes).all(|word| is_stretched(word, bits));
+    let mut values = BTreeSet::new();
+    let mut is_varied =
+        || samples(layout, bytes).any(|word| values.insert(word) && values.len() == TOO_MANY_FOR_CHANCE);
+    noted_bits.is_some_and(|bits| (8..16).contains(&bits) && is_from(bits))
+        || is_from(depth.bits) && (misfit(layout, bytes, depth).is_some() || is_varied())
 }
 
 /// A sample that would lose something at `depth`.

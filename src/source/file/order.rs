@@ -96,7 +96,9 @@ fn judge(column: &[Dotted]) -> (bool, bool) {
         // Unpadded nanoseconds are mostly nine digits long, which is more than a double holds beside a clock.
         () if is_clock => (true, widest != 9),
         () if column.iter().any(|number| number.is_version) => (false, true),
-        () => (true, long().any(|fraction| fraction.starts_with('0')) || is_evenly_spaced(&sorted)),
+        () if long().any(|fraction| fraction.starts_with('0')) || is_evenly_spaced(&sorted) => (true, true),
+        // Halves, quarters and long tails are more like times than like a counter with gaps.
+        () => (widest > 2 || long().all(|fraction| fraction.ends_with('5')), false),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The checks and seeds of the property tests, for libFuzzer.
 
+#[path = "../../parsers/array_files.rs"]
+mod array_files;
 #[path = "../../parsers/checks.rs"]
 pub mod checks;
 #[path = "../../parsers/seeds.rs"]

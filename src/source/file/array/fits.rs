@@ -4,7 +4,7 @@ use super::header::{Array, Headers, Meaning};
 use crate::source::file::clip::CUT_SHORT;
 use crate::source::file::grid::{Grid, Number, NumberKind, checked_size};
 use crate::source::file::interpreter::{Doubt, Interpreter};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use image::metadata::Orientation;
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -77,7 +77,7 @@ impl Cards {
                 cards.entry(keyword.trim().to_owned()).or_insert(value.unwrap_or_default().trim().to_owned());
             }
         }
-        anyhow::bail!("its FITS header is longer than the limit of {MAX_CARDS} cards")
+        bail!("its FITS header is longer than the limit of {MAX_CARDS} cards")
     }
 
     fn text(&self, keyword: &str) -> &str {
@@ -114,7 +114,9 @@ impl Cards {
         let linear = Meaning::Linear { zero, scale, blank };
         let (kind, meaning) = match (bits, zero, scale, blank) {
             (8, 0.0, 1.0, None) => (NumberKind::Unsigned, Meaning::Stored),
-            (16, 32_768.0, 1.0, None) => (NumberKind::Unsigned, Meaning::TopBitFlipped),
+            (16.., _, 1.0, None) if zero == 2f64.powi(i32::from(bits) - 1) => {
+                (NumberKind::Unsigned, Meaning::TopBitFlipped)
+            }
             (8, ..) => (NumberKind::Unsigned, linear),
             (0.., ..) => (NumberKind::Signed, linear),
             _ => (NumberKind::Float, linear),

@@ -29,7 +29,7 @@ pub enum Meaning {
     Stored,
     /// Black for 0, and else white.
     Truth,
-    /// A big-endian unsigned word, stored as a signed one that is 32768 less.
+    /// A big-endian unsigned number, stored as a signed one that is less by half its range.
     TopBitFlipped,
     Linear {
         zero: f64,

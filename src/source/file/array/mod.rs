@@ -58,7 +58,7 @@ impl Clip for Arrays {
                 array.grid.read(stored, &self.interpreter)?
             }
             Meaning::TopBitFlipped => {
-                stored.iter_mut().step_by(2).for_each(|byte| *byte ^= 0x80);
+                stored.iter_mut().step_by(array.grid.number.bytes).for_each(|byte| *byte ^= 0x80);
                 array.grid.read(stored, &self.interpreter)?
             }
             Meaning::Linear { zero, scale, blank } => {

@@ -68,10 +68,13 @@ impl Video {
         let sizing = if probe.version >= FFMPEG_4_4 { &["-autoscale", "0"][..] } else { &[] };
         // A damaged frame is then left out rather than patched up. With other codecs, good frames would go with it.
         let strictness = if probe.codec == "mjpeg" { &["-err_detect", "explode"][..] } else { &[] };
+        // Its reader for what a web camera serves takes the last boundary for damage. That for bare JPEG skips them all.
+        let reader = if probe.container == "mpjpeg" { &["-f", "mjpeg"][..] } else { &[] };
         let pacing = if probe.version >= FFMPEG_5_1 { "-fps_mode" } else { "-vsync" };
         let mut child = Command::new("ffmpeg")
             .args(["-nostdin", "-nostats", "-hide_banner", "-v", level, "-fflags", "+discardcorrupt"])
             .args(strictness)
+            .args(reader)
             .arg("-i")
             .arg(&url)
             .args(sizing)

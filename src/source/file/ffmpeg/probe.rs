@@ -23,6 +23,7 @@ pub enum Timing {
 }
 
 pub struct Probe {
+    pub container: String,
     pub codec: String,
     pub pixel_format: String,
     pub encoding: YuvEncoding,
@@ -106,6 +107,7 @@ pub fn probe(url: &OsStr) -> Result<Probe> {
     };
     let filters = report.library_versions.iter().find(|library| library.name == "libavfilter");
     Ok(Probe {
+        container: report.format.format_name.clone(),
         codec: stream.codec_name.clone(),
         pixel_format: stream.pix_fmt.clone(),
         encoding: YuvEncoding { is_full_range: stream.color_range == "pc", matrix },

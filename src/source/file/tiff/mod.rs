@@ -10,11 +10,11 @@ mod page;
 mod run;
 mod samples;
 
-use super::clip::{Clip, Decoded, plainly};
+use super::clip::{CUT_SHORT, Clip, Decoded, plainly};
 use super::interpreter::Interpreter;
 use super::still::Still;
 use crate::ring::Slots;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use notes::Notes;
 use page::{Directories, Page};
 use std::fs::File;
@@ -49,7 +49,11 @@ impl Pages {
             let index = self.visited;
             self.visited += 1;
             if let Some(first) = &self.stack {
-                return Ok((index < self.notes.stacked_pages).then(|| first.repeated(index)));
+                let page = (index < self.notes.stacked_pages).then(|| first.repeated(index));
+                // The pages of other channels are not read, so nothing else would notice.
+                let length = self.directories.inner().get_ref().metadata()?.len();
+                ensure!(page.iter().flat_map(|page| &page.chunks).all(|chunk| chunk.0 < length), CUT_SHORT);
+                return Ok(page);
             }
             if index > 0 {
                 if !self.directories.more_images() {

@@ -6,6 +6,9 @@ use super::run::{Run, planes};
 use serde::Deserialize;
 use tiff::tags::{CompressionMethod, Tag};
 
+/// As in NumPy.
+const MAX_AXES: usize = 64;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Writer {
     ImageJ,
@@ -115,6 +118,3 @@ impl Notes {
         Some(Self { end, stacked_pages: if truncated { pages } else { 0 }, runs, ..Self::default() })
     }
 }
-
-/// As in NumPy.
-const MAX_AXES: usize = 64;
