@@ -1,7 +1,7 @@
 //! A microscope's channels, which are not moments in time.
 
 use crate::samples::{values, warnings};
-use crate::tiff_row::{described_tiff_row, tiff_row};
+use crate::tiff_row::{Tags, described_tiff_row, tiff_row};
 use crate::{Desk, assert_refused, each};
 use serde_json::json;
 use std::io::Cursor;
@@ -67,6 +67,14 @@ fn channels_may_lie_side_by_side() {
     let file = tiff_row(1, &[(258, &[8; 6]), (262, &[1]), (277, &[6])], &[&[1, 2, 3, 4, 5, 6]]);
     assert_eq!(values(&file, "channel = 6").unwrap(), [[6]]);
     assert!(values(&file, "").unwrap_err().contains("from 1 to 6"));
+
+    // tifffile stores any three planes as colours.
+    let planes: Tags = &[(258, &[8; 3]), (262, &[2]), (273, &[8, 9, 10]), (277, &[3]), (279, &[1; 3]), (284, &[2])];
+    let file = described_tiff_row(r#"{"shape": [3, 1, 1], "axes": "CYX"}"#, 1, planes, &[&[1, 2, 3]]);
+    assert_eq!(values(&file, "channel = 2").unwrap(), [[2]]);
+    let desk = Desk::new();
+    desk.write("three.tif", file);
+    assert!(warnings(&desk, &["three.tif"])[0].contains("source.channel"));
 }
 
 #[test]

@@ -54,6 +54,9 @@ impl Colors {
         if channels > 1 && used == 1 {
             let message = format_args!("the first of its {channels} channels is read; source.channel chooses");
             interpreter.warn_once(Doubt::OtherChannels, message);
+        } else if channels > 1 && notes.has_channel_planes {
+            let message = format_args!("its channels are stored and read as colours; source.channel chooses one");
+            interpreter.warn_once(Doubt::OtherChannels, message);
         }
         Ok(Self { model, samples: (0..used).collect() })
     }

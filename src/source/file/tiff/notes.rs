@@ -28,6 +28,8 @@ pub struct Notes {
     pub bits: Option<u8>,
     /// Whether the file's pages are of more than one channel.
     pub mixes_channels: bool,
+    /// Whether a page's planes are channels, although it may call them colours.
+    pub has_channel_planes: bool,
     /// In order.
     runs: Vec<Run>,
 }
@@ -112,9 +114,16 @@ impl Notes {
         let letters = axes.chars().rev().map(|axis| axis.to_ascii_uppercase()).chain(std::iter::repeat('Q'));
         let axes: Vec<_> = letters.zip(shape.into_iter().rev()).take(MAX_AXES).collect();
         let within_page = (0..=axes.len()).find(|&count| planes(&axes[..count]) == page.sample_count())?;
+        let has_channel_planes = page.is_planar && axes[..within_page].iter().any(|axis| axis.0 == 'C');
         let (axes, pages) = (&axes[within_page..], planes(&axes[within_page..]));
         let end = index.saturating_add(pages);
         let runs = vec![Run::new(index..end, 0, axes)];
-        Some(Self { end, stacked_pages: if truncated { pages } else { 0 }, runs, ..Self::default() })
+        Some(Self {
+            end,
+            stacked_pages: if truncated { pages } else { 0 },
+            has_channel_planes,
+            runs,
+            ..Self::default()
+        })
     }
 }
