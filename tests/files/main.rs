@@ -93,7 +93,8 @@ fn clip(xs: &[usize]) -> Vec<u8> {
 
 /// Reports the calling test as skipped if ffmpeg is absent.
 fn has_ffmpeg() -> bool {
-    let is_installed = Command::new("ffmpeg").arg("-version").output().is_ok();
+    let runs = |tool| Command::new(tool).arg("-version").output().is_ok_and(|output| output.status.success());
+    let is_installed = runs("ffmpeg") && runs("ffprobe");
     if !is_installed {
         // Not `eprintln!`, which the test harness would hide.
         let line = format!("skipped {}: ffmpeg is not installed\n", std::thread::current().name().unwrap_or_default());
