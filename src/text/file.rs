@@ -8,22 +8,34 @@ use std::path::Path;
 const MAX_MEBIBYTES: u64 = 1;
 /// PhotonVision keeps every picture of the board in its calibrations.
 const MAX_CALIBRATION_MEBIBYTES: u64 = 32;
+/// How the files start in which calibration scripts often save their results.
+const BINARY_FORMATS: [(&[u8], &str); 6] = [
+    (b"PK\x03\x04", "a ZIP archive, as NumPy's .npz files are"),
+    (b"\x93NUMPY", "a NumPy array"),
+    (b"\x80\x03", "a Python pickle"),
+    (b"\x80\x04", "a Python pickle"),
+    (b"\x80\x05", "a Python pickle"),
+    (b"MATLAB ", "a MATLAB file"),
+];
 
 /// The file's text, without a byte-order mark and with `\n` ending each line.
 pub fn read(path: &Path) -> io::Result<String> {
-    read_up_to(path, MAX_MEBIBYTES)
+    read_up_to(path, MAX_MEBIBYTES, "TOML")
 }
 
 /// As [`read`], with the larger limit of a calibration file.
 pub fn read_calibration(path: &Path) -> io::Result<String> {
-    read_up_to(path, MAX_CALIBRATION_MEBIBYTES)
+    read_up_to(path, MAX_CALIBRATION_MEBIBYTES, "YAML or JSON")
 }
 
-fn read_up_to(path: &Path, mebibytes: u64) -> io::Result<String> {
+fn read_up_to(path: &Path, mebibytes: u64, language: &str) -> io::Result<String> {
     let mut bytes = Vec::new();
     let limit = mebibytes << 20;
     if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         return Err(io::Error::other(format!("it is larger than the limit of {mebibytes} MiB")));
+    }
+    if let Some((_, format)) = BINARY_FORMATS.iter().find(|(start, _)| bytes.starts_with(start)) {
+        return Err(io::Error::other(format!("it is {format}; save its contents as {language}")));
     }
     // A byte-order mark overrides the guess.
     let (text, encoding, damaged) = guess_encoding(&bytes).decode(&bytes);

@@ -63,3 +63,12 @@ fn each_doubt_is_logged_once() {
         assert_eq!(log.matches(doubt).count(), 1, "{doubt}: {log}");
     }
 }
+
+#[test]
+fn a_binary_calibration_is_named_for_what_it_is() {
+    let desk = Desk::new();
+    for (file, format) in [(&b"PK\x03\x04\x2d\0"[..], ".npz"), (b"\x80\x04\x95", "pickle")] {
+        desk.write("lens", file);
+        assert_refused(&desk.run("check", &["--set", "calibration.file=lens"]), 2, &[format, "as YAML or JSON"]);
+    }
+}
