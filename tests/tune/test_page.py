@@ -2,6 +2,7 @@
 
 import colorsys
 import re
+import signal
 
 from harness import GROUND, HEIGHT, RED, WHITE, WIDTH, YELLOW, centre, eventually, write_scene
 from playwright.sync_api import expect
@@ -141,6 +142,9 @@ def test_a_captured_background_hides_what_was_in_it_until_one_is_learned(page, d
     expect(page.locator("#class-match")).to_contain_text("Learned from frames")
     await_setting(daemon, "class.bright.reference", None)
     await_found(daemon)
+    with page.expect_response("**/api/relearn") as again:
+        press(page, "Learn background")
+    assert again.value.ok
     press(page, "Undo")
     await_found(daemon, newcomer)
 
@@ -258,11 +262,21 @@ def test_it_says_what_is_gone_and_recovers(page, daemon, tune, start_tune):
 
 
 def test_a_hidden_tab_asks_for_nothing(blank, tune):
-    requests = []
-    blank.on("request", lambda request: "/api/" in request.url and requests.append(request.url))
+    blank.clock.install()
+    blank.add_init_script("{ const real = fetch; window.calls = 0; fetch = (...call) => (calls++, real(...call)); }")
     blank.add_init_script("Object.defineProperty(document, 'hidden', {value: true, writable: true})")
     blank.goto(tune.url)
-    blank.wait_for_timeout(700)
-    assert not requests
+    blank.clock.run_for(5000)
+    assert blank.evaluate("calls") == 0
     blank.evaluate("document.hidden = false")
     expect(blank.locator("#frame")).to_be_visible()
+    assert blank.evaluate("calls") > 0
+
+
+def test_a_frozen_daemon_is_given_up_on_and_found_again(page, daemon):
+    daemon.process.send_signal(signal.SIGSTOP)
+    expect(page.locator("#trouble")).to_contain_text("does not answer")
+    # The page's own timeout would blame the server.
+    expect(page.locator("#trouble")).to_contain_text("The daemon is gone")
+    daemon.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#trouble")).to_be_hidden()

@@ -2,8 +2,6 @@
 
 import { byId, html, setText } from "./dom.js";
 
-const NEWS_MS = 8000;
-
 const SOURCE_TROUBLES = {
   waiting: "Waiting for the camera",
   stalled: "The camera has stopped sending frames",
@@ -13,7 +11,6 @@ const SOURCE_TROUBLES = {
 
 /** The element of each notice, by what it is about. */
 const lines = new Map();
-let newsTimer;
 
 function post(subject, className, text) {
   settle(subject);
@@ -32,12 +29,8 @@ export function settleAll() {
   for (const subject of lines.keys()) settle(subject);
 }
 
-/** News goes by itself. */
-export function tell(text) {
-  post("news", "news", text);
-  clearTimeout(newsTimer);
-  newsTimer = setTimeout(() => settle("news"), NEWS_MS);
-}
+/** News stays until the user's next move. */
+export const tell = (text) => post("news", "news", text);
 
 /** The warnings of one reply stay until the next. */
 export function warn(warnings) {
@@ -68,7 +61,9 @@ export function offerHelp() {
   document.addEventListener("pointerup", ({ target }) => {
     const reason = (target.closest("fieldset:disabled") ?? target.closest("button:disabled"))?.title;
     if (reason) tell(reason);
+    else settle("news");
   });
+  document.addEventListener("keydown", () => settle("news"));
 }
 
 /** What keeps the picture from being live, as a state, a title and a detail. */
