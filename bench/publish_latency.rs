@@ -4,10 +4,10 @@
 
 use anyhow::Result;
 use centroidd::backend::{Blob, Plan};
-use centroidd::config::Config;
+use centroidd::config::Setup;
 use centroidd::frame::{Depth, Format, Layout, Stamp, monotonic_us};
 use centroidd::moments::ORDERS;
-use centroidd::publish::{Identity, Listener, Report, Revision, Server};
+use centroidd::publish::{BackendLabel, Listener, Report, Revision, Server};
 use crossbeam_channel::{Receiver, unbounded};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -21,10 +21,10 @@ const PAUSE: Duration = Duration::from_millis(1);
 
 fn main() -> Result<()> {
     let count = std::env::args().nth(1).map_or(Ok(50), |count| count.parse())?;
-    let (folder, config) = (tempfile::tempdir()?, Config::default());
+    let (folder, setup) = (tempfile::tempdir()?, Setup::default());
     let path = folder.path().join("d.sock");
-    let identity = Identity { backend: "none", device: String::new() };
-    let (mut server, publisher, _jobs) = Server::new(Listener::bind(&path)?, identity)?;
+    let backend = BackendLabel { name: "none", device: String::new() };
+    let (mut server, publisher, _calls) = Server::new(Listener::bind(&path)?, backend)?;
     thread::spawn(move || while server.turn(Duration::from_millis(200)).is_ok() {});
     let mut client = UnixStream::connect(&path)?;
     client.write_all(b"{\"cmd\":\"subscribe\"}\n")?;
@@ -34,9 +34,12 @@ fn main() -> Result<()> {
     let (mut bare_writer, bare_reader) = UnixStream::pair()?;
     let bare = read_lines(bare_reader);
 
-    let plan =
-        Arc::new(Plan::new(Layout::packed(1920, 1080, Format::Gray, Depth::EIGHT)?, &config.detect, &config.class)?);
-    let revision = Arc::new(Revision { fields: config.output.fields.into_iter().collect(), ..Default::default() });
+    let plan = Arc::new(Plan::new(
+        Layout::packed(1920, 1080, Format::Gray, Depth::EIGHT)?,
+        &setup.config.detect,
+        &setup.config.class,
+    )?);
+    let revision = Revision::new(0, &setup);
     let (mut ours, mut floor, mut line) = (Vec::new(), Vec::new(), Vec::new());
     for seq in 0..ROUNDS {
         let blobs: Vec<_> = (0..count).map(|_| random_ellipse()).collect();
@@ -46,7 +49,17 @@ fn main() -> Result<()> {
         let (plan, revision, now_us) = (Arc::clone(&plan), Arc::clone(&revision), monotonic_us());
         let (stamp, start) = (Stamp { seq, t_us: now_us }, Instant::now());
         let (started_us, finished_us) = (now_us, now_us);
-        publisher.frame(Report { objects, plan, revision, stamp, ordinal: seq, started_us, finished_us, pixels: None });
+        publisher.frame(Report {
+            objects,
+            plan,
+            revision,
+            stamp,
+            ordinal: seq,
+            started_us,
+            finished_us,
+            standalone: None,
+            pixels_follow: false,
+        });
         let (read, bytes) = published.recv()?;
         ours.push(read - start);
 

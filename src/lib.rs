@@ -10,6 +10,7 @@ pub mod cli;
 pub mod config;
 mod daemon;
 mod doctor;
+pub mod fields;
 pub mod frame;
 pub mod moments;
 pub mod objects;

@@ -8,7 +8,7 @@ pub use timing::Budget;
 
 use crate::backend::cuda::{self, BareUpload};
 use crate::backend::{self, Backend, ComputeSettings, Transfer};
-use crate::config::Config;
+use crate::config::Setup;
 use crate::frame::Stamp;
 use crate::objects::Objects;
 use crate::pipeline::Pipeline;
@@ -26,7 +26,7 @@ const BURST: usize = 16;
 pub struct Input {
     pub name: String,
     pub image: Image,
-    pub config: Config,
+    pub setup: Setup,
 }
 
 /// The figures for one input on one back end.
@@ -155,8 +155,8 @@ impl Runner {
         frames: usize,
         measure: impl FnOnce(&mut Circuit) -> Result<T>,
     ) -> Result<T> {
-        let Input { image, config, .. } = input;
-        let pipeline = Pipeline::new(self.0.take().context(BROKEN)?, config);
+        let Input { image, setup, .. } = input;
+        let pipeline = Pipeline::new(self.0.take().context(BROKEN)?, setup);
         let (mut producer, waiting) = pipeline.ring(frames, Overload::Wait);
         for _ in 0..frames {
             let mut slot = producer.slots.take_for(image.bytes.len())?;

@@ -2,11 +2,12 @@
 
 use super::Input;
 use crate::backend::{ClassKind, ClassSettings, MAX_OBJECTS};
-use crate::config::Config;
+use crate::config::Setup;
 use crate::frame::{BayerOrder, Depth, Format, Layout};
 use crate::source::Image;
 use anyhow::Result;
 use fastrand::Rng;
+use std::sync::Arc;
 
 #[derive(Clone, Copy)]
 enum Shapes {
@@ -60,17 +61,18 @@ const SCENES: &[(&str, Shapes, Storage, &str)] = &[
 const RED: &str = "kind = 'color'\nhue = [340, 20]\nsaturation = [50, 100]\nvalue = [20, 100]";
 
 /// Each scene at the configured `source.width` and `source.height`, or 1080p, with every object returned.
-pub fn built_in(config: &Config) -> impl Iterator<Item = Result<Input>> {
-    let size = (config.source.width.unwrap_or(1920), config.source.height.unwrap_or(1080));
+pub fn built_in(setup: &Setup) -> impl Iterator<Item = Result<Input>> {
+    let size = (setup.config.source.width.unwrap_or(1920), setup.config.source.height.unwrap_or(1080));
     SCENES.iter().map(move |&(name, shapes, storage, class)| {
-        let mut config = config.clone();
+        let Setup { mut config, mut resources } = setup.clone();
         config.detect.max_objects = MAX_OBJECTS;
         let class: ClassSettings = toml::from_str(class)?;
         if class.kind == ClassKind::Background {
-            config.images.references = [("object".to_owned(), paint(size, Shapes::Empty, storage)?.into())].into();
+            resources.references =
+                [("object".to_owned(), Arc::new(paint(size, Shapes::Empty, storage)?.into()))].into();
         }
         config.class = [("object".to_owned(), class)].into();
-        Ok(Input { name: name.to_owned(), image: paint(size, shapes, storage)?, config })
+        Ok(Input { name: name.to_owned(), image: paint(size, shapes, storage)?, setup: Setup { config, resources } })
     })
 }
 

@@ -32,22 +32,23 @@ pub struct Bench {
 
 impl Bench {
     pub fn execute(self) -> Result<()> {
-        let config = self.common.load_config()?;
+        let (_, setup) = self.common.load()?;
+        let config = &setup.config;
         let mut contender = Contender::open(&config.compute)?;
         if !self.images.is_empty() {
             let load = |path: &PathBuf| {
                 let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-                Ok(Input { name, image: Image::load(path, config.source.reading())?, config: config.clone() })
+                Ok(Input { name, image: Image::load(path, config.source.reading())?, setup: setup.clone() })
             };
             return self.report(&mut contender, self.images.iter().map(load));
         }
         if !config.class.is_empty() {
             log::warn!("the built-in scenes bring their own classes; name an image to time the configured ones");
         }
-        self.report(&mut contender, bench::built_in(&config))?;
+        self.report(&mut contender, bench::built_in(&setup))?;
         if contender.uses_gpu() && config.compute.backend == BackendChoice::Auto {
             contender = Contender::open(&ComputeSettings { backend: BackendChoice::Cpu, ..config.compute })?;
-            self.report(&mut contender, bench::built_in(&config))?;
+            self.report(&mut contender, bench::built_in(&setup))?;
         }
         Ok(())
     }

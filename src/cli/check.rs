@@ -1,5 +1,5 @@
 use super::Common;
-use crate::pipeline::Change;
+use crate::pipeline;
 use crate::source::Image;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -20,9 +20,10 @@ pub struct Check {
 impl Check {
     pub fn execute(self) -> anyhow::Result<()> {
         let common = Common { config: self.file.or(self.common.config), ..self.common };
-        let config = common.load_config()?;
+        let (_, setup) = common.load()?;
         if let Some(sample) = &self.against {
-            Change::prepare(&config, Some(Image::load(sample, config.source.reading())?.layout))?;
+            let doubts = pipeline::check(&setup, Image::load(sample, setup.config.source.reading())?.layout)?;
+            doubts.iter().for_each(|doubt| log::warn!("{doubt}"));
         }
         match &common.config {
             Some(file) => writeln!(io::stdout(), "{} is valid", file.display())?,

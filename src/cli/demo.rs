@@ -1,6 +1,5 @@
 use super::Common;
 use super::view::{self, Style};
-use crate::config::Live;
 use crate::daemon::{self, Signals};
 use crate::publish::Listener;
 use crate::source::DEMO;
@@ -22,7 +21,7 @@ pub struct Demo {
 impl Demo {
     pub fn execute(self) -> Result<()> {
         let overrides = [vec![format!("source.input={DEMO}")], self.common.overrides].concat();
-        let settings = Live::load(self.common.config.as_deref(), &overrides)?;
+        let (layers, setup) = Common { overrides, config: self.common.config, socket: None }.load()?;
         let own_socket = || std::env::temp_dir().join(format!("centroidd-demo-{}.sock", std::process::id()));
         let socket = self.common.socket.unwrap_or_else(own_socket);
         let signals = Signals::catch()?;
@@ -35,7 +34,7 @@ impl Demo {
                 outcome
             }
         });
-        let served = daemon::run(settings, listener, signals);
+        let served = daemon::run(layers, setup, listener, signals);
         let shown = viewer.join().map_err(|_| anyhow!("the view crashed"))?;
         served?;
         match shown {

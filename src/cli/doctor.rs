@@ -24,7 +24,7 @@ impl Doctor {
         let Self { json, mut common } = self;
         let were_settings_given = common.config.is_some() || !common.overrides.is_empty();
         common.config = common.config.or_else(|| Some(PathBuf::from(SERVICE_CONFIG)).filter(|file| file.exists()));
-        let config = common.load_config();
+        let config = common.load().map(|(_, setup)| setup.config);
 
         let (mut problems, mut printed) = (0, Ok(()));
         doctor::examine(common.config.as_deref(), config.as_ref(), common.socket(), &mut |finding| {

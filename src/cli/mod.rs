@@ -17,13 +17,15 @@ mod tune;
 mod view;
 mod watch;
 
-use crate::config::{Config, ConfigError, Live};
+use crate::config::{ConfigError, Layers, Setup};
+use crate::output::WouldOverwrite;
 use centroidd_client::{Client, DEFAULT_SOCKET, Error as ClientError, ErrorCode};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+
+const SILENCE: &str = "it is frozen, or still starting: see `journalctl -u centroidd`";
 
 /// Publishes the moments and centroid of every object a camera sees.
 #[derive(Parser)]
@@ -80,7 +82,7 @@ impl Common {
         if !self.overrides.is_empty() {
             log::warn!("--set has no effect on a running daemon; change its settings with `centroidd set`");
         }
-        Client::connect(self.socket()).map_err(|error| match &error {
+        Client::connect_watchfully(self.socket()).map_err(|error| match &error {
             ClientError::Connect { path, source } => {
                 let remedy = match source.kind() {
                     io::ErrorKind::PermissionDenied => "join the group that owns it, or use sudo",
@@ -88,16 +90,14 @@ impl Common {
                 };
                 anyhow::anyhow!("cannot connect to {}: {source}; {remedy}", path.display())
             }
+            ClientError::TimedOut => anyhow::anyhow!("{error} at {}; {SILENCE}", self.socket().display()),
             _ => error.into(),
         })
     }
 
-    fn load_settings(&self) -> Result<Live, ConfigError> {
-        Live::load(self.config.as_deref(), &self.overrides)
-    }
-
-    fn load_config(&self) -> Result<Config, ConfigError> {
-        Config::load(self.config.as_deref(), &self.overrides)
+    fn load(&self) -> Result<(Layers, Setup), ConfigError> {
+        let layers = Layers::load(self.config.as_deref(), &self.overrides)?;
+        Setup::new(&layers).map(|setup| (layers, setup))
     }
 }
 
@@ -144,16 +144,10 @@ fn source_ended(missing: Option<u64>) -> anyhow::Result<()> {
     }
 }
 
-/// Whether both exist, and are one file or folder under whatever names.
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-    identity(one).is_some_and(|one| Some(one) == identity(other))
-}
-
 /// Whether the call or the configuration is at fault, so that trying again cannot help.
 fn is_wrong_call(error: &anyhow::Error) -> bool {
     match error.downcast_ref() {
         Some(ClientError::Refused(failure)) => matches!(failure.code, ErrorCode::BadConfig | ErrorCode::BadRequest),
-        _ => error.is::<ConfigError>() || crate::pipeline::is_unsuitable(error),
+        _ => error.is::<ConfigError>() || error.is::<WouldOverwrite>() || crate::pipeline::is_unsuitable(error),
     }
 }

@@ -1,11 +1,10 @@
-use super::{Common, is_same_file, source_ended};
-use crate::config::ConfigError;
+use super::{Common, source_ended};
+use crate::output::{Inputs, Output};
 use crate::recording::Writer;
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use centroidd_client::{Client, Message, Mode, SourceState, Subscription};
 use serde::Deserialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -31,10 +30,8 @@ struct Head {
     skipped: u64,
 }
 
-#[derive(Default)]
 struct Take {
-    /// Made for the first frame, so that a file of that name is not emptied for nothing.
-    writer: Option<Writer>,
+    writer: Writer,
     recorded: u64,
     dropped: u64,
     skipped: u64,
@@ -43,22 +40,21 @@ struct Take {
 impl Record {
     pub fn execute(self) -> Result<()> {
         let mut client = self.common.connect()?;
-        let input = client.get()?.config["source"]["input"].as_str().map(PathBuf::from);
-        if input.is_some_and(|input| is_same_file(&input, &self.file)) {
-            bail!(ConfigError(format!("{} is what the daemon is playing", self.file.display())));
-        }
+        Inputs::new(client.get()?.inputs).spare(&self.file)?;
+        let mut output = Output::create(&self.file)?;
+        let writer = Writer::new(output.file().try_clone()?, client.hello()).map_err(|error| output.failure(error))?;
         client.subscribe(Subscription::default().with_mode(Mode::All).with_images(true))?;
         let stop = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             signal_hook::flag::register(signal, Arc::clone(&stop))?;
         }
-        let mut take = Take::default();
-        let copied = self.copy(&mut client, &mut take, &stop);
+        let mut take = Take { writer, recorded: 0, dropped: 0, skipped: 0 };
+        let copied = self.copy(&mut client, &mut take, &mut output, &stop);
         drop(client);
-        let Take { writer: Some(writer), recorded, dropped, skipped } = take else {
+        let Take { writer, recorded: recorded @ 1.., dropped, skipped } = take else {
             return copied.and(Err(anyhow!("no frame came, so {} was not written", self.file.display())));
         };
-        let finished = writer.finish().with_context(|| self.cannot_write());
+        let finished = writer.finish().map_err(|error| output.failure(error)).and_then(|()| output.finish());
         log::info!("recorded {recorded} frames in {}, and missed {}", self.file.display(), dropped + skipped);
         if dropped + skipped > 0 {
             log::warn!("the daemon dropped {dropped} frames, and {skipped} came faster than they could be saved");
@@ -67,20 +63,15 @@ impl Record {
     }
 
     /// A frame or a heartbeat comes every second, so `stop` is seen by then.
-    fn copy(&self, client: &mut Client, take: &mut Take, stop: &AtomicBool) -> Result<()> {
+    fn copy(&self, client: &mut Client, take: &mut Take, output: &mut Output, stop: &AtomicBool) -> Result<()> {
         let (mut config, mut last_seq) = (None, None);
         while self.frames != Some(take.recorded) && !stop.load(Relaxed) {
             let packet = client.receive()?;
             if packet.kind() == "frame" {
                 let Head { seq, t_us, dropped, skipped } = packet.parse()?;
-                let mut write = || {
-                    let writer = match &mut take.writer {
-                        Some(writer) => writer,
-                        none => none.insert(Writer::new(File::create(&self.file)?, client.hello())?),
-                    };
-                    writer.frame(config.take().as_ref(), &packet, seq, t_us)
-                };
-                write().with_context(|| self.cannot_write())?;
+                take.writer.frame(config.take().as_ref(), &packet, seq, t_us).map_err(|error| output.failure(error))?;
+                // An earlier file goes only now, and from now on a kill spares every whole frame.
+                output.publish()?;
                 take.recorded += 1;
                 take.dropped += dropped;
                 take.skipped += skipped;
@@ -100,9 +91,5 @@ impl Record {
             }
         }
         Ok(())
-    }
-
-    fn cannot_write(&self) -> String {
-        format!("cannot write {}", self.file.display())
     }
 }

@@ -21,9 +21,9 @@ impl Run {
     }
 
     fn serve(&self, passed: Option<&PassedSocket>) -> anyhow::Result<()> {
-        let settings = self.common.load_settings()?;
+        let (layers, setup) = self.common.load()?;
         let signals = Signals::catch()?;
         let listener = passed.map_or_else(|| Listener::bind(self.common.socket()), PassedSocket::listener)?;
-        daemon::run(settings, listener, signals)
+        daemon::run(layers, setup, listener, signals)
     }
 }

@@ -1,14 +1,15 @@
 use super::Common;
-
+use crate::config::ConfigError;
 use crate::frame::{Format, Layout};
-use crate::output::png;
+use crate::output::picture::PictureFormat;
+use crate::output::{self, Inputs};
 use crate::overlay::to_rgb;
 use anyhow::{Context, Result};
 use centroidd_client::Extras;
-use image::ExtendedColorType;
+use image::{GrayImage, RgbImage};
 use std::path::PathBuf;
 
-/// Save what the daemon sees as a PNG image
+/// Save what the daemon sees as an image: PNG, or JPEG, TIFF, BMP, PGM or PPM if the name says so
 #[derive(clap::Args)]
 pub struct Snapshot {
     #[arg(value_name = "FILE.png")]
@@ -32,23 +33,24 @@ enum View {
 
 impl Snapshot {
     pub fn execute(self) -> Result<()> {
+        let format = PictureFormat::of(&self.file).map_err(ConfigError)?;
+        let mut client = self.common.connect()?;
+        Inputs::new(client.get()?.inputs).spare(&self.file)?;
         let extras = Extras::default().with_masks(self.view == View::Mask).with_overlay(self.view == View::Overlay);
-        let seen = self.common.connect()?.image(extras)?;
-        let (layout, mut encoded) = (Layout::try_from(&seen.image)?, Vec::new());
-        match self.view {
+        let seen = client.image(extras)?;
+        let layout = Layout::try_from(&seen.image)?;
+        let [width, height] = layout.size();
+        let picture = match self.view {
             View::Image if layout.format() == Format::Gray => {
-                png::write_values(&mut encoded, layout, &seen.pixels)?;
+                return output::save(&self.file, &format.encode_values(layout, &seen.pixels)?);
             }
-            View::Image => {
-                let picture = to_rgb(&layout, &seen.pixels, layout.depth().full_scale());
-                png::write(&mut encoded, layout, ExtendedColorType::Rgb8, &picture)?;
-            }
+            View::Image => Some(to_rgb(&layout, &seen.pixels, layout.depth().full_scale()).into()),
             View::Mask => {
-                let mask: Vec<_> = seen.masks.iter().map(|&classes| if classes == 0 { 0 } else { 255 }).collect();
-                png::write(&mut encoded, layout, ExtendedColorType::L8, &mask)?;
+                let mask = seen.masks.iter().map(|&classes| if classes == 0 { 0 } else { 255 }).collect();
+                GrayImage::from_raw(width, height, mask).map(Into::into)
             }
-            View::Overlay => png::write(&mut encoded, layout, ExtendedColorType::Rgb8, &seen.overlay)?,
-        }
-        std::fs::write(&self.file, encoded).with_context(|| format!("cannot write {}", self.file.display()))
+            View::Overlay => RgbImage::from_raw(width, height, seen.overlay).map(Into::into),
+        };
+        output::save(&self.file, &format.encode(picture.context("the daemon sent too few pixels")?)?)
     }
 }

@@ -1,28 +1,30 @@
 //! One live change to one setting.
 
 use super::key::Key;
-use super::{Config, ConfigError, paths, typed};
-use crate::source::is_pipe;
+use super::mistake::ConfigError;
+use super::values::Config;
+use super::{layer, paths, typed};
 use serde_json::{Map, Value as Json};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use toml::{Table, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
-    pub(super) key: Key,
+    pub key: Key,
     /// `None` unsets the key. A table is always empty, and only makes sure that there is one.
     pub(super) value: Option<Value>,
 }
 
 impl Edit {
     /// Reads dotted keys and their values. An object stands for each of its members.
-    /// Relative paths are taken from the working directory, as with `--set`.
-    pub fn list(values: &Map<String, Json>) -> Result<Vec<Self>, ConfigError> {
+    /// Relative paths are taken from `folder`.
+    pub fn list(values: &Map<String, Json>, folder: &Path) -> Result<Vec<Self>, ConfigError> {
         let mut edits = Vec::new();
         for (name, value) in values {
             let key = Key::parse(name).ok_or_else(|| ConfigError(format!("{name:?} is not the name of a setting")))?;
-            flatten(key, value, &mut edits)?;
+            flatten(key, value, folder, &mut edits)?;
         }
         refuse_overlaps(&edits)?;
         // So that unsetting a class and setting one of its keys replaces it, whichever came first.
@@ -32,13 +34,13 @@ impl Edit {
 
     /// Reads `KEY=VALUE` into the form that [`Self::list`] takes. `null`, or no value, unsets the key.
     pub fn parse(assignment: &str) -> Result<(String, Json), ConfigError> {
-        let (key, typed) = super::layer::split_assignment(assignment)?;
+        let (key, typed) = layer::split_assignment(assignment)?;
         if matches!(typed, "" | "null") {
             return Ok((key.to_string(), Json::Null));
         }
-        let mut value = super::layer::parse_value(&key, typed);
+        let mut value = layer::parse_value(&key, typed);
         if let Value::String(text) = &mut value {
-            anchor_here(&key, text)?;
+            paths::anchor(&key, text, &std::env::current_dir().unwrap_or_default())?;
         }
         // JSON would turn these into null, which unsets.
         if value.as_float().is_some_and(|number| !number.is_finite()) {
@@ -47,9 +49,16 @@ impl Edit {
         Ok((key.to_string(), serde_json::to_value(value).map_err(|error| ConfigError(format!("{key}: {error}")))?))
     }
 
+    /// The edits that turn one table into another, in order of key.
+    pub(super) fn between(from: &Table, to: &Table) -> Vec<Self> {
+        let mut edits = Vec::new();
+        compare(&Key::default(), from, to, &mut edits);
+        edits
+    }
+
     pub(super) fn apply(&self, table: &mut Table) {
         match (&self.value, self.key.0.split_last()) {
-            (Some(value), _) => super::layer::merge(table, &self.key.nest(value.clone())),
+            (Some(value), _) => layer::merge(table, &self.key.nest(value.clone())),
             (None, Some((name, parents))) => {
                 let parent = parents.iter().try_fold(table, |table, name| table.get_mut(name)?.as_table_mut());
                 drop(parent.and_then(|parent| parent.remove(name)));
@@ -61,18 +70,6 @@ impl Edit {
     pub(super) fn is_table(&self) -> bool {
         self.value.as_ref().is_some_and(Value::is_table)
     }
-
-    /// Whether it removes `key`, or a table above it.
-    pub(super) fn unsets(&self, key: &Key) -> bool {
-        self.value.is_none() && key.0.starts_with(&self.key.0)
-    }
-
-    /// Whether `earlier` has no effect once this has been applied.
-    pub(super) fn supersedes(&self, earlier: &Self) -> bool {
-        let is_repeat = self.key == earlier.key && self.value.is_some() == earlier.value.is_some();
-        // Setting a key may have made its class, which outlasts the key.
-        is_repeat || self.unsets(&earlier.key) && self.key.class().is_none()
-    }
 }
 
 impl fmt::Display for Edit {
@@ -81,10 +78,10 @@ impl fmt::Display for Edit {
     }
 }
 
-fn flatten(key: Key, value: &Json, edits: &mut Vec<Edit>) -> Result<(), ConfigError> {
+fn flatten(key: Key, value: &Json, folder: &Path, edits: &mut Vec<Edit>) -> Result<(), ConfigError> {
     let value = match value {
         Json::Object(members) if !members.is_empty() => {
-            return members.iter().try_for_each(|(name, member)| flatten(key.child(name), member, edits));
+            return members.iter().try_for_each(|(name, member)| flatten(key.child(name), member, folder, edits));
         }
         Json::Null => {
             // Nothing is left to be read afterwards, so a misspelling would go unnoticed.
@@ -96,11 +93,7 @@ fn flatten(key: Key, value: &Json, edits: &mut Vec<Edit>) -> Result<(), ConfigEr
         other => {
             let mut value = Value::try_from(other).map_err(|_| ConfigError(format!("{key} cannot be {other}")))?;
             if let Value::String(text) = &mut value {
-                anchor_here(&key, text)?;
-                // Waiting for its writer would hold up every later change.
-                if paths::is_resource(&key) && is_pipe(Path::new(text.as_str())) {
-                    return Err(ConfigError(format!("{key} must be a file, and {text} is a pipe")));
-                }
+                paths::anchor(&key, text, folder)?;
             }
             Some(value)
         }
@@ -121,6 +114,20 @@ fn refuse_overlaps(edits: &[Edit]) -> Result<(), ConfigError> {
     }
 }
 
-fn anchor_here(key: &Key, text: &mut String) -> Result<(), ConfigError> {
-    paths::anchor(key, text, &std::env::current_dir().unwrap_or_default())
+/// A class means something even with no keys. Any other table is only its keys.
+fn compare(above: &Key, from: &Table, to: &Table, edits: &mut Vec<Edit>) {
+    let empty = Table::new();
+    for name in from.keys().chain(to.keys()).collect::<BTreeSet<_>>() {
+        let (key, old, new) = (above.child(name), from.get(name), to.get(name));
+        let [old_keys, new_keys] = [old, new].map(|value| value.map_or(Some(&empty), Value::as_table));
+        match old_keys.zip(new_keys) {
+            Some((old_keys, new_keys))
+                if !(key.is_class() && (new.is_none() || old.is_none() && new_keys.is_empty())) =>
+            {
+                compare(&key, old_keys, new_keys, edits);
+            }
+            _ if old != new => edits.push(Edit { key, value: new.cloned() }),
+            _ => {}
+        }
+    }
 }

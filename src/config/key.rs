@@ -7,7 +7,7 @@ use toml::{Table, Value};
 const MAX_PARTS: usize = 8;
 
 /// The names that lead from the top table to a value, such as `class.red.min_area`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(pub Vec<String>);
 
 impl Key {
@@ -23,9 +23,10 @@ impl Key {
         matches!(&self.0[..], [table, _] if table == "class")
     }
 
-    /// The key of the class that this is a setting of, if it is one.
-    pub fn class(&self) -> Option<Self> {
-        matches!(&self.0[..], [table, _, _] if table == "class").then(|| Self(self.0[..2].to_vec()))
+    /// The value under this key.
+    pub fn find<'a>(&self, table: &'a Table) -> Option<&'a Value> {
+        let (last, above) = self.0.split_last()?;
+        above.iter().try_fold(table, |table, name| table.get(name)?.as_table())?.get(last)
     }
 
     /// A top table that holds nothing but `value` under this key.

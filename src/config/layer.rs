@@ -1,19 +1,18 @@
 //! One origin of settings: the file, or a `--set`.
 
 use super::key::Key;
-use super::{ConfigError, paths, schema, text};
-
+use super::mistake::ConfigError;
+use super::{paths, schema};
+use crate::text::file as text;
 use crate::text::spelling::{DECIMAL_COMMA, is_comma_in_number};
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
-#[derive(Clone)]
 pub struct Layer {
     table: Table,
     origin: Origin,
 }
 
-#[derive(Clone)]
 enum Origin {
     File { path: PathBuf, text: String },
     CommandLine,
@@ -38,6 +37,14 @@ impl Layer {
         Ok(Self { table: key.nest(parse_value(&key, typed)), origin: Origin::CommandLine })
     }
 
+    pub fn path(&self) -> Option<&Path> {
+        if let Origin::File { path, .. } = &self.origin { Some(path) } else { None }
+    }
+
+    pub(super) fn value_of(&self, key: &Key) -> Option<&Value> {
+        key.find(&self.table)
+    }
+
     /// Whether it has anything under the top-level `name`.
     pub fn sets(&self, name: &str) -> bool {
         self.table.contains_key(name)
@@ -48,10 +55,9 @@ impl Layer {
         merge(below, &self.table);
     }
 
-    /// Where this layer sets `key`, if it does, for the start of a message.
-    pub fn place_of(&self, Key(parts): &Key) -> Option<String> {
+    /// Where this layer sets `key`, for the start of a message.
+    pub(super) fn place_of(&self, Key(parts): &Key) -> Option<String> {
         let (last, tables) = parts.split_last()?;
-        tables.iter().try_fold(&self.table, |table, name| table.get(name)?.as_table())?.get(last)?;
         let Origin::File { path, text } = &self.origin else {
             return Some("--set".to_owned());
         };

@@ -9,6 +9,11 @@ const UNKNOWN_KEY: &str = "is not a setting";
 /// Of a longer key or complaint, only this many bytes at each end are shown.
 const SHOWN_BYTES: usize = 400;
 
+/// A wrong call or configuration, which ends a command with status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(pub String);
+
 #[derive(Debug, thiserror::Error)]
 #[error("{} {}", abridged(&key.to_string()), abridged(complaint))]
 pub struct Mistake {

@@ -1,7 +1,7 @@
 //! The settings that name files.
 
-use super::ConfigError;
 use super::key::Key;
+use super::mistake::ConfigError;
 use crate::source::RESERVED_INPUTS;
 use std::path::Path;
 use toml::{Table, Value};
@@ -11,7 +11,7 @@ const INPUT: &[&str] = &["source", "input"];
 const RESOURCES: &[&[&str]] = &[&["detect", "mask"], &["class", "*", "reference"], &["calibration", "file"]];
 
 /// Whether `key` names a file that a frame's measurements depend on.
-pub fn is_resource(Key(parts): &Key) -> bool {
+fn is_resource(Key(parts): &Key) -> bool {
     let matches = |pattern: &[&str]| pattern.iter().zip(parts).all(|(wanted, part)| *wanted == "*" || wanted == part);
     RESOURCES.iter().any(|pattern| pattern.len() == parts.len() && matches(pattern))
 }

@@ -3,10 +3,11 @@
 use super::edit::Edit;
 use super::key::Key;
 use super::layer::Layer;
-use super::{ConfigError, text};
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+use super::mistake::ConfigError;
+use crate::output;
+use crate::text::file as text;
+use anyhow::ensure;
+use std::fs;
 use std::path::{Path, PathBuf};
 use toml_edit::{Decor, DocumentMut, Item, RawString, Table, TableLike};
 
@@ -19,49 +20,23 @@ pub struct Draft {
     text: String,
 }
 
-/// Starts from the file as it is now, as somebody may have changed it since it was loaded.
-pub fn draft(path: &Path, edits: &[Edit]) -> Result<Draft, ConfigError> {
-    let unreadable = |error: &dyn std::fmt::Display| ConfigError(format!("cannot edit {}: {error}", path.display()));
-    let text = text::read(path).map_err(|error| unreadable(&error))?;
-    let text = rewrite(&text, edits).map_err(|error| unreadable(&error))?;
-    Ok(Draft { path: path.to_owned(), text })
-}
-
 impl Draft {
-    pub(super) fn layer(&self) -> Result<Layer, ConfigError> {
+    /// Starts from the file as it is now, as somebody may have changed it since it was loaded.
+    pub fn new(path: &Path, edits: &[Edit]) -> Result<Self, ConfigError> {
+        let edit = || {
+            ensure!(path.metadata()?.is_file(), "it is not a regular file");
+            rewrite(&text::read(path)?, edits)
+        };
+        let text = edit().map_err(|error| ConfigError(format!("cannot edit {}: {error}", path.display())))?;
+        Ok(Self { path: path.to_owned(), text })
+    }
+
+    pub fn layer(&self) -> Result<Layer, ConfigError> {
         Layer::from_text(&self.path, self.text.clone())
     }
 
-    /// Whatever happens, the file is afterwards whole: the old or the new.
-    pub fn write(&self) -> io::Result<()> {
-        self.replace().map_err(|error| io::Error::other(format!("cannot save {}: {error}", self.path.display())))
-    }
-
-    fn replace(&self) -> io::Result<()> {
-        // A symbolic link stays one.
-        let path = self.path.canonicalize()?;
-        let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
-        let old = fs::metadata(&path)?;
-        if !old.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let bytes = text::encode_like(&fs::read(&path)?, &self.text);
-        // One fixed name, so that kills cannot litter the folder.
-        let temporary = folder.join(format!(".{}.new", name.display()));
-        let _ = fs::remove_file(&temporary);
-        let mut file = File::options().write(true).create_new(true).mode(0o600).open(&temporary)?;
-        // Only root may give a file away, and only a member may give it to a group.
-        let _ = fchown(&file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&file, None, Some(old.gid())));
-        let written = (file.set_permissions(old.permissions()))
-            .and_then(|()| file.write_all(&bytes))
-            .and_then(|()| file.sync_all())
-            .and_then(|()| fs::rename(&temporary, &path));
-        match written {
-            // The file has been replaced by now, so a folder that will not sync is no failure to save.
-            Ok(()) => drop(File::open(folder).and_then(|folder| folder.sync_all())),
-            Err(_) => drop(fs::remove_file(&temporary)),
-        }
-        written
+    pub fn write(&self) -> anyhow::Result<()> {
+        output::save(&self.path, text::styled_like(&fs::read(&self.path).unwrap_or_default(), &self.text).as_bytes())
     }
 }
 
@@ -168,7 +143,7 @@ mod tests {
     use serde_json::{Value, json};
 
     fn rewritten(text: &str, values: Value) -> String {
-        rewrite(text, &Edit::list(values.as_object().unwrap()).unwrap()).unwrap()
+        rewrite(text, &Edit::list(values.as_object().unwrap(), Path::new("")).unwrap()).unwrap()
     }
 
     #[test]

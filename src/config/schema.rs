@@ -1,8 +1,8 @@
 //! What each setting declares of itself, in the attributes beside its field: its type, its range and its kinds.
 
-use super::Config;
 use super::key::Key;
 use super::mistake::Mistake;
+use super::values::Config;
 use serde_json::Value as Schema;
 use std::sync::LazyLock;
 use toml::{Table, Value};

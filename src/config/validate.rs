@@ -1,7 +1,7 @@
 //! The rules of settings that their schema cannot state. What depends on the frames is left to the plan.
 
-use super::Config;
 use super::mistake::Mistake;
+use super::values::Config;
 use crate::backend::{ClassKind, ClassSettings, DetectSettings, Level, MAX_CLASSES, Threshold};
 use crate::calibration;
 use crate::frame::MAX_SIDE;

@@ -1,46 +1,57 @@
 //! Keeps the frames that were captured to be a class's reference.
 
-use crate::config::Live;
+use crate::config::{Layer, Layers};
 use crate::frame::Layout;
-use crate::output::png;
-use anyhow::{Context, Result};
+use crate::output::Output;
+use crate::output::picture::PictureFormat;
+use anyhow::Result;
+use mio::Token;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 
+/// So many of the newest stay, for a client that names its own on another connection.
+const SPARED: usize = 4;
+
 pub struct Backgrounds {
     folder: PathBuf,
-    /// The files that this process made.
-    made: Vec<PathBuf>,
+    /// The files that this process made, oldest first, each with the client that asked for it.
+    made: Vec<(PathBuf, Token)>,
 }
 
 impl Backgrounds {
-    /// They go in systemd's state directory, else beside the configuration file, else beside the socket.
-    pub fn new(settings: &Live, socket: &Path) -> Self {
+    /// They go in systemd's state directory, else beside `neighbour`.
+    pub fn new(neighbour: &Path) -> Self {
         let state = std::env::var_os("STATE_DIRECTORY").and_then(|folders| std::env::split_paths(&folders).next());
-        let beside = || Some(path::absolute(settings.file().unwrap_or(socket)).ok()?.parent()?.to_owned());
+        let beside = || Some(path::absolute(neighbour).ok()?.parent()?.to_owned());
         Self { folder: state.or_else(beside).unwrap_or_else(std::env::temp_dir), made: Vec::new() }
     }
 
     /// Writes the frame's values under a new name, so that what is running or saved keeps its own.
-    pub fn save(&mut self, layout: Layout, pixels: &[u8], settings: &Live) -> Result<PathBuf> {
-        self.remove_unused(settings);
-        let write = || {
-            let mut file = tempfile::Builder::new().prefix("background-").suffix(".png").tempfile_in(&self.folder)?;
-            png::write_values(&mut file, layout, pixels)?;
-            file.as_file().set_permissions(Permissions::from_mode(0o640))?;
-            file.as_file().sync_all()?;
-            anyhow::Ok(file.keep()?.1)
-        };
-        let path = write().with_context(|| format!("cannot save a background in {}", self.folder.display()))?;
-        self.made.push(path.clone());
+    pub fn save(&mut self, client: Token, layout: Layout, pixels: &[u8]) -> Result<PathBuf> {
+        let name: String = std::iter::repeat_with(fastrand::alphanumeric).take(10).collect();
+        let path = self.folder.join(format!("background-{name}.png"));
+        let output = Output::holding(&path, &PictureFormat::PNG.encode_values(layout, pixels)?)?;
+        let _ = output.file().set_permissions(Permissions::from_mode(0o640));
+        output.finish()?;
+        self.made.push((path.clone(), client));
         Ok(path)
     }
 
-    fn remove_unused(&mut self, running: &Live) {
-        let Ok(saved) = running.reloaded() else { return };
-        let used = [running.resources(), saved.resources()].concat();
-        let is_used = |made: &Path| used.iter().any(|(_, path)| path.file_name() == made.file_name());
-        self.made.retain(|made| is_used(made) || fs::remove_file(made).is_err());
+    /// A client that is still connected may yet name the last that it was given.
+    pub fn remove_unused(&mut self, running: &Layers, is_connected: impl Fn(Token) -> bool) {
+        let Ok(saved) = running.file().map(Layer::from_file).transpose().and_then(|file| running.restarted(file))
+        else {
+            return;
+        };
+        let (used, made) = ([running.inputs(), saved.inputs()].concat(), std::mem::take(&mut self.made));
+        for (index, (path, client)) in made.iter().enumerate() {
+            let later = &made[index + 1..];
+            let is_promised = later.iter().all(|(_, other)| other != client) && is_connected(*client);
+            let is_used = used.iter().any(|used| used.file_name() == path.file_name());
+            if later.len() < SPARED || is_promised || is_used || fs::remove_file(path).is_err() {
+                self.made.push((path.clone(), *client));
+            }
+        }
     }
 }

@@ -95,12 +95,12 @@ impl Supervisor {
     }
 }
 
-/// Tells systemd that `reload` is under way until it returns.
-pub fn reloading<T>(reload: impl FnOnce() -> T) -> T {
+pub fn reloading() {
     notify(&[NotifyState::Reloading, NotifyState::MonotonicUsec(crate::frame::monotonic_us().into())]);
-    let outcome = reload();
+}
+
+pub fn reloaded() {
     notify(&[NotifyState::Ready]);
-    outcome
 }
 
 fn status_line(status: &Status) -> String {

@@ -8,7 +8,7 @@ use std::path::Path;
 const SEE_LOG: &str = "read its log: `journalctl -u 'centroidd*'`";
 
 pub fn examine(socket: &Path, should_use_gpu: bool) -> Finding {
-    match Client::connect(socket).and_then(|mut client| client.status()) {
+    match Client::connect_watchfully(socket).and_then(|mut client| client.status()) {
         Ok(status) => judge(&status, should_use_gpu),
         Err(Error::Connect { source, .. }) if source.kind() == ErrorKind::PermissionDenied => {
             let remedy = "join the group that owns it (`sudo usermod -aG centroidd $USER`), then log in again";

@@ -3,7 +3,7 @@
 use super::finding::Finding;
 use crate::backend::{Backend, ComputeSettings, Transfer, cpu, cuda};
 use crate::bench::{self, Input};
-use crate::config::Config;
+use crate::config::Setup;
 use crate::frame::Stamp;
 use crate::objects::Objects;
 use crate::pipeline::Pipeline;
@@ -34,12 +34,12 @@ pub fn examine(settings: &ComputeSettings, report: &mut dyn FnMut(Finding)) {
 
 /// Says how much was found equal, or fails at the first difference.
 fn compare(settings: &ComputeSettings) -> Result<String> {
-    let mut config = Config::default();
-    (config.source.width, config.source.height) = (Some(SIZE.0), Some(SIZE.1));
-    let (mut gpu, mut cpu) = (cuda::open(settings)?, cpu::open(&config.compute)?);
+    let mut setup = Setup::default();
+    (setup.config.source.width, setup.config.source.height) = (Some(SIZE.0), Some(SIZE.1));
+    let (mut gpu, mut cpu) = (cuda::open(settings)?, cpu::open(&setup.config.compute)?);
     let (mut on_gpu, mut on_cpu) = (Objects::default(), Objects::default());
     let (mut scenes, mut objects) = (0, 0);
-    for scene in bench::built_in(&config) {
+    for scene in bench::built_in(&setup) {
         let scene = scene?;
         gpu = measure(gpu, &scene, &mut on_gpu)?;
         cpu = measure(cpu, &scene, &mut on_cpu)?;
@@ -53,10 +53,10 @@ fn compare(settings: &ComputeSettings) -> Result<String> {
 /// Fills `objects` from the scene, and hands the back end back.
 fn measure(
     backend: Box<dyn Backend>,
-    Input { image, config, .. }: &Input,
+    Input { image, setup, .. }: &Input,
     objects: &mut Objects,
 ) -> Result<Box<dyn Backend>> {
-    let mut pipeline = Pipeline::new(backend, config);
+    let mut pipeline = Pipeline::new(backend, setup);
     let (mut producer, _waiting) = pipeline.ring(1, Overload::Wait);
     let mut slot = producer.slots.take_for(image.bytes.len())?;
     slot[..image.bytes.len()].copy_from_slice(&image.bytes);

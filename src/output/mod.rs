@@ -1,3 +1,8 @@
 //! The files that commands and the daemon write.
 
-pub mod png;
+mod file;
+mod inputs;
+pub mod picture;
+
+pub use file::{Output, save};
+pub use inputs::{Inputs, WouldOverwrite};

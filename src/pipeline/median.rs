@@ -3,7 +3,7 @@
 use crate::backend::cpu::pixel_values;
 use crate::backend::{ClassSettings, Reference};
 use crate::frame::Layout;
-use crate::ring::Frame;
+use crate::ring::{Frame, Slot};
 use std::sync::Arc;
 
 /// Pixels whose medians are found together, within the fastest cache.
@@ -11,13 +11,13 @@ const BATCH: usize = 512;
 
 /// While these stay the same, so does the background.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Terms {
-    pub frames: u32,
-    pub step: u32,
+pub struct Schedule {
+    frames: u32,
+    step: u32,
     layout: Layout,
 }
 
-impl Terms {
+impl Schedule {
     pub fn new(class: &ClassSettings, layout: Layout) -> Self {
         Self {
             frames: class.median_frames.unwrap_or(ClassSettings::DEFAULT_MEDIAN_FRAMES),
@@ -25,19 +25,24 @@ impl Terms {
             layout,
         }
     }
+
+    /// How many frames it spans.
+    pub fn length(self) -> u32 {
+        (self.frames - 1) * self.step + 1
+    }
 }
 
 pub struct Median {
-    pub terms: Terms,
+    pub schedule: Schedule,
     /// Set once the last frame has been taken.
     pub learned: Option<Arc<Reference>>,
-    offered: u32,
+    pub offered: u32,
     taken: Vec<Vec<u16>>,
 }
 
 impl Median {
-    pub fn new(terms: Terms) -> Self {
-        Self { terms, learned: None, offered: 0, taken: Vec::new() }
+    pub fn new(schedule: Schedule) -> Self {
+        Self { schedule, learned: None, offered: 0, taken: Vec::new() }
     }
 
     /// Returns whether this frame completes it.
@@ -45,9 +50,11 @@ impl Median {
         if self.learned.is_some() {
             return false;
         }
-        let Terms { frames, step, layout } = self.terms;
+        let Schedule { frames, step, layout } = self.schedule;
         if self.offered.is_multiple_of(step) {
-            self.taken.push(pixel_values(layout, &frame.slot));
+            // The ring may be uncached, where one straight copy costs far less than picking out the values.
+            let copy = Slot::holding(&frame.slot[..layout.byte_len()]);
+            self.taken.push(pixel_values(layout, copy.as_ref().unwrap_or(&frame.slot)));
         }
         self.offered += 1;
         if self.taken.len() == frames as usize {

@@ -1,19 +1,21 @@
-//! The processing stage that every command shares: ring → back end → ordered objects → tracker → calibration.
+//! The processing that every command shares: ring → back end → ordered objects → the later stages.
 
+mod backgrounds;
+mod doubts;
 mod median;
 mod planner;
-mod reference;
+mod stages;
 
-use crate::backend::{Backend, Plan, PlanError, Segmenter};
-use crate::calibration::{Calibration, Mismatch};
-use crate::config::Config;
-use crate::frame::{Layout, Rect, monotonic_us};
+use crate::backend::{Backend, Demand, Plan, PlanError, Segmenter};
+use crate::calibration::Mismatch;
+use crate::config::Setup;
+use crate::frame::{Layout, monotonic_us};
 use crate::objects::Objects;
 use crate::ring::{self, Frame, Overload, Producer};
-use crate::tracker::Tracker;
 use anyhow::Result;
 use crossbeam_channel::Receiver;
-use planner::{Planner, Prepared};
+use planner::Planner;
+use stages::Stages;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -21,6 +23,9 @@ use std::sync::Arc;
 pub struct Processed {
     pub frame: Frame,
     pub plan: Arc<Plan>,
+    /// A plan that gives the same objects without the frames before: its backgrounds are what they had adapted to.
+    /// Where any adapts, it is made only on [`Demand::BACKGROUNDS`], and for a new plan on [`Demand::PIXELS`].
+    pub standalone: Option<Arc<Plan>>,
     /// When the back end started on it, on `CLOCK_MONOTONIC`.
     pub started_us: u64,
 }
@@ -30,54 +35,49 @@ pub fn is_unsuitable(error: &anyhow::Error) -> bool {
     error.is::<PlanError>() || error.is::<Mismatch>()
 }
 
-/// New settings for a running pipeline. All that can fail or take long is done in making it.
-pub struct Change {
-    config: Config,
-    prepared: Option<Prepared>,
+/// Fails unless `setup` suits frames of `layout`, and returns the reasons to doubt its results.
+/// It also does the slow part of taking on `setup`, so that [`Pipeline::apply`] costs no frame.
+pub fn check(setup: &Setup, layout: Layout) -> Result<Vec<String>> {
+    let plan = planner::from_files(setup, layout)?;
+    Ok([doubts::about(&plan), Stages::new().configure(setup, &plan)?].concat())
 }
 
-impl Change {
-    /// Checks `config` against the `layout` of the frames to come, if that is known.
-    pub fn prepare(config: &Config, layout: Option<Layout>) -> Result<Self> {
-        let prepared = layout.map(|layout| Prepared::new(config, layout)).transpose()?;
-        if let Some(layout) = layout {
-            Calibration::new(&config.calibration, config.lens.as_ref(), layout.size(), layout.bounds())?;
-        }
-        Ok(Self { config: config.clone(), prepared })
-    }
+/// What is known of a frame that the back end holds.
+struct Started {
+    plan: Arc<Plan>,
+    standalone: Option<Arc<Plan>>,
+    at_us: u64,
 }
 
 pub struct Pipeline {
     backend: Box<dyn Backend>,
-    config: Config,
-    tracker: Tracker,
-    /// The plan of the latest tracked frame.
-    tracked: Option<Arc<Plan>>,
+    setup: Setup,
     planner: Planner,
-    calibration: Calibration,
-    /// The frame size and region that `calibration` is for, unless the settings have changed since.
-    calibrated: Option<([u32; 2], Rect)>,
-    /// The plan of the latest started frame.
+    stages: Stages,
+    demand: Demand,
+    /// The plans of the latest started frame and of the latest finished one.
     started: Option<Arc<Plan>>,
-    /// The plan and starting time of each frame that the back end holds, oldest first.
-    in_flight: VecDeque<(Arc<Plan>, u64)>,
+    finished: Option<Arc<Plan>>,
+    /// Those of the finished plan, which have been logged.
+    warnings: Vec<String>,
+    /// Oldest first.
+    in_flight: VecDeque<Started>,
     /// Why a later frame could not start, kept until the frames before it are out.
     refusal: Option<anyhow::Error>,
 }
 
 impl Pipeline {
-    pub fn new(backend: Box<dyn Backend>, config: &Config) -> Self {
-        let (config, tracker, in_flight) = (config.clone(), Tracker::default(), VecDeque::new());
+    pub fn new(backend: Box<dyn Backend>, setup: &Setup) -> Self {
         Self {
             backend,
-            config,
-            tracker,
-            tracked: None,
+            setup: setup.clone(),
             planner: Planner::default(),
-            calibration: Calibration::default(),
-            calibrated: None,
+            stages: Stages::new(),
+            demand: Demand::default(),
             started: None,
-            in_flight,
+            finished: None,
+            warnings: Vec::new(),
+            in_flight: VecDeque::new(),
             refusal: None,
         }
     }
@@ -100,7 +100,9 @@ impl Pipeline {
     /// Frames that are already waiting start early, so their transfer overlaps this frame's
     /// kernels. It waits for a frame only when it holds none.
     pub fn next(&mut self, frames: &Receiver<Frame>, objects: &mut Objects) -> Result<Option<Processed>> {
-        while self.refusal.is_none() && self.in_flight.len() < self.backend.capacity() {
+        // An adapted background can be read only between frames.
+        let is_alone = self.is_watched() && self.started.as_deref().is_some_and(adapts);
+        while self.refusal.is_none() && self.in_flight.len() < if is_alone { 1 } else { self.backend.capacity() } {
             let frame = if self.in_flight.is_empty() { frames.recv().ok() } else { frames.try_recv().ok() };
             let Some(frame) = frame else { break };
             self.start(frame);
@@ -114,47 +116,35 @@ impl Pipeline {
     }
 
     /// Takes effect from the next frame. The pipeline must be idle.
-    pub fn apply(&mut self, Change { config, prepared }: Change) {
-        if config.source.input != self.config.source.input {
+    pub fn apply(&mut self, setup: Setup) {
+        if setup.config.source.input != self.setup.config.source.input {
             self.forget_scene();
         }
-        (self.config, self.calibrated) = (config, None);
-        self.planner.revise(prepared);
+        self.setup = setup;
+        self.planner.plan_anew();
     }
 
-    /// Whether to sum the channels of the frames to come even if `output.fields` does not ask for that.
-    pub fn add_sums(&mut self, adds_sums: bool) {
-        self.planner.add_sums(adds_sums);
+    /// What the frames to come must give, besides what `output.fields` asks for.
+    pub fn demand(&mut self, demand: Demand) {
+        if std::mem::replace(&mut self.demand, demand).measured() != demand.measured() {
+            self.planner.plan_anew();
+        }
     }
 
     /// From the next frame, each background starts again: from its reference, or else from a new median.
     pub fn forget_backgrounds(&mut self) {
-        self.planner.forget_backgrounds();
+        self.planner = Planner::default();
     }
 
     /// The next frame has another view, so its backgrounds and tracks start again. The pipeline must be idle.
     pub fn forget_scene(&mut self) {
-        self.tracked = None;
+        self.stages.forget_scene();
         self.forget_backgrounds();
     }
 
-    /// The plan for the next frame, with what its backgrounds have adapted to as their references.
-    /// `None` if none has adapted. The pipeline must be idle.
-    pub fn adapted_plan(&mut self) -> Result<Option<Arc<Plan>>> {
-        let Some(latest) = &self.started else { return Ok(None) };
-        // Settings that do not suit the latest frame may yet suit the next.
-        let Ok(next) = self.planner.plan_for(&self.config, latest.layout) else { return Ok(None) };
-        let (mut plan, mut has_adapted) = (Plan::clone(&next), false);
-        for class in &mut plan.classes {
-            if let Some(index) = latest.classes.iter().position(|earlier| earlier.name == class.name)
-                && let Segmenter::Background { reference, rate: 1.., .. } = &mut class.segmenter
-                && matches!(&latest.classes[index].segmenter, Segmenter::Background { reference: same, .. } if same == reference)
-                && let Some(adapted) = self.backend.adapted_background(index)?
-            {
-                (*reference, has_adapted) = (Arc::new(adapted), true);
-            }
-        }
-        Ok(has_adapted.then(|| Arc::new(plan)))
+    /// At the end of a view's frames: warns of each class that found nothing as it never learned its background.
+    pub fn warn_of_unlearned(&self) {
+        self.planner.unlearned().for_each(|warning| log::warn!("{warning}"));
     }
 
     /// Starts on a frame that the caller took from the ring while the pipeline was idle.
@@ -164,45 +154,59 @@ impl Pipeline {
 
     /// Fills `objects` from the oldest started frame, if there is one, and starts no other.
     pub fn finish(&mut self, objects: &mut Objects) -> Result<Option<Processed>> {
-        let Some((plan, started_us)) = self.in_flight.pop_front() else {
+        let Some(Started { plan, standalone, at_us }) = self.in_flight.pop_front() else {
             return self.refusal.take().map_or(Ok(None), Err);
         };
         let frame = objects.refill(plan.max_objects, |detections| self.backend.collect(detections))?;
-        self.track(&frame, &plan, objects);
-        self.calibrate(frame.layout.size(), plan.roi)?.locate(objects);
-        Ok(Some(Processed { frame, plan, started_us }))
+        if !is_same(&self.finished, &plan) {
+            let warnings = [doubts::about(&plan), self.stages.configure(&self.setup, &plan)?].concat();
+            warnings.iter().filter(|new| !self.warnings.contains(new)).for_each(|new| log::warn!("{new}"));
+            (self.finished, self.warnings) = (Some(Arc::clone(&plan)), warnings);
+        }
+        self.stages.add_to(objects, frame.stamp);
+        Ok(Some(Processed { frame, plan, standalone, started_us: at_us }))
     }
 
-    fn calibrate(&mut self, size: [u32; 2], roi: Rect) -> Result<&Calibration, Mismatch> {
-        if self.calibrated != Some((size, roi)) {
-            let calibration = Calibration::new(&self.config.calibration, self.config.lens.as_ref(), size, roi)?;
-            let logged = self.calibration.warnings();
-            calibration.warnings().iter().filter(|new| !logged.contains(new)).for_each(|new| log::warn!("{new}"));
-            (self.calibration, self.calibrated) = (calibration, Some((size, roi)));
-        }
-        Ok(&self.calibration)
-    }
-
-    fn track(&mut self, frame: &Frame, plan: &Arc<Plan>, objects: &mut Objects) {
-        let continues = self.tracked.take().is_some_and(|last| {
-            let has_same_classes = last.classes.iter().map(|c| &c.name).eq(plan.classes.iter().map(|c| &c.name));
-            has_same_classes && last.layout.size() == plan.layout.size()
-        });
-        if !continues {
-            self.tracker.forget();
-        }
-        if self.config.track.enabled {
-            self.tracker.update(&self.config.track, frame.stamp, objects);
-            self.tracked = Some(Arc::clone(plan));
-        }
+    fn is_watched(&self) -> bool {
+        self.demand.covers(Demand::PIXELS) || self.demand.covers(Demand::BACKGROUNDS)
     }
 
     fn submit(&mut self, frame: Frame) -> Result<()> {
-        let plan = self.planner.plan(&self.config, &frame)?;
+        let plan = self.planner.plan(&self.setup, self.demand, &frame)?;
+        let standalone = self.standalone(&plan)?;
         self.started = Some(Arc::clone(&plan));
-        let started_us = monotonic_us();
+        let at_us = monotonic_us();
         self.backend.submit(frame, &plan)?;
-        self.in_flight.push_back((plan, started_us));
+        self.in_flight.push_back(Started { plan, standalone, at_us });
         Ok(())
     }
+
+    fn standalone(&mut self, plan: &Arc<Plan>) -> Result<Option<Arc<Plan>>> {
+        let Some(latest) = self.started.as_ref().filter(|latest| adapts(latest) && adapts(plan)) else {
+            return Ok(Some(Arc::clone(plan)));
+        };
+        let is_due = self.demand.covers(Demand::BACKGROUNDS) || self.is_watched() && !Arc::ptr_eq(latest, plan);
+        if !is_due || !self.in_flight.is_empty() {
+            return Ok(None);
+        }
+        let mut standalone = Plan::clone(plan);
+        for class in &mut standalone.classes {
+            if let Some(index) = latest.classes.iter().position(|earlier| earlier.name == class.name)
+                && let Segmenter::Background { reference, rate: 1.., .. } = &mut class.segmenter
+                && matches!(&latest.classes[index].segmenter, Segmenter::Background { reference: same, .. } if same == reference)
+                && let Some(adapted) = self.backend.adapted_background(index)?
+            {
+                *reference = Arc::new(adapted);
+            }
+        }
+        Ok(Some(Arc::new(standalone)))
+    }
+}
+
+fn adapts(plan: &Plan) -> bool {
+    plan.classes.iter().any(|class| matches!(class.segmenter, Segmenter::Background { rate: 1.., .. }))
+}
+
+fn is_same(earlier: &Option<Arc<Plan>>, plan: &Arc<Plan>) -> bool {
+    earlier.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, plan))
 }

@@ -1,27 +1,34 @@
 //! One client's state.
 
-use super::encode::Fields;
-use super::hub::Peer;
 use super::inbox::Inbox;
+use super::ledger::Ledger;
 use super::outbox::{Outbox, Piece};
 use super::reply::{self, Because, Reply};
 use super::report::{Cursor, Newest};
 use super::subscriber::{MAX_QUEUED_BYTES, Subscriber, Terms};
+use crate::backend::Demand;
 use crate::frame::monotonic_us;
-use centroidd_client::{ErrorCode, Failure, SourceEvent, SourceState};
+use centroidd_client::{Encoding, ErrorCode, Failure, SourceEvent, SourceState};
 use mio::event::Event;
 use mio::net::UnixStream;
 use mio::{Interest, Registry, Token};
 use serde_json::Value;
 use std::io;
 
+/// Who is at the other end of a connection, on the kernel's word.
+#[derive(Clone, Copy, Debug)]
+pub struct Peer {
+    pub uid: u32,
+    pub gid: u32,
+}
+
 /// What the request in hand is waiting for. Later requests wait their turn, so replies keep their order.
 pub enum Awaited {
     Frame {
-        fields: Option<Fields>,
+        fields: Option<Demand>,
         deadline_us: u64,
     },
-    /// The answer to a job, after which the subscription starts if there is one.
+    /// The answer to a call, after which the subscription starts if there is one.
     Answer(Option<Terms>),
 }
 
@@ -34,26 +41,26 @@ pub struct Connection {
     /// Of the request in hand.
     pub id: Option<Value>,
     pub awaited: Option<Awaited>,
-    /// It has polled for the channels' sums, and will likely do so again.
-    pub polls_sums: bool,
+    /// The fields that it has polled for, and will likely poll for again.
+    polled_fields: Demand,
     /// Frames in replies are counted apart from the subscription's.
     polled: Cursor,
     watches_writes: bool,
 }
 
 impl Connection {
-    pub fn new(mut socket: UnixStream, token: Token, registry: &Registry) -> io::Result<Self> {
+    pub fn new(mut socket: UnixStream, token: Token, registry: &Registry, ledger: Ledger) -> io::Result<Self> {
         let credentials = rustix::net::sockopt::socket_peercred(&socket)?;
         registry.register(&mut socket, token, Interest::READABLE)?;
         Ok(Self {
             token,
             peer: Peer { uid: credentials.uid.as_raw(), gid: credentials.gid.as_raw() },
             inbox: Inbox::default(),
-            outbox: Outbox::new(socket),
+            outbox: Outbox::new(socket, ledger),
             subscriber: None,
             id: None,
             awaited: None,
-            polls_sums: false,
+            polled_fields: Demand::default(),
             polled: Cursor::default(),
             watches_writes: false,
         })
@@ -73,18 +80,22 @@ impl Connection {
         reply::send(&mut self.outbox, self.id.take().as_ref(), outcome);
     }
 
-    pub fn await_frame(&mut self, fields: Option<Fields>, timeout_ms: u64) {
-        self.polls_sums |= fields.is_some_and(Fields::needs_sums);
+    pub fn await_frame(&mut self, fields: Option<Demand>, timeout_ms: u64) {
+        self.polled_fields = self.polled_fields | fields.unwrap_or_default();
         let deadline_us = monotonic_us().saturating_add(timeout_ms.saturating_mul(1000));
         self.awaited = Some(Awaited::Frame { fields, deadline_us });
     }
 
-    pub fn reply_with_frame(&mut self, newest: &mut Newest, fields: Option<Fields>) {
+    pub fn reply_with_frame(&mut self, newest: &mut Newest, fields: Option<Demand>) {
         self.awaited = None;
         let mut head = reply::opening(self.id.take().as_ref(), true);
         head.extend_from_slice(b",\"frame\":");
         self.polled.advance(&newest.report, &mut head);
-        self.outbox.send([Piece::Own(&head), Piece::Shared(newest.body(fields, None)), Piece::Own(b"}\n")]);
+        self.outbox.send([
+            Piece::Own(&head),
+            Piece::Shared(&newest.body(fields, None, Encoding::Json).line),
+            Piece::Own(b"}\n"),
+        ]);
     }
 
     pub fn subscribe(&mut self, terms: Terms, source: &SourceEvent) {
@@ -104,6 +115,11 @@ impl Connection {
             self.reply_with_frame(newest, fields);
         }
         self.subscriber.as_mut().map_or(0, |subscriber| subscriber.offer(newest, &mut self.outbox))
+    }
+
+    /// What the frames to come must give for it.
+    pub fn demand(&self, newest: Option<&Newest>) -> Demand {
+        self.subscriber.as_ref().map_or(Demand::default(), |it| it.demand(newest, &self.outbox)) | self.polled_fields
     }
 
     /// Does whatever has become possible or due, short of taking requests.

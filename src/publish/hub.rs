@@ -1,10 +1,12 @@
 //! The clients, and what they are told about the pipeline.
 
-use super::connection::{Awaited, Connection};
+use super::connection::{Awaited, Connection, Peer};
+use super::ledger::{Bytes, Ledger};
 use super::outbox::Outbox;
 use super::reply::{self, Because, Reply};
 use super::report::{Newest, Report, Revision};
-use super::stats::{Intake, Timeline};
+use super::stats::{SharedIntake, Timeline};
+use crate::backend::Demand;
 use crate::frame::monotonic_us;
 use crate::objects::Objects;
 use centroidd_client::{ErrorCode, Failure, Hello, PROTOCOL, Request, SourceEvent, SourceState, Status};
@@ -12,38 +14,38 @@ use crossbeam_channel::Sender;
 use mio::net::UnixStream;
 use mio::{Registry, Token};
 use rustix::process::{Resource, getrlimit};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::net::Shutdown;
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 const MAX_CLIENTS: u64 = 256;
 /// Descriptors that clients may not use up: the camera, the GPU and saving need some.
 const RESERVED_DESCRIPTORS: u64 = 64;
+/// The most that clients' queues may hold, besides that of the one that is reading best.
+const MAX_STUCK_BYTES: usize = 192 << 20;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The back end, as clients are told it.
-pub struct Identity {
-    pub backend: &'static str,
+pub struct BackendLabel {
+    pub name: &'static str,
     pub device: String,
 }
 
-/// Who is at the other end of a connection, on the kernel's word.
-#[derive(Clone, Copy, Debug)]
-pub struct Peer {
-    pub uid: u32,
-    pub gid: u32,
-}
-
 /// A request that may take a while or needs permission. It is answered off the poll loop.
-pub struct Job {
+pub struct Call {
     pub client: Token,
     pub peer: Peer,
     pub request: Request,
+    /// Why a member of the request is not understood, if one is not.
+    pub unknown_member: Option<String>,
 }
 
 /// What other threads have for the clients. One queue carries them all, so their order holds.
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation for each frame")]
 pub(super) enum Notice {
     Frame(Report),
+    /// Of the frame before.
+    Pixels(Bytes),
     Source(SourceEvent),
     Revised(Arc<Revision>),
     Answer(Token, Result<Reply, Failure>),
@@ -57,19 +59,20 @@ pub(super) struct Hub {
     pub is_newest_current: bool,
     pub source: SourceEvent,
     pub revision: Arc<Revision>,
-    pub jobs: Sender<Job>,
+    pub calls: Sender<Call>,
     registry: Registry,
-    identity: Identity,
-    intake: Arc<Mutex<Intake>>,
+    backend: BackendLabel,
+    intake: SharedIntake,
     run: String,
     started_us: u64,
     max_clients: usize,
     timeline: Timeline,
     skipped: u64,
+    ledger: Ledger,
 }
 
 impl Hub {
-    pub fn new(registry: Registry, identity: Identity, intake: Arc<Mutex<Intake>>, jobs: Sender<Job>) -> Self {
+    pub fn new(registry: Registry, backend: BackendLabel, intake: SharedIntake, calls: Sender<Call>) -> Self {
         let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
         Self {
             clients: Vec::new(),
@@ -77,15 +80,16 @@ impl Hub {
             is_newest_current: false,
             source: SourceEvent::default(),
             revision: Arc::default(),
-            jobs,
+            calls,
             registry,
-            identity,
+            backend,
             intake,
             run: format!("{:016x}", fastrand::u64(..) ^ u64::from(std::process::id())),
             started_us: monotonic_us(),
             max_clients: (descriptors - RESERVED_DESCRIPTORS.min(descriptors / 2)).min(MAX_CLIENTS) as usize,
             timeline: Timeline::new(),
             skipped: 0,
+            ledger: Ledger::default(),
         }
     }
 
@@ -93,9 +97,13 @@ impl Hub {
     pub fn admit(&mut self, socket: UnixStream, token: Token) {
         if self.clients.len() >= self.max_clients {
             let message = format!("the daemon already has its limit of {} clients", self.max_clients);
-            return reply::send(&mut Outbox::new(socket), None, Err(ErrorCode::Busy.because(message)));
+            return reply::send(
+                &mut Outbox::new(socket, self.ledger.clone()),
+                None,
+                Err(ErrorCode::Busy.because(message)),
+            );
         }
-        match Connection::new(socket, token, &self.registry) {
+        match Connection::new(socket, token, &self.registry, self.ledger.clone()) {
             Ok(mut client) => {
                 Reply::of(&self.hello()).send_as("hello", &mut client.outbox);
                 self.clients.push(client);
@@ -114,6 +122,7 @@ impl Hub {
         let mut freed = None;
         match notice {
             Notice::Frame(report) => freed = self.deliver_frame(report),
+            Notice::Pixels(pixels) => self.deliver_pixels(pixels),
             Notice::Source(event) => {
                 for client in &mut self.clients {
                     if let Some(subscriber) = &mut client.subscriber {
@@ -132,6 +141,7 @@ impl Hub {
                 }
             }
         }
+        self.shed_stuck_clients();
         self.clients.iter_mut().for_each(|client| client.update_interest(&self.registry));
         freed
     }
@@ -150,6 +160,30 @@ impl Hub {
         freed
     }
 
+    fn deliver_pixels(&mut self, pixels: Bytes) {
+        let Some(newest) = &mut self.newest else { return };
+        newest.pixels = Some(pixels);
+        for client in &mut self.clients {
+            let subscriber = client.subscriber.as_mut().filter(|subscriber| subscriber.takes_images());
+            self.skipped += subscriber.map_or(0, |subscriber| subscriber.offer(newest, &mut client.outbox));
+        }
+    }
+
+    /// Skipping frames bounds each queue, but not how many queues there are. The longest stuck go first.
+    fn shed_stuck_clients(&mut self) {
+        if self.ledger.total() <= MAX_STUCK_BYTES {
+            return;
+        }
+        let mut stuck: Vec<_> = self.clients.iter_mut().map(|it| &mut it.outbox).filter(|it| !it.is_empty()).collect();
+        stuck.sort_by_key(|outbox| outbox.stuck_since_us);
+        let limit = MAX_STUCK_BYTES + stuck.pop().map_or(0, |best| best.footprint());
+        for outbox in stuck.into_iter().take_while(|_| self.ledger.total() > limit) {
+            log::warn!("hanging up on a client that does not read, as clients' queues have reached their total limit");
+            outbox.abandon();
+            let _ = outbox.socket.shutdown(Shutdown::Both);
+        }
+    }
+
     /// Gives one client its turn.
     pub fn serve(&mut self, index: usize, now_us: u64) {
         self.clients[index].tend(self.newest.as_mut(), &self.source, now_us);
@@ -161,27 +195,24 @@ impl Hub {
         self.clients.iter().filter(|client| client.subscriber.is_some()).count()
     }
 
-    pub fn wants_sums(&self) -> bool {
-        self.clients
-            .iter()
-            .any(|client| client.polls_sums || client.subscriber.as_ref().is_some_and(|it| it.wants_sums()))
-    }
-
-    pub fn wants_pixels(&self) -> bool {
-        let wants = |client: &Connection| client.subscriber.as_ref().is_some_and(|it| it.wants_pixels(&client.outbox));
-        self.clients.iter().any(wants)
+    /// What the frames to come must give, and from which capture time on their pixels are wanted.
+    pub fn demand(&self) -> (Demand, u64) {
+        let demand =
+            self.clients.iter().fold(Demand::default(), |all, client| all | client.demand(self.newest.as_ref()));
+        let due = self.clients.iter().filter_map(|client| client.subscriber.as_ref()?.pixels_due_us(&client.outbox));
+        (demand, due.min().unwrap_or(u64::MAX))
     }
 
     pub fn status(&self) -> Status {
-        let intake = self.intake.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let intake = self.intake.lock().clone();
         let report = self.newest.as_ref().map(|newest| &newest.report);
         let flowing = self.source.state == SourceState::Streaming;
         let mut status = Status::default();
         status.version = VERSION.to_owned();
         status.uptime_s = (monotonic_us() - self.started_us) as f64 / 1e6;
-        status.rev = self.revision.number;
-        status.backend = self.identity.backend.to_owned();
-        status.device = self.identity.device.clone();
+        status.rev = self.revision.event.rev;
+        status.backend = self.backend.name.to_owned();
+        status.device = self.backend.device.clone();
         status.source.state = self.source.state;
         status.source.reason = self.source.reason.clone();
         status.source.name = intake.name;
@@ -206,7 +237,7 @@ impl Hub {
         let mut hello = Hello::default();
         hello.protocol = PROTOCOL;
         hello.version = VERSION.to_owned();
-        hello.backend = self.identity.backend.to_owned();
+        hello.backend = self.backend.name.to_owned();
         hello.run = self.run.clone();
         hello.epoch_us = unix_us - monotonic_us() as i64;
         hello

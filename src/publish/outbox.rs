@@ -1,14 +1,13 @@
 //! Writes to a client without ever waiting for it.
 
-use super::Bytes;
+use super::ledger::{Bytes, CHUNK_OVERHEAD, Ledger};
+use crate::frame::monotonic_us;
 use mio::net::UnixStream;
 use rustix::ioctl::{Getter, Opcode, ioctl};
 use std::collections::VecDeque;
 use std::io::{ErrorKind, IoSlice, Write};
 use std::sync::Arc;
 
-/// Roughly what a queued chunk takes besides its bytes.
-const CHUNK_OVERHEAD: usize = 96;
 const CHUNKS_PER_WRITE: usize = 64;
 
 /// Part of a message.
@@ -33,14 +32,25 @@ pub struct Outbox {
     /// What the kernel would not take yet, each chunk with how much of it has gone.
     queue: VecDeque<(Bytes, usize)>,
     queued_bytes: usize,
+    pub ledger: Ledger,
+    /// Since when the queue has not moved, while it holds anything.
+    pub stuck_since_us: u64,
     /// The socket was full at the last write.
     blocked: bool,
     broken: bool,
 }
 
 impl Outbox {
-    pub fn new(socket: UnixStream) -> Self {
-        Self { socket, queue: VecDeque::new(), queued_bytes: 0, blocked: false, broken: false }
+    pub fn new(socket: UnixStream, ledger: Ledger) -> Self {
+        Self {
+            socket,
+            queue: VecDeque::new(),
+            queued_bytes: 0,
+            ledger,
+            stuck_since_us: 0,
+            blocked: false,
+            broken: false,
+        }
     }
 
     /// Writes what fits, in one system call, and queues the rest.
@@ -54,6 +64,10 @@ impl Outbox {
                     Piece::Own(bytes) => Arc::new(bytes.to_vec()),
                     Piece::Shared(bytes) => Arc::clone(bytes),
                 };
+                if self.is_empty() {
+                    self.stuck_since_us = monotonic_us();
+                }
+                self.ledger.hold(&bytes);
                 self.queue.push_back((bytes, written));
                 self.queued_bytes += length - written;
             }
@@ -69,10 +83,13 @@ impl Outbox {
         let queue = std::mem::take(&mut self.queue);
         let chunks = queue.iter().take(CHUNKS_PER_WRITE).map(|(bytes, sent)| IoSlice::new(&bytes[*sent..]));
         let mut written = self.write(&chunks.collect::<Vec<_>>());
-        if self.broken {
-            return;
-        }
         self.queue = queue;
+        if self.broken {
+            return self.abandon();
+        }
+        if written > 0 {
+            self.stuck_since_us = monotonic_us();
+        }
         self.queued_bytes -= written;
         while let Some((bytes, sent)) = self.queue.front_mut() {
             let left = bytes.len() - *sent;
@@ -81,6 +98,7 @@ impl Outbox {
                 break;
             }
             written -= left;
+            self.ledger.release(bytes);
             self.queue.pop_front();
         }
     }
@@ -104,7 +122,8 @@ impl Outbox {
 
     /// Discards what is queued, and all that is sent from now on.
     pub fn abandon(&mut self) {
-        (self.queue, self.queued_bytes, self.broken) = (VecDeque::new(), 0, true);
+        std::mem::take(&mut self.queue).iter().for_each(|(bytes, _)| self.ledger.release(bytes));
+        (self.queued_bytes, self.broken) = (0, true);
     }
 
     pub fn is_broken(&self) -> bool {
@@ -138,6 +157,12 @@ impl Outbox {
     }
 }
 
+impl Drop for Outbox {
+    fn drop(&mut self) {
+        self.abandon();
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -146,20 +171,20 @@ mod tests {
     #[test]
     fn bytes_arrive_whole_and_in_order_however_little_fits() {
         let (ours, mut theirs) = UnixStream::pair().unwrap();
-        let mut outbox = Outbox::new(ours);
+        let mut outbox = Outbox::new(ours, Ledger::default());
         let body: Bytes = Arc::new((0..100_003u32).map(|index| (index % 251) as u8).collect());
         let (mut expected, mut received) = (Vec::<u8>::new(), Vec::<u8>::new());
         for head in 0..40 {
             outbox.send([Piece::Own(&[head; 7]), Piece::Shared(&body), Piece::Own(b"")]);
             expected.extend([head; 7].iter().chain(body.iter()));
         }
-        assert!(outbox.footprint() > 0);
+        assert!(outbox.footprint() > 30 * body.len() && outbox.ledger.total() < 2 * body.len());
         while !outbox.is_all_read() {
             let _ = (&mut theirs).take(30_011).read_to_end(&mut received);
             outbox.mark_writable();
             outbox.flush();
         }
         assert!(received == expected);
-        assert_eq!(outbox.footprint(), 0);
+        assert_eq!((outbox.footprint(), outbox.ledger.total()), (0, 0));
     }
 }

@@ -1,11 +1,12 @@
 //! Writes replies and events.
 
-use super::Bytes;
-use super::encode::{integer, member};
+use super::ledger::Bytes;
 use super::outbox::{Outbox, Piece};
+use crate::fields::json::{integer, member};
 use centroidd_client::{ErrorCode, Failure};
 use serde::Serialize;
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 /// Words a refusal.
@@ -21,7 +22,7 @@ impl Because for ErrorCode {
 }
 
 /// What a successful reply holds besides `type`, `id` and `ok`.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Reply {
     members: Vec<u8>,
     attached: Vec<Bytes>,
@@ -30,17 +31,21 @@ pub struct Reply {
 impl Reply {
     /// With each field of `record` as a member.
     pub fn of(record: &impl Serialize) -> Self {
-        let object = json(record);
-        Self { members: [b",", &object[1..object.len() - 1]].concat(), attached: Vec::new() }
+        let mut object = Vec::new();
+        member(&mut object, b"", record);
+        object.pop();
+        object[0] = b',';
+        Self { members: object, attached: Vec::new() }
     }
 
-    pub fn with(self, key: &str, value: &impl Serialize) -> Self {
-        self.with_json(key, &json(value))
+    /// With `value` as its only member.
+    pub fn named(key: &str, value: &impl Serialize) -> Self {
+        Self::of(&BTreeMap::from([(key, value)]))
     }
 
-    pub fn with_json(mut self, key: &str, value: &[u8]) -> Self {
-        self.members.extend([b",\"", key.as_bytes(), b"\":", value].concat());
-        self
+    #[cfg(test)]
+    pub fn to_value(&self) -> Value {
+        serde_json::from_slice(&[b"{\"ok\":true", &self.members[..], b"}"].concat()).unwrap()
     }
 
     /// Adds to the bytes that follow the line.
@@ -67,17 +72,11 @@ impl Reply {
 
 pub(super) fn send(outbox: &mut Outbox, id: Option<&Value>, outcome: Result<Reply, Failure>) {
     let opening = opening(id, outcome.is_ok());
-    outcome.unwrap_or_else(|failure| Reply::default().with("error", &failure)).send_after(opening, outbox);
+    outcome.unwrap_or_else(|failure| Reply::named("error", &failure)).send_after(opening, outbox);
 }
 
 /// The start of a reply, up to the value of `ok`.
 pub(super) fn opening(id: Option<&Value>, ok: bool) -> Vec<u8> {
     let id = id.map(|id| format!(",\"id\":{id}")).unwrap_or_default();
     format!("{{\"type\":\"reply\"{id},\"ok\":{ok}").into_bytes()
-}
-
-fn json(value: &impl Serialize) -> Vec<u8> {
-    let mut out = Vec::new();
-    member(&mut out, b"", value);
-    out
 }

@@ -1,15 +1,20 @@
 //! The poll loop, and the handle through which other threads reach it.
 
 use super::connection::Connection;
-use super::hub::{Hub, Identity, Job, Notice};
-use super::{Intake, Listener, Reply, Report, Revision};
+use super::hub::{BackendLabel, Call, Hub, Notice};
+use super::ledger::Bytes;
+use super::listener::Listener;
+use super::reply::Reply;
+use super::report::{Report, Revision};
+use super::stats::SharedIntake;
+use crate::backend::Demand;
 use crate::frame::monotonic_us;
 use crate::objects::Objects;
 use centroidd_client::{Failure, SourceEvent, Status};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use mio::{Events, Interest, Poll, Token, Waker};
 use std::io::{self, ErrorKind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -27,9 +32,10 @@ struct Shared {
     hub: Mutex<Hub>,
     waker: Waker,
     spare_objects: (Sender<Objects>, Receiver<Objects>),
-    wants_pixels: AtomicBool,
-    wants_sums: AtomicBool,
-    intake: Arc<Mutex<Intake>>,
+    /// What [`Hub::demand`] last gave.
+    demand: AtomicU32,
+    pixels_due_us: AtomicU64,
+    intake: SharedIntake,
 }
 
 impl Shared {
@@ -41,11 +47,14 @@ impl Shared {
         if let Some(objects) = hub.deliver(notice) {
             let _ = self.spare_objects.0.try_send(objects);
         }
+        // It may have granted a subscription, which the very next frame must suit.
+        self.note_demand(hub);
     }
 
-    fn note_wants(&self, hub: &Hub) {
-        self.wants_pixels.store(hub.wants_pixels(), Relaxed);
-        self.wants_sums.store(hub.wants_sums(), Relaxed);
+    fn note_demand(&self, hub: &Hub) {
+        let (demand, pixels_due_us) = hub.demand();
+        self.demand.store(demand.0, Relaxed);
+        self.pixels_due_us.store(pixels_due_us, Relaxed);
     }
 }
 
@@ -70,25 +79,25 @@ enum Backlog {
 }
 
 impl Server {
-    /// Also returns the jobs, each of which must be given to [`Publisher::answer`].
-    pub fn new(mut listener: Listener, identity: Identity) -> io::Result<(Self, Publisher, Receiver<Job>)> {
+    /// Also returns the calls, each of which must be given to [`Publisher::answer`].
+    pub fn new(mut listener: Listener, backend: BackendLabel) -> io::Result<(Self, Publisher, Receiver<Call>)> {
         let poll = Poll::new()?;
         poll.registry().register(&mut listener.socket, LISTENER, Interest::READABLE)?;
-        // A client has at most one job at a time, which bounds them.
-        let ((job_sender, jobs), (notice_sender, notices)) = (unbounded(), bounded(MAX_NOTICES));
-        let intake = Arc::<Mutex<Intake>>::default();
+        // A client has at most one call at a time, which bounds them.
+        let ((call_sender, calls), (notice_sender, notices)) = (unbounded(), bounded(MAX_NOTICES));
+        let intake = SharedIntake::default();
         let shared = Arc::new(Shared {
-            hub: Mutex::new(Hub::new(poll.registry().try_clone()?, identity, Arc::clone(&intake), job_sender)),
+            hub: Mutex::new(Hub::new(poll.registry().try_clone()?, backend, intake.clone(), call_sender)),
             waker: Waker::new(poll.registry(), WAKER)?,
             spare_objects: bounded(MAX_NOTICES + 2),
-            wants_pixels: AtomicBool::new(false),
-            wants_sums: AtomicBool::new(false),
+            demand: AtomicU32::new(0),
+            pixels_due_us: AtomicU64::new(u64::MAX),
             intake,
         });
         let publisher = Publisher { shared: Arc::clone(&shared), notices: notice_sender };
         let events = Events::with_capacity(256);
         let server = Self { listener, poll, events, shared, notices, last_token: WAKER, backlog: Backlog::Waiting };
-        Ok((server, publisher, jobs))
+        Ok((server, publisher, calls))
     }
 
     /// Waits for something to do, for at most `patience` or until a signal comes, and does it.
@@ -116,7 +125,7 @@ impl Server {
         }
         hub.clients.retain(|client| !client.is_finished());
         self.accept(&mut hub);
-        shared.note_wants(&hub);
+        shared.note_demand(&hub);
         Ok(())
     }
 
@@ -127,8 +136,6 @@ impl Server {
     fn deliver_notices(&self, hub: &mut Hub) {
         for notice in self.notices.try_iter().take(MAX_NOTICES) {
             self.shared.deliver(hub, notice);
-            // It may have granted a subscription, which the very next frame must suit.
-            self.shared.note_wants(hub);
         }
     }
 
@@ -183,20 +190,19 @@ impl Publisher {
         self.shared.spare_objects.1.try_recv().unwrap_or_default()
     }
 
-    /// Whether a subscriber would take the next frame's pixels.
-    pub fn wants_pixels(&self) -> bool {
-        self.shared.wants_pixels.load(Relaxed)
+    /// What clients need of the frames to come.
+    pub fn demand(&self) -> Demand {
+        Demand(self.shared.demand.load(Relaxed))
     }
 
-    /// Whether a client has asked for the channels' sums.
-    pub fn wants_sums(&self) -> bool {
-        self.shared.wants_sums.load(Relaxed)
+    /// Whether a subscriber would take the pixels of a frame captured at `t_us`.
+    pub fn wants_pixels(&self, t_us: u64) -> bool {
+        t_us >= self.shared.pixels_due_us.load(Relaxed)
     }
 
     /// A light frame is written from this thread if the loop is idle, which saves waking it.
     pub fn frame(&self, report: Report) {
         if report.objects.iter().len() <= MAX_DIRECT_OBJECTS
-            && report.pixels.is_none()
             && let Ok(mut hub) = self.shared.hub.try_lock()
             && self.notices.is_empty()
             && hub.subscribers() <= MAX_DIRECT_SUBSCRIBERS
@@ -211,6 +217,11 @@ impl Publisher {
         }
     }
 
+    /// Of the frame before, if that said they would follow.
+    pub fn pixels(&self, pixels: Bytes) {
+        self.post(Notice::Pixels(pixels));
+    }
+
     pub fn source(&self, event: SourceEvent) {
         self.post(Notice::Source(event));
     }
@@ -219,12 +230,16 @@ impl Publisher {
         self.post(Notice::Revised(revision));
     }
 
-    pub fn answer(&self, job: &Job, outcome: Result<Reply, Failure>) {
-        self.post(Notice::Answer(job.client, outcome));
+    pub fn answer(&self, client: Token, outcome: Result<Reply, Failure>) {
+        self.post(Notice::Answer(client, outcome));
     }
 
-    pub fn intake(&self) -> MutexGuard<'_, Intake> {
-        self.shared.intake.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn is_connected(&self, client: Token) -> bool {
+        self.shared.hub().client(client).is_some()
+    }
+
+    pub fn intake(&self) -> SharedIntake {
+        self.shared.intake.clone()
     }
 
     /// Ends the loop's present wait.
@@ -247,8 +262,8 @@ mod tests {
     #[test]
     fn a_publisher_that_outlasts_the_server_keeps_no_client_and_never_waits() {
         let (folder, patience) = (tempfile::tempdir().unwrap(), Duration::from_secs(60));
-        let (path, identity) = (folder.path().join("s"), Identity { backend: "cpu", device: String::new() });
-        let (mut server, publisher, _jobs) = Server::new(Listener::bind(&path).unwrap(), identity).unwrap();
+        let (path, backend) = (folder.path().join("s"), BackendLabel { name: "cpu", device: String::new() });
+        let (mut server, publisher, _calls) = Server::new(Listener::bind(&path).unwrap(), backend).unwrap();
         let (mut client, mut heard) = (UnixStream::connect(&path).unwrap(), String::new());
         server.turn(Duration::ZERO).unwrap();
         drop(server);

@@ -3,6 +3,7 @@
 use super::report::Report;
 use centroidd_client::{Drops, Latency, Percentiles};
 use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// How many frames the percentiles cover.
 const WINDOW: usize = 2048;
@@ -21,6 +22,15 @@ pub struct Intake {
     pub is_stalled: bool,
     pub captured: u64,
     pub dropped: Drops,
+}
+
+#[derive(Clone, Default)]
+pub struct SharedIntake(Arc<Mutex<Intake>>);
+
+impl SharedIntake {
+    pub fn lock(&self) -> MutexGuard<'_, Intake> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// When each of the recent frames was captured, started, finished and published.

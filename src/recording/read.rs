@@ -1,67 +1,23 @@
 //! Reads a recording from start to end, without its index.
 
-use super::{CONFIG_TOPIC, FORMAT_VERSION, FRAME_TOPIC, IMAGE_TOPIC, METADATA, VERSION_KEY};
+use super::format::{CONFIG_TOPIC, FORMAT_VERSION, FRAME_TOPIC, IMAGE_TOPIC, METADATA, VERSION_KEY};
+use super::recorded::Recorded;
 use crate::frame::Layout;
 use crate::ring::{Slot, Slots};
 use anyhow::{Context, Result, bail, ensure};
-use centroidd_client::{ConfigEvent, ImageLayout, Packet};
+use centroidd_client::ImageLayout;
 use mcap::McapError;
 use mcap::records::{Record, op};
 use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use std::collections::HashMap;
-use std::io::{Read, Write};
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
-use tempfile::TempPath;
+use std::io::Read;
+use std::sync::Arc;
 
 /// Memory grows only as bytes really come, whatever length a damaged record claims.
 const MAX_READ_BYTES: usize = 1 << 20;
 /// Room for the largest frame.
 const MAX_RECORD_BYTES: usize = 1 << 30;
-
-/// The settings with which some frames were recorded.
-pub struct Recorded {
-    pub config: Map<String, Value>,
-    /// By key: the file's name and contents.
-    files: HashMap<String, (String, Arc<[u8]>)>,
-    unpacked: Mutex<HashMap<String, TempPath>>,
-}
-
-/// Settings are the same only if they came from the same record.
-impl PartialEq for Recorded {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
-}
-
-impl Recorded {
-    /// The settings of a `config` event, straight from the daemon.
-    pub fn announced(event: &Packet) -> Result<Self> {
-        let ConfigEvent { config, files, .. } = event.parse()?;
-        let mut rest = &event.attached[..];
-        let files = files.into_iter().map(|file| {
-            let bytes = rest.split_off(..file.bytes).context("the daemon sent less of a file than it announced")?;
-            Ok((file.key, (file.name, bytes.into())))
-        });
-        let (config, files) = (serde_json::from_value(config)?, files.collect::<Result<_>>()?);
-        Ok(Self { config, files, unpacked: Mutex::default() })
-    }
-
-    /// The path of a temporary copy of the file that `key` named. It lasts as long as `self`.
-    pub fn unpack(&self, key: &str) -> Result<String> {
-        let mut unpacked = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
-        if !unpacked.contains_key(key) {
-            let (name, bytes) = self.files.get(key).context("the file was not recorded")?;
-            let suffix = format!("-{}", Path::new(name).file_name().unwrap_or_default().display());
-            let mut file = tempfile::Builder::new().prefix("centroidd-").suffix(&suffix).tempfile()?;
-            file.write_all(bytes)?;
-            unpacked.insert(key.to_owned(), file.into_temp_path());
-        }
-        Ok(unpacked[key].to_str().context("the temporary folder's name is not valid UTF-8")?.to_owned())
-    }
-}
 
 pub struct RecordedFrame {
     pub slot: Slot,
@@ -143,7 +99,10 @@ impl Contents {
             Record::Message { header, data } => {
                 ensure!(self.is_ours, "it is an MCAP file, but not one made by `centroidd record`");
                 match self.topics.get(&header.channel_id).map(String::as_str) {
-                    Some(CONFIG_TOPIC) => self.revise(&data).context("its settings are damaged")?,
+                    Some(CONFIG_TOPIC) => {
+                        let read = || Recorded::new(serde_json::from_slice(&data)?, &self.attachments);
+                        self.settings = Some(Arc::new(read().context("its settings are damaged")?));
+                    }
                     Some(FRAME_TOPIC) => {
                         self.announced = Some(serde_json::from_slice(&data).context("a frame is damaged")?)
                     }
@@ -154,17 +113,6 @@ impl Contents {
             _ => {}
         }
         Ok(None)
-    }
-
-    fn revise(&mut self, line: &[u8]) -> Result<()> {
-        let ConfigEvent { config, files, .. } = serde_json::from_slice(line)?;
-        let files = files.into_iter().filter_map(|file| {
-            let bytes = Arc::clone(self.attachments.get(&file.key)?);
-            Some((file.key, (file.name, bytes)))
-        });
-        let (config, files) = (serde_json::from_value(config)?, files.collect());
-        self.settings = Some(Arc::new(Recorded { config, files, unpacked: Mutex::default() }));
-        Ok(())
     }
 
     fn image(&mut self, bytes: &[u8], slots: &mut Slots) -> Result<RecordedFrame> {

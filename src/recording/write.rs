@@ -1,13 +1,13 @@
 //! Saves what an image subscriber receives.
 
-use super::{CONFIG_TOPIC, FORMAT_VERSION, FRAME_TOPIC, IMAGE_TOPIC, METADATA, VERSION_KEY};
-use anyhow::{Context, Result};
-use centroidd_client::{ConfigEvent, Hello, Packet};
+use super::format::{self, CONFIG_TOPIC, FORMAT_VERSION, FRAME_TOPIC, IMAGE_TOPIC, METADATA, VERSION_KEY};
+use anyhow::Result;
+use centroidd_client::{Hello, Packet};
 use mcap::records::{MessageHeader, Metadata};
 use mcap::{Attachment, WriteOptions};
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{BufWriter, Write};
 
 pub struct Writer {
     mcap: mcap::Writer<BufWriter<File>>,
@@ -57,22 +57,15 @@ impl Writer {
 
     pub fn finish(mut self) -> Result<()> {
         self.mcap.finish()?;
-        let file = self.mcap.into_inner().into_inner().map_err(|error| error.into_error())?;
-        // A pipe cannot be synced.
-        if file.metadata()?.is_file() {
-            file.sync_all()?;
-        }
-        Ok(())
+        Ok(self.mcap.into_inner().flush()?)
     }
 
     fn attach_files(&mut self, config: &Packet, log_time: u64) -> Result<()> {
-        let mut rest = &config.attached[..];
-        for file in config.parse::<ConfigEvent>()?.files {
-            let data = rest.split_off(..file.bytes).context("the daemon sent less of a file than it announced")?;
-            if self.attached.get(&file.key).is_none_or(|last| last != data) {
-                let (name, media_type) = (file.key.clone(), "application/octet-stream".to_owned());
+        for (key, data) in format::attachments(&config.parse()?, &config.attached)? {
+            if self.attached.get(&key).is_none_or(|last| last != data) {
+                let (name, media_type) = (key.clone(), "application/octet-stream".to_owned());
                 self.mcap.attach(&Attachment { log_time, create_time: 0, name, media_type, data: data.into() })?;
-                self.attached.insert(file.key, data.to_vec());
+                self.attached.insert(key, data.to_vec());
             }
         }
         Ok(())

@@ -82,7 +82,7 @@ impl SourceSettings {
 }
 
 /// The settings that say what a file's samples mean. A mask or reference must be read again when they change.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 pub struct Reading {
     pub bits: Option<u8>,
     pub bit_shift: Option<u8>,

@@ -45,20 +45,10 @@ fn read_up_to(path: &Path, mebibytes: u64, language: &str) -> io::Result<String>
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// `text` with the encoding, byte-order mark and line ends of the file whose bytes are `old`.
-pub fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
-    let (old_text, encoding, _) = guess_encoding(old).decode(old);
+/// `text` with the line ends of the file whose bytes are `old`, and a byte-order mark if that has one.
+pub fn styled_like(old: &[u8], text: &str) -> String {
     let mark = if Encoding::for_bom(old).is_some() { "\u{feff}" } else { "" };
-    let text = format!("{mark}{}", text.replace('\n', if old_text.contains("\r\n") { "\r\n" } else { "\n" }));
-    if encoding == UTF_16LE || encoding == UTF_16BE {
-        let bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        return text.encode_utf16().flat_map(bytes).collect();
-    }
-    match encoding.encode(&text) {
-        (bytes, _, false) => bytes.into_owned(),
-        // An old code page lacks a character.
-        _ => text.clone().into_bytes(),
-    }
+    format!("{mark}{}", text.replace('\n', if old.contains(&b'\r') { "\r\n" } else { "\n" }))
 }
 
 /// Relies on the first character being ASCII, as it is in TOML and YAML.

@@ -52,6 +52,8 @@ impl Default for TrackSettings {
 pub struct Tracker {
     /// By class, oldest first.
     tracks: [Vec<Track>; MAX_CLASSES],
+    /// The names of the classes.
+    classes: Vec<String>,
     last_id: u64,
     previous_seq: u64,
 
@@ -90,7 +92,17 @@ impl Tracker {
         self.previous_seq = now.seq;
     }
 
-    /// Ends every track, for when the scene or the list of classes changes. Ids are not reused.
+    /// Each class keeps its tracks wherever its name is in the new list.
+    pub fn name_classes(&mut self, classes: Vec<String>) {
+        let (mut earlier, names) = (std::mem::take(&mut self.tracks), std::mem::replace(&mut self.classes, classes));
+        for (tracks, class) in self.tracks.iter_mut().zip(&self.classes) {
+            if let Some(index) = names.iter().position(|name| name == class) {
+                *tracks = std::mem::take(&mut earlier[index]);
+            }
+        }
+    }
+
+    /// Ends every track, for when the scene changes. Ids are not reused.
     pub fn forget(&mut self) {
         self.tracks.iter_mut().for_each(Vec::clear);
     }

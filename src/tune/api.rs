@@ -13,13 +13,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 const MAX_BODY_BYTES: u64 = 32 << 10;
-/// A daemon that takes longer than this to say hello is reported as not answering.
-const GREETING_TIMEOUT: Duration = Duration::from_secs(5);
-/// A change may have to reopen a camera.
-const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Api {
     socket: PathBuf,
@@ -83,9 +78,7 @@ impl Api {
     }
 
     fn connect(&self) -> Result<Client, Error> {
-        let mut daemon = Client::connect_with_timeout(&self.socket, GREETING_TIMEOUT)?;
-        daemon.set_timeout(Some(REPLY_TIMEOUT))?;
-        Ok(daemon)
+        Client::connect_watchfully(&self.socket)
     }
 
     fn show(

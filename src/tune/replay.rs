@@ -2,12 +2,12 @@
 
 use super::held::Held;
 use crate::backend::cpu::{self, ClassMasks};
-use crate::backend::{ComputeSettings, Segmenter};
-use crate::config::Live;
+use crate::backend::{ComputeSettings, Demand, Segmenter};
+use crate::config::{Layers, Setup};
+use crate::fields::json;
 use crate::frame::Stamp;
 use crate::objects::Objects;
 use crate::pipeline::{Pipeline, Processed};
-use crate::publish::encode::{self, Fields};
 use crate::recording::Recorded;
 use crate::ring::{Frame, Slot};
 use anyhow::{Context, Result, bail};
@@ -19,15 +19,15 @@ pub fn measure(held: &Held, mut daemon: Client) -> Result<Held> {
     let run = daemon.hello().run.clone();
     let (rev, recorded) = present_settings(&mut daemon)?;
     drop(daemon);
-    let mut config = Live::load(None, &[])?.replaying(Some(Arc::new(recorded)))?.config().clone();
-    config.track.enabled = false;
+    let mut setup = Setup::new(&Layers::default().replaying(Some(&Arc::new(recorded)))?)?;
+    setup.config.track.enabled = false;
 
-    let mut pipeline = Pipeline::new(cpu::open(&ComputeSettings::default())?, &config);
+    let mut pipeline = Pipeline::new(cpu::open(&ComputeSettings::default())?, &setup);
     let stamp = Stamp { seq: held.found.frame.seq, t_us: held.found.frame.t_us };
     pipeline.start(Frame { slot: Slot::holding(&held.seen.bytes)?, layout: held.seen.layout, stamp, input: None });
     let (mut objects, mut line) = (Objects::default(), Vec::new());
     let Processed { frame, plan, .. } = pipeline.finish(&mut objects)?.context("the frame was not processed")?;
-    encode::frame_line(&mut line, &objects, &plan, stamp, None, Fields::default());
+    json::frame_line(&mut line, &objects, &plan, stamp, None, Demand::default());
 
     let mut found = Snapshot::default();
     found.frame = serde_json::from_slice(&line)?;

@@ -11,8 +11,8 @@ need_apt chromium chromium --version
 need_apt mosquitto env PATH="$PATH:/usr/sbin" sh -c 'mosquitto -h | grep "mosquitto version"'
 need_apt openssl openssl version
 need_apt libcjson-dev links c cjson/cJSON.h cc -lcjson
-need_pip "pytest playwright pymavlink paho-mqtt jsonschema tomli ./clients/python" \
-    imports pytest playwright.sync_api pymavlink.mavutil paho.mqtt.client jsonschema tomli centroidd
+need_pip "pytest playwright pymavlink paho-mqtt jsonschema tomli numpy ./clients/python" \
+    imports pytest playwright.sync_api pymavlink.mavutil paho.mqtt.client jsonschema tomli numpy centroidd
 
 export PYTHONPATH=tests/clients
 pytest=(-m pytest -p harness -p no:cacheprovider -ra --quiet)

@@ -4,6 +4,7 @@ import itertools
 import json
 import signal
 import socket
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -254,3 +255,19 @@ def test_a_slow_change_does_not_hold_another_thread_past_its_timeout(future_daem
 def test_another_protocol_is_an_error(future_daemon):
     with pytest.raises(centroidd.Error, match="protocol 2"):
         centroidd.connect(future_daemon({"type": "hello", "protocol": 2}), timeout=PATIENCE)
+
+
+@pytest.mark.parametrize("has_numpy", [True, False])
+def test_packed_frames(daemon, monkeypatch, has_numpy):
+    if has_numpy:
+        pytest.importorskip("numpy")
+    else:
+        monkeypatch.setitem(sys.modules, "numpy", None)
+    with centroidd.connect(daemon.socket, encoding="packed", timeout=PATIENCE) as client:
+        frame, objects = next(client), client.latest().objects
+        assert [(frame.classes[it["class"]], it["x"], it["bbox_width"], it["m21"]) for it in frame.records] == [
+            (it.class_name, it.x, it.bbox[2], it.moments["m21"]) for it in objects
+        ]
+        assert len(objects) == 2 and (not frame.records.flags.owndata if has_numpy else type(frame.records) is list)
+        rev = client.set({"class.none.min_area": 9999})
+        assert len(next(frame for frame in client if frame.rev == rev).records) == 0

@@ -1,5 +1,6 @@
 """The committed schemas, against what the daemon really sends and takes."""
 
+import copy
 import itertools
 import json
 import subprocess
@@ -30,20 +31,24 @@ def load(name):
 MESSAGE, REQUEST, CONFIG = map(load, ["message", "request", "config"])
 
 
-def objects_in(value):
-    if isinstance(value, dict):
-        yield value
-    for member in value.values() if isinstance(value, dict) else value if isinstance(value, list) else []:
-        yield from objects_in(member)
+def closed(schema):
+    """The schema lets unknown fields through, for later versions. This one refuses them, wherever they stand."""
+    schema = copy.deepcopy(schema)
+    schema["$defs"]["Frame"]["properties"]["type"] = {"const": "frame"}
+    for member in (member for part in schema["$defs"].values() for member in part.get("properties", {}).values()):
+        for use in [member, member.get("items", {}), *member.get("anyOf", [])]:
+            if "$ref" in use:
+                use["unevaluatedProperties"] = False
+    return Draft202012Validator({**schema, "unevaluatedProperties": False})
+
+
+EXACT_MESSAGE = closed(MESSAGE.schema)
 
 
 def check_message(message):
-    """The schema lets unknown fields through, for later versions, so this also looks for any that it lacks."""
-    MESSAGE.validate(message)
     if "config" in message:
-        CONFIG.validate(message.pop("config"))
-    described = {name for part in objects_in(MESSAGE.schema) for name in part.get("properties", {})}
-    assert {name for part in objects_in(message) for name in part} <= described
+        CONFIG.validate(message["config"])
+    EXACT_MESSAGE.validate(message)
 
 
 def test_requests_and_their_replies(daemon):
@@ -65,10 +70,11 @@ def test_requests_and_their_replies(daemon):
         check_message(message)
 
 
-def test_every_kind_of_event(daemon):
-    daemon.set({**EVERY_FEATURE, "calibration.file": write_lens(daemon.folder)})
+@pytest.mark.parametrize("encoding", ["json", "packed"])
+def test_every_kind_of_event(daemon, encoding):
+    daemon.set({**EVERY_FEATURE, "class.moved.kind": "background", "calibration.file": write_lens(daemon.folder)})
     seen = set()
-    with daemon.talk({"cmd": "subscribe", "mode": "all", "images": True}) as messages:
+    with daemon.talk({"cmd": "subscribe", "mode": "all", "images": True, "encoding": encoding}) as messages:
         for message in messages:
             check_message(message)
             if message["type"] == "frame" and "frame" not in seen:
@@ -86,6 +92,10 @@ def test_a_line_from_analyze_and_what_is_wrong_with_others(make_daemon):
     [found, _] = frame["objects"]
     for wrong in [{"type": "farme"}, {"seq": -1}, {"objects": [{**found, "x": "1"}]}, {"objects": [{"x": 1}]}]:
         assert not MESSAGE.is_valid({**frame, **wrong})
+    # Each of these names is known, but not in this place.
+    for misplaced in [{"area": 1}, {"objects": [{**found, "seq": 1}]}, {"objects": [{**found, "moments": {**found["moments"], "x": 1}}]}]:
+        assert MESSAGE.is_valid({**frame, **misplaced})
+        assert not EXACT_MESSAGE.is_valid({**frame, **misplaced})
     assert not REQUEST.is_valid({"cmd": "subscribe", "mode": "newest"})
 
 
@@ -102,6 +112,9 @@ def test_a_shipped_configuration(path):
         ('source.controls = {gain = 3, auto_exposure = "manual", flip = true}', True),
         ("detect.connectivity = 4", True),
         ("detect.connectivity = 6", False),
+        ("class.a.open = 31", True),
+        ("class.a.open = 32", False),
+        ('class.a = {kind = "color", hue = [0, 361]}', False),
         ("detect.roi = [1, 2, 3]", False),
         ("class.a.min_aera = 1", False),
         ("class.a.min = 65536", False),

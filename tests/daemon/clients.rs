@@ -131,3 +131,20 @@ fn requests_between_frames_do_not_make_a_latest_subscriber_lag() {
     assert!(seen[1].seq >= polled[10], "{} after {polled:?}", seen[1].seq);
     assert_accounted(&seen);
 }
+
+#[test]
+fn clients_that_never_read_their_images_are_hung_up_on_oldest_first() {
+    let folder = Folder::new();
+    // Each frame is 16 MiB.
+    folder.write("large.y4m", [y4m_header(4096, 4096), b"FRAME\n".to_vec(), vec![0; 16 << 20]].concat());
+    let daemon = folder.daemon("source.input=large.y4m source.loop=true source.fps=20 source.stall_ms=60000");
+    let ask = |_| {
+        let mut client = daemon.raw();
+        assert_eq!(client.ask(serde_json::json!({"cmd": "image"}))["attached"], 16 << 20);
+        client
+    };
+    let stuck: Vec<_> = (0..16).map(ask).collect();
+    let is_whole = |client: &Raw| std::io::Read::read_exact(&mut client.stream(), &mut vec![0; 16 << 20]).is_ok();
+    let kept: Vec<_> = stuck.iter().map(is_whole).collect();
+    assert!(kept.is_sorted() && (12..=13).contains(&kept.iter().filter(|&&is_kept| is_kept).count()), "{kept:?}");
+}

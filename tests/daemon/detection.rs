@@ -45,6 +45,27 @@ fn another_input_starts_backgrounds_and_tracks_again() {
 }
 
 #[test]
+fn tracks_outlive_the_coming_and_going_of_other_classes() {
+    let folder = still_scene();
+    let daemon = folder.daemon("source.input=still.y4m source.loop=true class.m.min=200 track.enabled=true");
+    let mut client = daemon.client();
+    let mut ids_after = |key, value| {
+        client.set([(key, value)], false).unwrap();
+        client
+            .next_frame(PATIENCE)
+            .unwrap()
+            .objects
+            .into_iter()
+            .map(|it| (it.class, it.id.unwrap()))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(ids_after("class.m.min", json!(100)), [("m".into(), 1)]);
+    assert_eq!(ids_after("class.a.max", json!(9)), [("a".into(), 2), ("m".into(), 1)]);
+    assert_eq!(ids_after("class.m", json!(null)), [("a".into(), 2)]);
+    assert_eq!(ids_after("class.m.min", json!(100)), [("a".into(), 2), ("m".into(), 3)]);
+}
+
+#[test]
 fn what_a_background_has_adapted_to_outlives_changes_until_it_is_relearned() {
     let folder = still_scene();
     let daemon = folder.daemon(&format!("{STILL} class.a.reference=black.pgm class.a.learn_rate=1"));

@@ -39,9 +39,26 @@ fn the_exit_status_says_whether_a_restart_could_help() {
     let folder = Folder::new();
     assert_refused(&folder.output("run class.a.min_aera=1"), 2, "min_aera");
     assert_refused(&folder.output("run source.input=clip.y4m detect.roi=[60,0,9,9]"), 2, "detect.roi");
-    folder.write("cut.y4m", [&y4m_header(64, 32), &clip_frame(0), &clip_frame(1)[..99]].concat());
+    folder.write("cut.y4m", [&y4m_header(64, 32), &clip_frame(0)[..99]].concat());
     assert_refused(&folder.output("run source.input=cut.y4m"), 1, "cut.y4m");
     assert!(!folder.path("d.sock").exists());
+}
+
+#[test]
+fn every_command_gives_up_on_a_frozen_daemon() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} class.a.kind=background"));
+    let spawn = |words| Process(folder.command(words).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap());
+    let (mut client, mut commands) = (daemon.client(), vec![spawn("record r.mcap"), spawn("watch")]);
+    eventually("both", || (client.status().unwrap().subscribers == 2).then_some(()));
+    daemon.process.signal(Signal::STOP);
+    commands.extend(["status", "set class.a.min=1", "snapshot s.png", "background"].map(spawn));
+    // The default timeout of a minute would outlast the patience of `exit_code`.
+    for mut command in commands {
+        assert_eq!(command.exit_code(), Some(1));
+        let said = std::io::read_to_string(command.0.stderr.take().unwrap()).unwrap();
+        assert!(said.contains("does not answer"), "{said}");
+    }
 }
 
 #[test]

@@ -6,8 +6,6 @@ use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 use serde_json::json;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 
 #[test]
 fn changes_fall_between_frames_and_lose_none() {
@@ -117,37 +115,58 @@ fn a_save_that_cannot_finish_or_would_not_load_changes_nothing() {
 }
 
 #[test]
-fn a_background_is_saved_where_the_daemon_chooses_and_replaced_while_unused() {
+fn a_saved_file_is_checked_against_the_frames_that_the_next_start_would_get() {
     let folder = Folder::new();
-    folder.write("still.y4m", [y4m_header(64, 32), clip_frame(3)].concat());
-    let daemon = folder.daemon("source.input=still.y4m source.loop=true");
-    let [first, second] = [(); 2].map(|()| std::path::PathBuf::from(daemon.client().background().unwrap()));
-    assert_eq!(image::open(&second).unwrap().as_bytes(), &clip_frame(3)[6..]);
-    assert!(!first.exists() && folder.path("").join(second.file_name().unwrap()).exists());
+    let text = "[source]\ninput = 'clip.y4m'\nloop = true\n";
+    folder.write("c.toml", text);
+    let daemon = folder.daemon("--config c.toml class.a.kind=background");
+    stdout(&folder.output("set source.input=crowd.y4m"));
+    for words in ["set detect.roi=[100,0,4,4] --save", "background --save"] {
+        assert_refused(&folder.output(words), 2, "would not start");
+    }
+    assert_eq!(folder.read("c.toml"), text);
+    stdout(&folder.output("background"));
+    daemon.client().save().unwrap();
+    assert!(stdout(&folder.output("analyze --config c.toml class.a.kind=background")).contains("\"width\":128"));
 }
 
 #[test]
-fn another_user_reads_centroids_but_needs_the_group_for_more() {
-    const STRANGER: u32 = 54_321;
-    if !rustix::process::geteuid().is_root() {
-        return eprintln!("skipped: only root can act as another user");
-    }
+fn a_file_that_is_cut_or_removed_is_lost_until_it_is_back() {
     let folder = Folder::new();
-    let daemon = folder.daemon(LOOPED_CLIP);
-    // `cp` makes the copy, so that no process forked by another test holds it open for writing.
-    assert!(Command::new("cp").arg(BINARY).arg(folder.path("centroidd")).status().unwrap().success());
-    for name in ["", "d.sock"] {
-        fs::set_permissions(folder.path(name), Permissions::from_mode(0o777)).unwrap();
+    let still = |index| [y4m_header(64, 32), clip_frame(index)].concat();
+    folder.write("still.y4m", still(0));
+    let daemon = folder.daemon("source.input=still.y4m source.loop=true");
+    let mut client = daemon.warm_client();
+    for index in 1..=2 {
+        if index == 1 {
+            folder.write("still.y4m", &still(0)[..99])
+        } else {
+            fs::remove_file(folder.path("still.y4m")).unwrap()
+        }
+        let source =
+            eventually("the loss", || Some(client.status().unwrap().source).filter(|it| it.state == SourceState::Lost));
+        assert!(source.reason.unwrap().contains("still.y4m"));
+        folder.write("still.y4m", still(index));
+        assert_eq!(client.next_frame(PATIENCE).unwrap().objects[0].x, (2 + 3 * index) as f64);
     }
-    let as_stranger = |words: &str| {
-        let mut command = Command::new(folder.path("centroidd"));
-        command.args(words.split(' ')).args(["--socket", "d.sock"]).current_dir(folder.path(""));
-        command.uid(STRANGER).gid(STRANGER).output().unwrap()
-    };
-    stdout(&as_stranger("watch --count 1"));
-    let guarded = ["set class.a.min=1", "snapshot s.png", "record r.mcap --frames 1"];
-    guarded.iter().for_each(|words| assert_refused(&as_stranger(words), 1, "socket.control_group"));
-    assert!(!folder.path("r.mcap").exists());
-    daemon.client().set([("socket.control_group", json!(STRANGER.to_string()))], false).unwrap();
-    guarded.iter().for_each(|words| drop(stdout(&as_stranger(words))));
+}
+
+#[test]
+fn a_background_is_saved_where_the_daemon_chooses_and_kept_while_its_client_may_name_it() {
+    let folder = Folder::new();
+    folder.write("still.y4m", [y4m_header(64, 32), clip_frame(3)].concat());
+    let daemon = folder.daemon("source.input=still.y4m source.loop=true");
+    let mut clients: Vec<_> = (0..8).map(|_| daemon.raw()).collect();
+    clients.iter_mut().for_each(|client| client.send("{\"cmd\":\"background\"}\n"));
+    let path = |client: &mut Raw| folder.path(client.read_next("reply")["path"].as_str().unwrap());
+    let paths: Vec<_> = clients.iter_mut().map(path).collect();
+    for path in &paths {
+        assert_eq!(image::open(path).unwrap().as_bytes(), &clip_frame(3)[6..]);
+        assert!(folder.path("").join(path.file_name().unwrap()).exists());
+    }
+    drop(clients);
+    let mut client = daemon.client();
+    eventually("the others to go", || (client.status().unwrap().clients == 1).then_some(()));
+    (0..4).for_each(|_| drop(client.background().unwrap()));
+    assert!(paths.iter().all(|path| !path.exists()));
 }

@@ -5,6 +5,8 @@ mod commands;
 mod detection;
 mod lifecycle;
 mod live;
+mod outputs;
+mod permissions;
 mod pipes;
 mod protocol;
 mod recording;

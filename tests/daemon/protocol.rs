@@ -118,3 +118,37 @@ fn a_slow_reader_gets_the_last_frame_before_it_hears_of_the_end() {
     let before_the_end = std::iter::from_fn(|| slow.read()).take_while(|message| message["state"] != "ended");
     assert_eq!(before_the_end.last().unwrap()["seq"], CLIP_FRAMES - 1);
 }
+
+#[test]
+fn packed_records_hold_what_the_table_does() {
+    use centroidd_client::{Encoding, Field, Subscription};
+    let folder = Folder::new();
+    folder.write("still.y4m", [y4m_header(64, 32), clip_frame(3)].concat());
+    let settings = "class.a.min=200 class.b.min=50 class.b.weighting=intensity class.c.min=90 class.c.max=110 \
+        class.c.weighting=intensity class.c.baseline=100 calibration.homography=[2,0,0,0,2,0,0,0,1]";
+    let table =
+        stdout(&folder.output(&format!("analyze still.y4m --format csv {settings} output.fields=['moments','hu']")));
+    let rows: Vec<Vec<_>> = table.lines().map(|row| row.split(',').collect()).collect();
+    let daemon = folder.daemon(&format!("source.input=still.y4m source.loop=true {settings}"));
+    let packed =
+        Subscription::default().with_encoding(Encoding::Packed).with_fields(Some(vec![Field::Moments, Field::Hu]));
+    for (classes, images) in [(vec!["a", "b", "c"], false), (vec!["b"], true)] {
+        let mut client = daemon.client();
+        let chosen = Some(classes.iter().map(|&class| class.to_owned()).collect());
+        client.subscribe(packed.clone().with_classes(chosen).with_images(images)).unwrap();
+        let frame = client.receive_frame().unwrap();
+        let cells = |at: usize| rows[1..].iter().filter(|row| classes.contains(&row[3])).map(move |row| row[at]);
+        assert!(frame.column("class").unwrap().map(|index| &*frame.classes[index as usize]).eq(cells(3)));
+        assert_eq!(frame.columns.len(), rows[0].len() - ["seq", "t_us", "input", "truncated"].len());
+        for (at, &name) in rows[0].iter().enumerate().skip(4).filter(|(_, name)| **name != "truncated") {
+            let number = |cell: &str| match cell {
+                "true" => 1.0,
+                "false" => 0.0,
+                "" if name == "saturated" => 0.0,
+                _ => cell.parse().unwrap_or(f64::NAN),
+            };
+            let [got, wanted]: [Vec<_>; 2] = [frame.column(name).unwrap().collect(), cells(at).map(number).collect()];
+            assert_eq!(format!("{got:?}"), format!("{wanted:?}"), "{name}");
+        }
+    }
+}

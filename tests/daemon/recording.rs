@@ -74,6 +74,32 @@ fn replay_gives_the_live_measurements_across_changes() {
 }
 
 #[test]
+fn replay_has_the_backgrounds_that_the_daemon_had_learned_or_adapted() {
+    let folder = Folder::new();
+    let classes = "class.a.kind=background class.a.weighting=intensity class.a.median_frames=2 class.a.median_step=9 \
+        class.b.kind=background class.b.weighting=intensity class.b.median_frames=1 class.b.learn_rate=0.013 class.b.min=1";
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} {classes}"));
+    daemon.wait_for_frames(33);
+    let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
+    let mut recorder = Process(folder.command("record r.mcap").stderr(Stdio::null()).spawn().unwrap());
+    wait_for_growth(&folder, "r.mcap");
+    client.set([("class.b.min", json!(2))], false).unwrap();
+    wait_for_growth(&folder, "r.mcap");
+    client.relearn().unwrap();
+    (0..4).for_each(|_| wait_for_growth(&folder, "r.mcap"));
+    recorder.signal(Signal::INT);
+    assert_eq!(recorder.exit_code(), Some(0));
+
+    let replayed = analyzed(&folder, "r.mcap");
+    assert!(["a", "b"].iter().all(|&class| replayed[0].objects.iter().any(|object| object.class == class)));
+    let live =
+        std::iter::repeat_with(|| subscriber.receive_frame().unwrap()).skip_while(|it| it.t_us != replayed[0].t_us);
+    for (replayed, live) in replayed.iter().zip(live) {
+        assert_eq!((replayed.t_us, &replayed.objects), (live.t_us, &live.objects), "frame {}", replayed.seq);
+    }
+}
+
+#[test]
 fn a_table_keeps_its_columns_across_changes_and_says_which_it_lacks() {
     let folder = Folder::new();
     record_with_changes(&folder);
@@ -178,7 +204,7 @@ fn an_earlier_file_is_spared_if_it_is_playing_or_no_frame_comes() {
     let folder = Folder::new();
     let (daemon, before) = (folder.daemon("source.input=crowd.y4m"), fs::read(folder.path("clip.y4m")).unwrap());
     eventually("the end", || (daemon.client().status().unwrap().source.state == SourceState::Ended).then_some(()));
-    assert_refused(&folder.output("record ./crowd.y4m"), 2, "playing");
+    assert_refused(&folder.output("record ./crowd.y4m"), 2, "overwrite an input");
     assert_refused(&folder.output("record clip.y4m"), 1, "no frame came");
     assert_eq!(fs::read(folder.path("clip.y4m")).unwrap(), before);
 }

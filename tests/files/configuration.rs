@@ -1,5 +1,5 @@
 use crate::{Desk, assert_refused, each, pgm};
-use centroidd::config::Config;
+use centroidd::config::Layers;
 use serde_json::json;
 
 const EXAMPLE: &str = include_str!("../../config/centroidd.toml");
@@ -23,13 +23,13 @@ fn encodings(text: &str) -> Vec<Vec<u8>> {
 fn the_example_is_valid_and_its_commented_defaults_are_true() {
     let desk = Desk::new();
     desk.write("camera.yaml", LENS);
-    let plain = Config::load(Some(&desk.write("plain.toml", EXAMPLE)), &[]).unwrap();
+    let plain = Layers::load(Some(&desk.write("plain.toml", EXAMPLE)), &[]).unwrap();
     let uncomment = |line: &'static str| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line);
     let full = desk.write("full.toml", EXAMPLE.lines().map(uncomment).collect::<Vec<_>>().join("\n"));
     assert!(desk.run("check", &["plain.toml"]).status.success());
     assert!(desk.run("check", &["--config", "full.toml"]).status.success());
 
-    let [plain, full] = [plain, Config::load(Some(&full), &[]).unwrap()].map(|config| json!(config));
+    let [plain, full] = [plain, Layers::load(Some(&full), &[]).unwrap()].map(|layers| json!(layers.config()));
     for table in ["/source", "/compute", "/detect", "/class/bright", "/track", "/output"] {
         for (key, default) in plain.pointer(table).unwrap().as_object().unwrap() {
             let has_default = !default.is_null() && !default.is_object();
@@ -98,5 +98,15 @@ fn settings_that_do_not_suit_the_frames_are_refused() {
     for (setting, cause) in [("detect.roi=[9,0,9,9]", "16x8"), ("calibration.file=square.yaml", "aspect ratio")] {
         assert_refused(&desk.run("check", &["--set", setting, "--against", "dot.pgm"]), 2, &[cause]);
         assert_refused(&desk.run("analyze", &["--set", setting, "dot.pgm"]), 2, &[cause]);
+    }
+}
+
+#[test]
+fn a_name_may_hold_an_equals_sign_and_a_path_may_look_like_a_number() {
+    let desk = Desk::new();
+    for folder in ["2024", "007", "1.50", "true"] {
+        desk.write(&format!("{folder}/dot.pgm"), pgm(5));
+        let frames = desk.analyze(&["--set", &format!("source.input={folder}"), "--set", "class.'a=b'.min = 9"]);
+        assert_eq!(each(&frames, "/objects/0/class"), json!(["a=b"]));
     }
 }

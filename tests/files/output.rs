@@ -128,3 +128,37 @@ fn an_overlay_spares_the_images_in_an_input_folder() {
     assert_refused(&desk.run("analyze", &["shots", "--overlay", "shots/b.png"]), 2, &["overwrite an input"]);
     assert_eq!(std::fs::read(image).unwrap(), crate::pgm(1));
 }
+
+#[test]
+fn a_video_overlay_that_cannot_be_written_whole_fails_and_spares_the_earlier_one() {
+    if !has_ffmpeg() {
+        return;
+    }
+    let desk = Desk::new();
+    for name in ["seen.mp4", "seen.mkv", "seen.avi"] {
+        let earlier = desk.write(name, "earlier");
+        // So short a video is written only as it ends.
+        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" analyze demo --frames 3 --overlay {name}");
+        let mut command = std::process::Command::new("sh");
+        let output = command.args(["-c", &script, env!("CARGO_BIN_EXE_centroidd")]).current_dir(desk.path("")).output();
+        assert_refused(&output.unwrap(), 1, &[&format!("cannot write {name}")]);
+        assert_eq!(std::fs::read(earlier).unwrap(), b"earlier");
+    }
+}
+
+#[test]
+fn an_empty_result_with_a_known_cause_is_explained() {
+    let desk = Desk::new();
+    desk.write("a.y4m", clip(&[1, 2, 3]));
+    desk.write("black.pgm", [&b"P5 16 8 255\n"[..], &[0; 128]].concat());
+    let said = |arguments: &[&str]| String::from_utf8(desk.run("analyze", arguments).stderr).unwrap();
+    let short = said(&["a.y4m", "a.y4m", "--set=class.a.kind=background"]);
+    assert_eq!(
+        short
+            .matches("class a found nothing: the median that is its background takes 25 frames, and there were 3")
+            .count(),
+        2
+    );
+    assert!(!said(&["a.y4m", "--set=class.a={kind='background',median_frames=3,median_step=1}"]).contains("WARN"));
+    assert_eq!(said(&["a.y4m", "--set=detect.mask=black.pgm"]).matches("detect.mask hides the whole frame").count(), 1);
+}

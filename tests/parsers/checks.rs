@@ -1,19 +1,20 @@
 //! What must hold whatever the input. A refusal is an `Err`; a fault is a panic.
 
 use anyhow::{Context, Result, ensure};
-use centroidd::backend::{ComputeSettings, cpu};
-use centroidd::config::{Config, Edit, Live};
+use centroidd::backend::{ComputeSettings, Demand, cpu};
+use centroidd::config::{Draft, Edit, Layers, Setup};
+use centroidd::fields::json;
 use centroidd::frame::{BayerOrder, Depth, Format, Layout, Plane, Stamp};
 use centroidd::objects::Objects;
-use centroidd::pipeline::{Change, Pipeline};
-use centroidd::publish::{encode, parse_request};
+use centroidd::pipeline::Pipeline;
+use centroidd::publish::parse_request;
 use centroidd::recording::Reader;
 use centroidd::ring::{Frame, Heap, Slot, Slots};
 use centroidd::source::v4l2::{Coding, Filled, Fourcc, ImageFormat, PlaneFormat, unpack};
 use centroidd::source::{self, Event, SourceSettings, jpeg};
 use centroidd_client::{Object, Request};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tempfile::TempDir;
 
@@ -28,17 +29,17 @@ moving = { kind = "background", median_frames = 1, min = 3 }
 
 /// A `set` that is saved gives the same settings after a restart.
 pub fn request(line: &[u8]) -> Result<()> {
-    let Request::Set { values, .. } = parse_request(&without_paths(line)).1? else { return Ok(()) };
+    let Request::Set { values, .. } = parse_request(&without_paths(line)).1?.0 else { return Ok(()) };
     let path = scratch("set.toml", b"# mine\ndetect.roi = [0, 0, 9, 9]\n[class.a] # a\nmin = 9\n[class]\nb = {}\n");
-    let (running, edits) = (Live::load(Some(&path), &[]).unwrap(), Edit::list(&values)?);
+    let (running, edits) = (Layers::load(Some(&path), &[]).unwrap(), Edit::list(&values, path.parent().unwrap())?);
     let edited = running.edited(&edits, true)?;
-    running.draft(&edits).unwrap().write().unwrap();
-    assert_eq!(&Config::load(Some(&path), &[]).unwrap(), edited.config());
-    measure_scene(edited.config())
+    Draft::new(&path, &edits).unwrap().write().unwrap();
+    assert_eq!(Layers::load(Some(&path), &[]).unwrap().config(), edited.config());
+    measure_scene(&Setup::new(&edited)?)
 }
 
 pub fn configuration(text: &[u8]) -> Result<()> {
-    measure_scene(&Config::load(Some(&scratch("fuzzed.toml", &without_paths(text))), &[])?)
+    measure_scene(&load(&scratch("fuzzed.toml", &without_paths(text)))?)
 }
 
 pub fn calibration(text: &[u8]) -> Result<()> {
@@ -48,12 +49,12 @@ pub fn calibration(text: &[u8]) -> Result<()> {
 
 pub fn recording(bytes: &[u8]) -> Result<()> {
     let (mut reader, mut slots) = (Reader::new(bytes), Slots::new(Arc::new(Heap), 0));
-    let mut meter = Meter::new(&Config::default());
+    let mut meter = Meter::new(&Setup::default());
     let mut settings = None;
     while let Some(frame) = reader.read(&mut slots)? {
         if reader.settings() != settings {
             settings = reader.settings();
-            meter.apply(Live::default().replaying(settings.clone())?.config())?;
+            meter.pipeline.apply(Setup::new(&Layers::default().replaying(settings.as_ref())?)?);
         }
         meter.measure(frame.slot, frame.layout, frame.t_us)?;
     }
@@ -115,21 +116,25 @@ pub fn camera(bytes: &[u8]) -> Result<()> {
     on_black.map(drop)
 }
 
-fn every_kind(format: Format) -> Config {
-    thread_local!(static CONFIG: Config = Config::load(Some(&scratch("kinds.toml", EVERY_KIND.as_bytes())), &[]).unwrap());
-    let mut config = CONFIG.with(Config::clone);
-    config.class.retain(|name, _| name != "color" || format != Format::Gray);
-    config
+fn load(path: &Path) -> Result<Setup> {
+    Ok(Setup::new(&Layers::load(Some(path), &[])?)?)
+}
+
+fn every_kind(format: Format) -> Setup {
+    thread_local!(static SETUP: Setup = load(&scratch("kinds.toml", EVERY_KIND.as_bytes())).unwrap());
+    let mut setup = SETUP.with(Setup::clone);
+    setup.config.class.retain(|name, _| name != "color" || format != Format::Gray);
+    setup
 }
 
 fn measure_file(name: &str, bytes: &[u8], settings: &SourceSettings) -> Result<()> {
     let mut clip = source::open_files(&[scratch(name, bytes)], settings)?;
-    let (mut meter, mut slots) = (Meter::new(&Config::default()), Slots::new(Arc::new(Heap), 0));
+    let (mut meter, mut slots) = (Meter::new(&Setup::default()), Slots::new(Arc::new(Heap), 0));
     // A reader's panic reaches its user as this error.
     let is_no_panic = |error: &anyhow::Error| assert!(!format!("{error:#}").contains("its decoder failed"));
     while let Event::Frame(picture) = clip.next(&mut slots).inspect_err(is_no_panic)? {
         ensure!(picture.layout.byte_len() < 1 << 16, "it would take too long");
-        meter.apply(&every_kind(picture.layout.format())).unwrap();
+        meter.pipeline.apply(every_kind(picture.layout.format()));
         meter.measure(picture.slot, picture.layout, picture.t_us).unwrap();
     }
     Ok(())
@@ -169,8 +174,8 @@ fn raw(bytes: &[u8]) -> Result<()> {
 }
 
 /// Two frames of coloured stripes, the size of the compatibility tests' frames.
-fn measure_scene(config: &Config) -> Result<()> {
-    let (mut meter, layout) = (Meter::new(config), Layout::packed(32, 24, Format::Rgb, Depth::EIGHT)?);
+fn measure_scene(setup: &Setup) -> Result<()> {
+    let (mut meter, layout) = (Meter::new(setup), Layout::packed(32, 24, Format::Rgb, Depth::EIGHT)?);
     for step in [5, 7] {
         let samples: Vec<_> = (0..layout.byte_len()).map(|at| (at * (at % 3 + step) / 4) as u8).collect();
         meter.measure(Slot::holding(&samples)?, layout, step as u64)?;
@@ -180,19 +185,14 @@ fn measure_scene(config: &Config) -> Result<()> {
 
 struct Meter {
     pipeline: Pipeline,
-    fields: encode::Fields,
+    fields: Demand,
     seq: u64,
 }
 
 impl Meter {
-    fn new(config: &Config) -> Self {
-        let pipeline = Pipeline::new(cpu::open(&ComputeSettings::default()).unwrap(), config);
-        Self { pipeline, fields: config.output.fields.iter().copied().collect(), seq: 0 }
-    }
-
-    fn apply(&mut self, config: &Config) -> Result<()> {
-        self.pipeline.apply(Change::prepare(config, None)?);
-        Ok(())
+    fn new(setup: &Setup) -> Self {
+        let pipeline = Pipeline::new(cpu::open(&ComputeSettings::default()).unwrap(), setup);
+        Self { pipeline, fields: setup.config.output.fields.iter().collect(), seq: 0 }
     }
 
     /// A client can read the frame's line, and each centroid lies in its box and each box in the frame.
@@ -201,7 +201,7 @@ impl Meter {
         self.seq += 1;
         self.pipeline.start(Frame { slot, layout, stamp, input: None });
         let plan = self.pipeline.finish(&mut objects)?.unwrap().plan;
-        encode::frame_line(&mut line, &objects, &plan, stamp, None, self.fields);
+        json::frame_line(&mut line, &objects, &plan, stamp, None, self.fields);
         let frame: centroidd_client::Frame = serde_json::from_slice(&line).unwrap();
         for object in &frame.objects {
             let [left, top, width, height] = object.bbox.map(f64::from);

@@ -26,6 +26,7 @@ def connect(
     classes: Optional[Iterable[str]] = None,
     fields: Optional[Iterable[str]] = None,
     max_fps: Optional[float] = None,
+    encoding: str = "json",
     reconnect: bool = True,
     timeout: Optional[float] = None  # Python 3.5 allows no comma here.
 ) -> "Client":
@@ -35,13 +36,14 @@ def connect(
     classes: the classes whose objects are wanted. By default, all.
     fields: the optional parts of each object, such as "hu". By default, the daemon's output.fields.
     max_fps: the most frames a second.
+    encoding: with "packed", the frames that iterating gives have `records`, which is far quicker for a crowd.
     reconnect: whether to wait for a daemon that is not running, now and while iterating, or raise Unavailable.
     timeout: the seconds to wait for the daemon, a frame or a reply before raising Timeout. By default, for ever.
         set() always allows a minute.
     """
     subscription = {"mode": mode, "classes": names(classes), "fields": names(fields), "max_fps": max_fps}
     address = path if isinstance(path, (str, bytes)) else plain(path)
-    return Client(address, {"cmd": "subscribe", **subscription}, reconnect, timeout)
+    return Client(address, {"cmd": "subscribe", "encoding": encoding, **subscription}, reconnect, timeout)
 # fmt: on
 
 

@@ -30,6 +30,10 @@ class Connection:
     def __init__(self, path: str, deadline: Deadline) -> None:
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
         self._unread = bytearray()
+        # The message in hand, and the part of its attachment that is still to come.
+        self._message = cast(Optional[Message], None)
+        self._missing = memoryview(b"")
+        self._chunk = memoryview(bytearray(READ_BYTES))
         self._readable = select.poll()
         self._readable.register(self._socket, select.POLLIN)
         try:
@@ -62,11 +66,25 @@ class Connection:
             raise Unavailable("the daemon closed the connection") from None
 
     def receive(self, deadline: Deadline) -> Message:
-        """The next message. A timeout keeps what has come of it."""
+        """The next message, with its bytes as "attached" if it has any. A timeout keeps what has come of it."""
+        if self._message is None:
+            self._message = self._receive_line(deadline)
+            if "attached" in self._message:
+                attached = self._message["attached"] = bytearray(self._message["attached"])
+                known = min(len(attached), len(self._unread))
+                attached[:known] = self._unread[:known]
+                del self._unread[:known]
+                self._missing = memoryview(attached)[known:]
+        while len(self._missing):
+            self._missing = self._missing[self._read_into(self._missing, deadline) :]
+        message, self._message = self._message, None
+        return message
+
+    def _receive_line(self, deadline: Deadline) -> Message:
         end = self._unread.find(b"\n")
         while end < 0:
             searched = len(self._unread)
-            self._unread += self._read(deadline)
+            self._unread += self._chunk[: self._read_into(self._chunk, deadline)]
             end = self._unread.find(b"\n", searched)
         line = self._unread[:end]
         del self._unread[: end + 1]
@@ -75,14 +93,14 @@ class Connection:
         except ValueError as error:
             raise Error("cannot understand the daemon: {}".format(error)) from None
 
-    def _read(self, deadline: Deadline) -> bytes:
+    def _read_into(self, room: memoryview, deadline: Deadline) -> int:
         seconds = deadline.seconds_left()
         if not self._readable.poll(None if seconds is None else seconds * 1000):
             raise Timeout("nothing came from the daemon in time")
         with contextlib.suppress(OSError):
-            data = self._socket.recv(READ_BYTES)
-            if data:
-                return data
+            count = self._socket.recv_into(room)
+            if count:
+                return count
         raise Unavailable("the daemon closed the connection")
 
     def has_unread(self) -> bool:

@@ -3,37 +3,14 @@
 import time
 from typing import Any, Dict, List, Optional, cast
 
+from ._fields import Fields
+from ._records import read_records
 
-class Object:
-    """Connected pixels of one class. (0, 0) is the centre of the frame's top-left pixel, and y points down.
 
-    Each attribute is the protocol's field of that name, or None where the daemon sent none.
-    """
+class Object(Fields):
+    """Each attribute is the protocol's field of that name, or None where the daemon sent none."""
 
     class_name = cast(str, None)
-    x = cast(float, None)
-    y = cast(float, None)
-    area = cast(int, None)
-    bbox = cast(List[int], None)
-    edge = cast(bool, None)
-    angle = cast(Optional[float], None)
-    major = cast(Optional[float], None)
-    minor = cast(Optional[float], None)
-    saturated = cast(Optional[bool], None)
-
-    moments = cast(Optional[Dict[str, int]], None)
-    central = cast(Optional[Dict[str, float]], None)
-    normalized = cast(Optional[Dict[str, float]], None)
-    hu = cast(Optional[List[float]], None)
-
-    id = cast(Optional[int], None)
-    age = cast(Optional[int], None)
-    vx = cast(Optional[float], None)
-    vy = cast(Optional[float], None)
-    merged = cast(Optional[bool], None)
-
-    bearing = cast(Optional[List[float]], None)
-    world = cast(Optional[List[float]], None)
 
     def __init__(self, raw: Dict[str, Any]) -> None:
         vars(self).update(raw)
@@ -44,7 +21,10 @@ class Object:
 
 
 class Frame:
-    """The objects of one frame, largest first. `raw` is the daemon's message, for passing on as JSON."""
+    """The objects of one frame, largest first. `raw` is the daemon's message, for passing on as JSON.
+
+    A packed frame has `records` in place of `objects`.
+    """
 
     seq = cast(int, None)
     t_us = cast(int, None)
@@ -58,16 +38,24 @@ class Frame:
     truncated = cast(List[str], None)
     sums = cast(Optional[List[int]], None)
 
+    # In a packed frame: what each record's "class" is an index into, and the records.
+    classes = cast(List[str], None)
+    records = cast(Any, None)
+
     def __init__(self, raw: Dict[str, Any], epoch_us: int) -> None:
+        attached = raw.pop("attached", None)
         vars(self).update(raw)
         self.truncated = raw.get("truncated", [])
         self.raw = raw
-        self.objects = [Object(found) for found in raw["objects"]]
         self.unix_time = (self.t_us + epoch_us) / 1e6
+        if "columns" in raw:
+            self.records = read_records(raw["columns"], attached)
+        else:
+            self.objects = [Object(found) for found in raw["objects"]]
 
     def seconds_old(self) -> float:
         """How long ago the frame was captured."""
         return time.monotonic() - self.t_us / 1e6
 
     def __repr__(self) -> str:
-        return "<Frame {0.seq}: {0.objects}>".format(self)
+        return "<Frame {}: {}>".format(self.seq, self.objects if self.records is None else self.records)

@@ -6,6 +6,7 @@ use crate::{
     CameraControl, Changed, Extras, Failure, Frame, Hello, PROTOCOL, Packet, Request, Settings, Snapshot, Status,
     Subscription,
 };
+use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -14,10 +15,13 @@ use std::collections::HashMap;
 use std::io::{self, BufReader, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Long enough for a daemon that systemd has only just started to compile its kernels.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// A watchful client lets the daemon be silent for the first, and then gives it the second to greet another connection.
+const QUIET: Duration = Duration::from_millis(1500);
+const GREETING: Duration = Duration::from_secs(3);
 /// Most frames arrive in one read.
 const READ_BUFFER_BYTES: usize = 64 << 10;
 
@@ -63,6 +67,8 @@ pub struct Client {
     hello: Hello,
     last_id: u64,
     backlog: Backlog,
+    /// The daemon's socket, if the client is watchful.
+    watched: Option<PathBuf>,
 }
 
 impl Client {
@@ -73,8 +79,20 @@ impl Client {
 
     pub fn connect_with_timeout(path: impl AsRef<Path>, timeout: Duration) -> Result<Self, Error> {
         let path = path.as_ref();
-        let stream = UnixStream::connect(path).map_err(|source| Error::Connect { path: path.to_owned(), source })?;
-        Self::greeted(stream, timeout)
+        match open(path, timeout) {
+            Ok(stream) => Self::greeted(stream, timeout),
+            Err(source) if source.kind() == ErrorKind::WouldBlock => Err(Error::TimedOut),
+            Err(source) => Err(Error::Connect { path: path.to_owned(), source }),
+        }
+    }
+
+    /// Connects for a person who is waiting: it gives up on a frozen daemon within 5 seconds, yet allows a minute for
+    /// an answer while the daemon is alive. It also gives up on one that takes that long to start.
+    pub fn connect_watchfully(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let mut client = Self::connect_with_timeout(&path, QUIET + GREETING)?;
+        client.set_timeout(Some(QUIET))?;
+        client.watched = Some(path.as_ref().to_owned());
+        Ok(client)
     }
 
     fn greeted(stream: UnixStream, timeout: Duration) -> Result<Self, Error> {
@@ -84,6 +102,7 @@ impl Client {
             hello: Hello::default(),
             last_id: 0,
             backlog: Backlog::default(),
+            watched: None,
         };
         client.set_timeout(Some(timeout))?;
         client.hello = client.read()?.unless_refused()?.parse()?;
@@ -122,7 +141,7 @@ impl Client {
         loop {
             let packet = self.receive()?;
             if packet.kind() == "frame" {
-                return packet.parse();
+                return packet.frame();
             }
         }
     }
@@ -239,8 +258,25 @@ impl Client {
     }
 
     fn read(&mut self) -> Result<Packet, Error> {
-        self.assembler.read(&mut self.stream)
+        let start = Instant::now();
+        let is_alive = |path| matches!(Self::connect_with_timeout(path, GREETING), Ok(_) | Err(Error::Refused(_)));
+        loop {
+            match self.assembler.read(&mut self.stream) {
+                Err(Error::TimedOut)
+                    if start.elapsed() < DEFAULT_TIMEOUT && self.watched.as_ref().is_some_and(is_alive) => {}
+                outcome => return outcome,
+            }
+        }
     }
+}
+
+/// The standard library's way would wait for ever once a frozen daemon's queue of connections is full.
+fn open(path: &Path, timeout: Duration) -> io::Result<UnixStream> {
+    let stream =
+        UnixStream::from(net::socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?);
+    stream.set_write_timeout(Some(timeout))?;
+    net::connect(&stream, &SocketAddrUnix::new(path)?)?;
+    Ok(stream)
 }
 
 #[cfg(test)]

@@ -21,18 +21,21 @@ mod client;
 mod frame;
 mod image;
 mod message;
+mod object;
 mod packet;
+mod records;
 mod request;
 mod settings;
 mod status;
 
 pub use client::{Client, Error};
-pub use frame::{CentralMoments, Frame, NormalizedMoments, Object, RawMoments};
+pub use frame::Frame;
 pub use image::{Extras, ImageLayout, ImagePlane, Snapshot};
 pub use message::{ErrorCode, Failure, Heartbeat, Hello, Message, SourceEvent, SourceState};
+pub use object::*;
 pub use packet::Packet;
-pub use request::{Field, Mode, Request, Subscription};
-pub use settings::{CameraControl, Changed, ConfigEvent, ConfigFile, MenuEntry, Settings};
+pub use request::{Encoding, Field, Mode, Request, Subscription};
+pub use settings::{CameraControl, Changed, ConfigEvent, ConfigFile, LearnedBackground, MenuEntry, Settings};
 pub use status::{Drops, Latency, Percentiles, SourceStatus, Status};
 
 /// The version of the protocol that this crate speaks.

@@ -37,10 +37,10 @@ pub enum Message {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Heartbeat {
-    /// The time on `CLOCK_MONOTONIC`.
-    pub t_us: u64,
     #[serde(flatten)]
     pub source: SourceEvent,
+    /// The time on `CLOCK_MONOTONIC`.
+    pub t_us: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]

@@ -1,6 +1,6 @@
 //! One message as it came off the socket.
 
-use crate::{Error, Failure, Message};
+use crate::{Error, Failure, Frame, Message};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use std::io::{BufRead, Read};
 pub struct Packet {
     /// Without its newline.
     pub line: String,
-    /// Empty unless images were asked for.
+    /// Empty unless images or packed frames were asked for.
     pub attached: Vec<u8>,
     envelope: Envelope,
 }
@@ -35,7 +35,7 @@ impl Packet {
 
     pub fn message(&self) -> Result<Message, Error> {
         Ok(match self.kind() {
-            "frame" => Message::Frame(self.parse()?),
+            "frame" => Message::Frame(self.frame()?),
             "source" => Message::Source(self.parse()?),
             "heartbeat" => Message::Heartbeat(self.parse()?),
             "config" => Message::Config(self.parse()?),
@@ -46,6 +46,13 @@ impl Packet {
     /// Reads the line into a type of the caller's choosing.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
         serde_json::from_str(&self.line).map_err(Error::protocol)
+    }
+
+    pub(crate) fn frame(&self) -> Result<Frame, Error> {
+        let mut frame: Frame = self.parse()?;
+        let records = self.attached.get(frame.image.as_ref().map_or(0, |image| image.bytes)..);
+        frame.records = records.ok_or_else(|| Error::protocol("the image has the wrong length"))?.to_vec();
+        Ok(frame)
     }
 
     pub(crate) fn id(&self) -> Option<u64> {

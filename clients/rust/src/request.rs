@@ -108,6 +108,7 @@ pub struct Subscription {
     pub max_fps: Option<f64>,
     /// Attaches each frame's pixels, and announces each configuration ahead of its frames.
     pub images: bool,
+    pub encoding: Encoding,
 }
 
 impl Subscription {
@@ -135,6 +136,24 @@ impl Subscription {
     pub fn with_images(self, images: bool) -> Self {
         Self { images, ..self }
     }
+
+    #[must_use]
+    pub fn with_encoding(self, encoding: Encoding) -> Self {
+        Self { encoding, ..self }
+    }
+}
+
+/// How a subscriber is sent each frame's objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Encoding {
+    /// In the frame's line.
+    #[default]
+    Json,
+    /// As records of fixed size after the line, which is far quicker for a crowd.
+    Packed,
 }
 
 /// What happens to frames while a subscriber is not reading.

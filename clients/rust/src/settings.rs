@@ -15,6 +15,9 @@ pub struct Settings {
     pub file: Option<String>,
     /// The keys that were set live and not saved.
     pub unsaved: Vec<String>,
+    /// The full path of the file, and of each file or folder that the running or the saved settings name.
+    #[serde(default)]
+    pub inputs: Vec<String>,
 }
 
 /// The reply to `set` and `reload`.
@@ -37,6 +40,23 @@ pub struct ConfigEvent {
     pub config: Value,
     /// The files that the settings name. Their contents are attached in this order.
     pub files: Vec<ConfigFile>,
+    /// The backgrounds that no file holds. They are attached in this order, after the files.
+    #[serde(default)]
+    pub backgrounds: Vec<LearnedBackground>,
+}
+
+/// What a class has learned of the empty scene, as of the frame that follows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct LearnedBackground {
+    pub class: String,
+    pub width: u32,
+    pub height: u32,
+    pub bits: u8,
+    /// Each pixel is a little-endian integer: its value in 2 bytes or, once it has adapted, 65536 times that in 4.
+    /// There are none while the class is still learning.
+    pub bytes: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]

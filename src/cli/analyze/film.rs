@@ -1,29 +1,27 @@
 //! Saves the frames with their overlays, as PNG files or as a video.
 
+use super::video::{CONTAINERS, VideoEncoder};
 use crate::backend::cpu::ClassMasks;
-use crate::cli::is_same_file;
 use crate::config::ConfigError;
-use crate::frame::Layout;
 use crate::objects::Objects;
-use crate::output::png;
+use crate::output::picture::PictureFormat;
+use crate::output::{Inputs, Output};
 use crate::overlay::Overlay;
 use crate::pipeline::Processed;
-use anyhow::{Context, Result, bail, ensure};
-use image::{ExtendedColorType, RgbImage};
-use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::process::CommandExt;
+use crate::ring::{Heap, Slots};
+use anyhow::{Context, Result, bail};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-
-const VIDEO_EXTENSIONS: &[&str] = &["mp4", "m4v", "mov", "mkv", "webm", "avi", "gif", "y4m"];
+use std::sync::Arc;
 
 pub struct Film {
     path: PathBuf,
     target: Target,
+    inputs: Inputs,
     overlay: Overlay,
     masks: ClassMasks,
+    /// Drawing reads a frame several times, and old boards read the ring slowly.
+    copies: Slots,
 }
 
 enum Target {
@@ -31,32 +29,38 @@ enum Target {
     /// The first frame goes to the path itself, and later ones beside it.
     Png,
     /// Started by the first frame, which gives the size.
-    Video(Option<Encoder>),
+    Video(&'static str, Option<Box<VideoEncoder>>),
 }
 
 impl Film {
-    pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
+    /// `played` are the inputs that frames come from, and `others` the files that the settings name.
+    pub fn new(path: &Path, played: &[PathBuf], others: &[PathBuf]) -> Result<Self> {
         let wrong = |cause: &str| ConfigError(format!("--overlay {} {cause}", path.display()));
         let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
         let extension = path.extension().filter(|_| !is_folder).map(|extension| extension.to_ascii_lowercase());
         let target = match extension {
             None => Target::Folder,
             Some(extension) if extension == "png" => Target::Png,
-            Some(extension) if VIDEO_EXTENSIONS.iter().any(|known| extension == *known) => Target::Video(None),
-            Some(_) => bail!(wrong(&format!("must be a folder, or end in png, {}", VIDEO_EXTENSIONS.join(", ")))),
+            Some(extension) => match CONTAINERS.iter().find(|(known, _)| extension == *known) {
+                Some((_, container)) => Target::Video(container, None),
+                None => {
+                    bail!(wrong(&format!("must be a folder, or end in png, {}", CONTAINERS.map(|it| it.0).join(", "))))
+                }
+            },
         };
-        let is_at_risk = |input: &PathBuf| {
-            let is_named_alike = input.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok()).is_some();
-            is_same_file(input, path)
-                || is_named_alike && is_same_file(&input.with_file_name("."), path)
-                || matches!(target, Target::Png) && is_same_file(input, &path.with_file_name("."))
-        };
-        if path.exists() && inputs.iter().any(is_at_risk) {
+        let inputs = Inputs::new(played.iter().chain(others));
+        inputs.spare(path)?;
+        // Better now than when the frame of that number comes.
+        let is_numbered =
+            |input: &&PathBuf| input.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok()).is_some();
+        let beside_numbered = Inputs::new(played.iter().filter(is_numbered).map(|input| input.with_file_name(".")));
+        if inputs.holds(path) && path.is_dir() || beside_numbered.holds(path) {
             bail!(wrong("could overwrite an input"));
         }
         let folder = if matches!(target, Target::Folder) { path } else { path.parent().unwrap_or(path) };
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        Ok(Self { path: path.to_owned(), target, overlay: Overlay::default(), masks: ClassMasks::default() })
+        let (overlay, masks, copies) = (Overlay::default(), ClassMasks::default(), Slots::new(Arc::new(Heap), 0));
+        Ok(Self { path: path.to_owned(), target, inputs, overlay, masks, copies })
     }
 
     pub fn add(
@@ -65,75 +69,28 @@ impl Film {
         objects: &Objects,
         fps: Option<f64>,
     ) -> Result<()> {
-        let picture = self.overlay.draw(plan, &frame.slot, &self.masks.of(plan, &frame.slot), objects);
+        let length = frame.layout.byte_len();
+        let mut copy = self.copies.take_for(length)?;
+        copy[..length].copy_from_slice(&frame.slot[..length]);
+        let picture = self.overlay.draw(plan, &copy, &self.masks.of(plan, &copy), objects);
         let numbered = format!("{:06}.png", frame.stamp.seq);
-        match &mut self.target {
-            Target::Folder => save_png(&picture, frame.layout, &self.path.join(numbered)),
-            Target::Png if frame.stamp.seq == 0 => save_png(&picture, frame.layout, &self.path),
-            Target::Png => save_png(&picture, frame.layout, &self.path.with_extension(numbered)),
-            Target::Video(Some(encoder)) => encoder.add(&picture),
-            Target::Video(unstarted) => unstarted.insert(Encoder::start(&self.path, &picture, fps)?).add(&picture),
-        }
+        let path = match &mut self.target {
+            Target::Folder => self.path.join(numbered),
+            Target::Png if frame.stamp.seq == 0 => self.path.clone(),
+            Target::Png => self.path.with_extension(numbered),
+            Target::Video(container, encoder) => {
+                let start = || VideoEncoder::start(Output::create(&self.path)?, container, picture.dimensions(), fps);
+                let started = encoder.take().map_or_else(|| start().map(Box::new), Ok)?;
+                return if encoder.insert(started).add(&picture)? { Ok(()) } else { self.finish() };
+            }
+        };
+        self.inputs.spare(&path)?;
+        Output::holding(&path, &PictureFormat::PNG.encode(picture.into())?)?.publish()
     }
 
-    pub fn finish(self) -> Result<()> {
-        if let Target::Video(Some(mut encoder)) = self.target { encoder.finish() } else { Ok(()) }
-    }
-}
-
-fn save_png(picture: &RgbImage, layout: Layout, path: &Path) -> Result<()> {
-    let save = || png::write(File::create(path)?, layout, ExtendedColorType::Rgb8, picture);
-    save().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// An `ffmpeg` that completes its file when its input ends, however `analyze` stops.
-struct Encoder {
-    child: Child,
-    path: PathBuf,
-    size: (u32, u32),
-}
-
-impl Encoder {
-    fn start(path: &Path, first: &RgbImage, fps: Option<f64>) -> Result<Self> {
-        let mut url = OsString::from("file:");
-        url.push(path);
-        let (width, height) = first.dimensions();
-        let child = Command::new("ffmpeg")
-            .args(["-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgb24"])
-            .args(fps.into_iter().flat_map(|fps| ["-framerate".to_owned(), fps.to_string()]))
-            .args(["-video_size", &format!("{width}x{height}"), "-i", "pipe:0"])
-            // Players want 4:2:0, which wants even sides.
-            .args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,format=yuv420p", "-q:v", "2"])
-            .arg(url)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .process_group(0)
-            .spawn()
-            .context("cannot start ffmpeg, which a video overlay needs; install it, or give --overlay a folder")?;
-        Ok(Self { child, path: path.to_owned(), size: (width, height) })
-    }
-
-    fn add(&mut self, picture: &RgbImage) -> Result<()> {
-        ensure!(picture.dimensions() == self.size, "frames of several sizes make no video; give --overlay a folder");
-        if let Some(input) = &mut self.child.stdin
-            && let Err(error) = input.write_all(picture)
-        {
-            self.finish()?;
-            // As text, or a broken pipe would pass for a reader of standard output that has had enough.
-            bail!("ffmpeg stopped reading: {error}");
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        let status = self.child.wait()?;
-        ensure!(status.success(), "ffmpeg could not write {} ({status})", self.path.display());
-        Ok(())
-    }
-}
-
-impl Drop for Encoder {
-    fn drop(&mut self) {
-        let _ = self.finish();
+    /// Completes a video with the frames so far.
+    pub fn finish(&mut self) -> Result<()> {
+        let Target::Video(_, encoder) = &mut self.target else { return Ok(()) };
+        encoder.take().map_or(Ok(()), |encoder| encoder.finish())
     }
 }

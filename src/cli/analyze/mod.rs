@@ -1,21 +1,25 @@
-mod feed;
 mod film;
-mod table;
+mod read_ahead;
+mod video;
 
 use super::Common;
 use crate::backend;
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, Layers, Setup};
+use crate::fields::csv::Table;
+use crate::fields::json;
 use crate::objects::Objects;
-use crate::pipeline::{Change, Pipeline, Processed};
-use crate::publish::encode::{self, Fields};
+use crate::pipeline::{Pipeline, Processed};
 use crate::ring::Overload;
 use crate::source::{self, SourceSettings};
 use anyhow::{Context, Result, bail};
-use feed::{Feed, Stretch};
 use film::Film;
+use read_ahead::{ReadAhead, Stretch};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
-use table::Table;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Find the objects in images or video, and print every frame
 #[derive(clap::Args)]
@@ -46,37 +50,63 @@ enum OutputFormat {
 
 impl Analyze {
     pub fn execute(self) -> Result<()> {
-        let settings = self.common.load_settings()?;
-        let (config, inputs) = (settings.config(), self.inputs(settings.config())?);
+        let (layers, setup) = self.common.load()?;
+        let (config, inputs) = (layers.config(), self.inputs(layers.config())?);
         let source = source::open_files(inputs, &SourceSettings { repeat: false, ..config.source.clone() })?;
-        let mut film = self.overlay.as_deref().map(|path| Film::new(path, inputs)).transpose()?;
-        let mut pipeline = Pipeline::new(backend::open(&config.compute)?, config);
+        let mut film = self.overlay.as_deref().map(|path| Film::new(path, inputs, &layers.inputs())).transpose()?;
+        let mut pipeline = Pipeline::new(backend::open(&config.compute)?, &setup);
         let (producer, _) = pipeline.ring(config.source.queue, Overload::Wait);
-        let feed = Feed::start(source, producer, self.frames)?;
+        let reader = ReadAhead::start(source, producer, self.frames)?;
+        // An overlay is completed first, unless the signal comes twice.
+        let caught = Arc::new(AtomicUsize::new(0));
+        for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|_| film.is_some()) {
+            flag::register_conditional_default(signal, Arc::clone(&reader.stop))?;
+            flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
+            flag::register(signal, Arc::clone(&reader.stop))?;
+        }
 
+        let printed = self.print(&reader, &mut pipeline, (layers.clone(), setup), film.as_mut());
+        // First, or a reader of standard output that has had enough would hide the failure.
+        film.as_mut().map_or(Ok(()), Film::finish)?;
+        if let signal @ 1.. = caught.load(Relaxed) {
+            signal_hook::low_level::emulate_default_handler(signal as i32)?;
+        }
+        printed?;
+        pipeline.warn_of_unlearned();
+        reader.finish()
+    }
+
+    fn print(
+        &self,
+        reader: &ReadAhead,
+        pipeline: &mut Pipeline,
+        (mut layers, mut setup): (Layers, Setup),
+        mut film: Option<&mut Film>,
+    ) -> Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut objects, mut text) = (Objects::default(), Vec::new());
         let mut table = (self.format == OutputFormat::Csv).then(Table::default);
-        for Stretch { starts_video, recorded, frames } in &feed.stretches {
+        for Stretch { starts_video, recorded, frames } in &reader.stretches {
             if starts_video {
+                pipeline.warn_of_unlearned();
                 pipeline.forget_scene();
             }
-            let replayed = settings.follows_recordings().then(|| settings.replaying(recorded)).transpose()?;
-            let config = replayed.as_ref().map_or(config, |replayed| replayed.config());
-            if replayed.is_some() {
-                pipeline.apply(Change::prepare(config, None)?);
+            if layers.would_follow(recorded.as_ref()) {
+                layers = layers.replaying(recorded.as_ref())?;
+                setup = Setup::after(&setup.resources, &layers)?;
+                pipeline.apply(setup.clone());
             }
-            let fields: Fields = config.output.fields.iter().copied().collect();
-            table.iter_mut().for_each(|table| table.follow(config));
+            let fields = setup.config.output.fields.iter().collect();
+            table.iter_mut().for_each(|table| table.follow(&setup.config));
             while let Some(processed) = pipeline.next(&frames, &mut objects)? {
                 if let Some(film) = &mut film {
-                    film.add(&processed, &objects, feed.fps())?;
+                    film.add(&processed, &objects, reader.fps())?;
                 }
                 let Processed { frame, plan, .. } = processed;
                 text.clear();
                 match &mut table {
                     Some(table) => table.rows(&mut text, &objects, &plan, &frame),
-                    None => encode::frame_line(&mut text, &objects, &plan, frame.stamp, frame.input.as_deref(), fields),
+                    None => json::frame_line(&mut text, &objects, &plan, frame.stamp, frame.input.as_deref(), fields),
                 }
                 drop(frame);
                 out.write_all(&text).context(CANNOT_WRITE)?;
@@ -86,9 +116,7 @@ impl Analyze {
                 }
             }
         }
-        out.flush().context(CANNOT_WRITE)?;
-        film.map_or(Ok(()), Film::finish)?;
-        feed.finish()
+        out.flush().context(CANNOT_WRITE)
     }
 
     fn inputs<'a>(&'a self, config: &'a Config) -> Result<&'a [PathBuf]> {

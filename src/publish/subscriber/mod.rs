@@ -1,17 +1,20 @@
 //! Decides which frames and events one subscriber is sent, and when.
 
-use super::Reply;
-use super::encode::{self, Fields};
 use super::outbox::{Outbox, Piece};
-use super::reply::Because;
-use super::report::{Cursor, Newest, Revision};
+use super::reply::{Because, Reply};
+use super::report::{Body, Cursor, Newest, Report, Revision};
+use crate::backend::{Demand, Plan};
+use crate::fields::json;
 use crate::frame::monotonic_us;
-use centroidd_client::{ErrorCode, Failure, ImageLayout, Mode, SourceEvent, Subscription};
+use centroidd_client::{Encoding, ErrorCode, Failure, Heartbeat, ImageLayout, Mode, SourceEvent, Subscription};
+use std::sync::Arc;
 
 /// Nothing more is queued for a client that has this much waiting.
 pub const MAX_QUEUED_BYTES: usize = 4 << 20;
 /// The same for one that takes images, which must ride out a slow disk.
 const MAX_QUEUED_IMAGE_BYTES: usize = 64 << 20;
+/// While the queues of all clients hold this much, one that takes images gets a frame only once it has read the last.
+const SHARED_IMAGE_BYTES: usize = 128 << 20;
 const HEARTBEAT_US: u64 = 1_000_000;
 /// A subscriber that is this many events behind loses the oldest.
 const MAX_HELD_EVENTS: usize = 16;
@@ -19,10 +22,11 @@ const MAX_HELD_EVENTS: usize = 16;
 /// A subscription that has been checked.
 pub struct Terms {
     mode: Mode,
-    fields: Option<Fields>,
+    fields: Option<Demand>,
     classes: Option<Vec<String>>,
     period_us: u64,
     images: bool,
+    encoding: Encoding,
 }
 
 impl Terms {
@@ -36,10 +40,11 @@ impl Terms {
         }
         Ok(Self {
             mode: wanted.mode,
-            fields: wanted.fields.clone().map(Fields::from_iter),
+            fields: wanted.fields.as_ref().map(Demand::from_iter),
             classes: wanted.classes.clone(),
             period_us: wanted.max_fps.map_or(0, |fps| (1e6 / fps) as u64),
             images: wanted.images,
+            encoding: wanted.encoding,
         })
     }
 }
@@ -54,7 +59,8 @@ pub struct Subscriber {
     owed: bool,
     /// Events that wait for the owed frame, or for room.
     held: Vec<SourceEvent>,
-    announced: Option<u64>,
+    /// The revision and the plan of the latest `config` event.
+    announced: Option<(u64, Arc<Plan>)>,
     head: Vec<u8>,
 }
 
@@ -75,12 +81,14 @@ impl Subscriber {
 
     /// Sends the newest frame now, later or never. Returns how many frames this made it skip.
     pub fn offer(&mut self, newest: &mut Newest, outbox: &mut Outbox) -> u64 {
+        let is_early = self.terms.images && newest.report.pixels_follow && newest.pixels.is_none();
+        if is_early || self.cursor.is_at(&newest.report) {
+            return 0;
+        }
         let superseded = std::mem::take(&mut self.owed);
         self.release_events(outbox);
-        let t_us = newest.report.stamp.t_us;
-        let lacks_pixels = self.terms.images && newest.report.pixels.is_none();
-        let lacks_sums = !newest.report.has(self.terms.fields);
-        let wanted = (superseded || t_us >= self.due_us) && !lacks_pixels && !lacks_sums && self.has_room(outbox);
+        let is_due = superseded || newest.report.stamp.t_us >= self.due_us;
+        let wanted = is_due && self.is_complete(newest) && self.has_room(outbox);
         if wanted && self.terms.mode == Mode::All {
             self.send_frame(newest, outbox);
         } else if wanted {
@@ -92,7 +100,7 @@ impl Subscriber {
 
     /// Sends what was held back, if the client has read enough.
     pub fn catch_up(&mut self, newest: &mut Newest, outbox: &mut Outbox) {
-        if self.owed && outbox.is_all_read() {
+        if self.owed && self.is_complete(newest) && outbox.is_all_read() {
             self.owed = false;
             self.send_frame(newest, outbox);
         }
@@ -112,7 +120,9 @@ impl Subscriber {
         if now_us >= self.last_sent_us + HEARTBEAT_US {
             self.last_sent_us = now_us;
             if outbox.is_all_read() {
-                Reply::of(source).with("t_us", &now_us).send_as("heartbeat", outbox);
+                let mut heartbeat = Heartbeat::default();
+                (heartbeat.source, heartbeat.t_us) = (source.clone(), now_us);
+                Reply::of(&heartbeat).send_as("heartbeat", outbox);
             }
         }
     }
@@ -121,16 +131,44 @@ impl Subscriber {
         self.owed
     }
 
-    pub fn wants_sums(&self) -> bool {
-        self.terms.fields.is_some_and(Fields::needs_sums)
+    pub fn takes_images(&self) -> bool {
+        self.terms.images
     }
 
-    pub fn wants_pixels(&self, outbox: &Outbox) -> bool {
-        self.terms.images && self.has_room(outbox)
+    /// What the frames to come must give for it.
+    pub fn demand(&self, newest: Option<&Newest>, outbox: &Outbox) -> Demand {
+        let fields = self.terms.fields.unwrap_or_default();
+        match self.pixels_due_us(outbox) {
+            None => fields,
+            Some(_) if newest.is_some_and(|newest| self.has_announced(&newest.report)) => fields | Demand::PIXELS,
+            Some(_) => fields | Demand::PIXELS | Demand::BACKGROUNDS,
+        }
+    }
+
+    /// The earliest capture time of a frame whose pixels it would take.
+    pub fn pixels_due_us(&self, outbox: &Outbox) -> Option<u64> {
+        (self.terms.images && self.has_room(outbox)).then_some(if self.owed { 0 } else { self.due_us })
+    }
+
+    /// Whether the frame has all that the terms need.
+    fn is_complete(&self, Newest { report, pixels, .. }: &Newest) -> bool {
+        let can_replay = || pixels.is_some() && (report.standalone.is_some() || self.has_announced(report));
+        report.has(self.terms.fields) && (!self.terms.images || can_replay())
+    }
+
+    /// A background that has been learned, or started again, is news within one revision.
+    fn has_announced(&self, report: &Report) -> bool {
+        let is_same =
+            |(rev, plan): &(_, Arc<Plan>)| *rev == report.revision.event.rev && plan.classes == report.plan.classes;
+        self.announced.as_ref().is_some_and(is_same)
     }
 
     fn has_room(&self, outbox: &Outbox) -> bool {
-        outbox.footprint() < if self.terms.images { MAX_QUEUED_IMAGE_BYTES } else { MAX_QUEUED_BYTES }
+        match self.terms.images {
+            true if outbox.is_empty() => true,
+            true => outbox.footprint() < MAX_QUEUED_IMAGE_BYTES && outbox.ledger.total() < SHARED_IMAGE_BYTES,
+            false => outbox.footprint() < MAX_QUEUED_BYTES,
+        }
     }
 
     fn release_events(&mut self, outbox: &mut Outbox) {
@@ -148,16 +186,23 @@ impl Subscriber {
         let late_us = report.stamp.t_us.saturating_sub(self.due_us);
         let from_us = if late_us < self.terms.period_us { self.due_us } else { report.stamp.t_us };
         self.due_us = if self.terms.period_us == 0 { 0 } else { from_us.saturating_add(self.terms.period_us) };
-        let pixels = report.pixels.clone().filter(|_| self.terms.images);
-        if let Some(pixels) = &pixels {
-            if self.announced.replace(report.revision.number) != Some(report.revision.number) {
-                report.revision.announcement.send_as("config", outbox);
+        let pixels = newest.pixels.clone().filter(|_| self.terms.images);
+        if pixels.is_some() {
+            if let Some(announcement) = (!self.has_announced(report)).then(|| report.announcement()).flatten() {
+                announcement.send_as("config", outbox);
+                self.announced = Some((report.revision.event.rev, Arc::clone(&report.plan)));
             }
-            encode::member(&mut self.head, b",\"image\":", &ImageLayout::from(&report.plan.layout));
-            encode::integer(&mut self.head, b",\"attached\":", pixels.len());
+            json::member(&mut self.head, b",\"image\":", &ImageLayout::from(&report.plan.layout));
         }
-        let body = newest.body(self.terms.fields, self.terms.classes.as_deref());
-        let attached = pixels.as_ref().map_or(Piece::Own(b""), Piece::Shared);
-        outbox.send([Piece::Own(&self.head), Piece::Shared(body), Piece::Own(b"\n"), attached]);
+        let Body { line, records } = newest.body(self.terms.fields, self.terms.classes.as_deref(), self.terms.encoding);
+        if pixels.is_some() || self.terms.encoding == Encoding::Packed {
+            let attached = pixels.as_ref().map_or(0, |pixels| pixels.len()) + records.len();
+            json::integer(&mut self.head, b",\"attached\":", attached);
+        }
+        let pixels = pixels.as_ref().map_or(Piece::Own(b""), Piece::Shared);
+        outbox.send([Piece::Own(&self.head), Piece::Shared(line), Piece::Own(b"\n"), pixels, Piece::Shared(records)]);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,8 @@
-//! Generates the JSON Schemas in schemas/ from the types, and fails if the files differ.
+//! Generates the JSON Schemas in schemas/ and the clients' objects, and fails if the files differ.
 
 #![expect(dead_code, reason = "the types here exist only to be described")]
+
+mod clients;
 
 use centroidd::config::Config;
 use centroidd_client::{
@@ -55,13 +57,23 @@ struct Reply {
 }
 
 fn check(name: &str, schema: Schema) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("schemas/{name}.schema.json"));
-    let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+    check_file(&format!("schemas/{name}.schema.json"), serde_json::to_string_pretty(&schema).unwrap() + "\n");
+}
+
+fn check_file(name: &str, text: String) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
     if env::var_os("UPDATE_SCHEMAS").is_some() {
         fs::write(&path, &text).unwrap();
     }
     let is_current = fs::read_to_string(&path).is_ok_and(|committed| committed == text);
     assert!(is_current, "{} is stale; run UPDATE_SCHEMAS=1 cargo test --test schemas", path.display());
+}
+
+/// The message schema is made from the Rust type, so a change takes two updates.
+#[test]
+fn the_clients_objects_are_current() {
+    check_file("clients/rust/src/object.rs", clients::rust());
+    check_file("clients/python/centroidd/_fields.py", clients::python());
 }
 
 #[test]

@@ -3,10 +3,46 @@
 use crate::backend::{LUMA, Reference};
 use crate::frame::{Format, Layout, Pixels, YuvToRgb};
 use crate::source::Image;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub struct ReferenceImage {
+    image: Image,
+    /// Whoever checks a change makes these, so that processing need not.
+    converted: Mutex<Vec<(Layout, Arc<Reference>)>>,
+}
+
+impl ReferenceImage {
+    pub fn size(&self) -> [u32; 2] {
+        self.image.layout.size()
+    }
+
+    /// The same value each time, for frames of the image's size.
+    pub fn values_for(&self, frames: &Layout) -> Arc<Reference> {
+        let converted = || self.converted.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, values)) = converted().iter().find(|(layout, _)| layout == frames) {
+            return Arc::clone(values);
+        }
+        let values = Arc::new(from_image(&self.image, frames));
+        converted().extend((frames.size() == self.size()).then(|| (*frames, Arc::clone(&values))));
+        values
+    }
+}
+
+impl From<Image> for ReferenceImage {
+    fn from(image: Image) -> Self {
+        Self { image, converted: Mutex::default() }
+    }
+}
+
+impl PartialEq for ReferenceImage {
+    fn eq(&self, other: &Self) -> bool {
+        self.image == other.image
+    }
+}
 
 /// A grey image holds values as they are. A colour one is weighed as the `frames` weigh colours,
 /// which for YUV means their matrix and range.
-pub fn from_image(image: &Image, frames: &Layout) -> Reference {
+fn from_image(image: &Image, frames: &Layout) -> Reference {
     let (pixels, depth) = (Pixels::new(&image.layout, &image.bytes), frames.depth());
     let (size, own_bits) = (image.layout.size(), image.layout.depth().bits);
     let own_scale = if image.has_full_scale { image.layout.depth() } else { depth }.full_scale();

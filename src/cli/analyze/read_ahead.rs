@@ -24,16 +24,17 @@ pub struct Stretch {
 }
 
 /// Dropping it stops the decoder.
-pub struct Feed {
+pub struct ReadAhead {
     /// Before `decoder`, so that it is closed when that is waited for.
     pub stretches: Receiver<Stretch>,
     decoder: Threads,
-    is_wanted: Arc<AtomicBool>,
+    /// Once this is set, the decoder ends as if its inputs had.
+    pub stop: Arc<AtomicBool>,
     fps: Arc<OnceLock<Option<f64>>>,
     _progress: Progress,
 }
 
-impl Feed {
+impl ReadAhead {
     /// Sends the source's frames, up to `limit` of them, and then closes the ring.
     pub fn start(mut source: Box<dyn Source>, mut ring: Producer, limit: Option<u64>) -> Result<Self> {
         let progress = Progress(ProgressBar::hidden());
@@ -41,13 +42,13 @@ impl Feed {
         let fps = Arc::new(OnceLock::new());
         let first_fps = Arc::clone(&fps);
         let (stretch_sender, stretches) = bounded(0);
-        let is_wanted = Arc::new(AtomicBool::new(true));
-        let goes_on = Arc::clone(&is_wanted);
+        let stop = Arc::new(AtomicBool::new(false));
+        let stopped = Arc::clone(&stop);
         let decode = move || {
             // Results that scroll by on the same terminal are progress enough.
             let mut is_due = io::stderr().is_terminal() && !io::stdout().is_terminal();
             let (mut seq, mut video, mut recorded) = (0, None, None);
-            while goes_on.load(Relaxed) && limit.is_none_or(|limit| seq < limit) {
+            while !stopped.load(Relaxed) && limit.is_none_or(|limit| seq < limit) {
                 match source.next(&mut ring.slots)? {
                     Event::Frame(Picture { slot, layout, t_us, input }) => {
                         first_fps.get_or_init(|| source.describe().fps);
@@ -75,7 +76,7 @@ impl Feed {
         };
         let mut decoder = Threads::new();
         decoder.spawn("decode", decode, || {})?;
-        Ok(Self { stretches, decoder, is_wanted, fps, _progress: progress })
+        Ok(Self { stretches, decoder, stop, fps, _progress: progress })
     }
 
     /// The rate of the first file, once it has given a frame.
@@ -89,10 +90,10 @@ impl Feed {
     }
 }
 
-impl Drop for Feed {
+impl Drop for ReadAhead {
     fn drop(&mut self) {
         // A decoder that waits for a silent pipe sends nothing, so a closed ring would not stop it.
-        self.is_wanted.store(false, Relaxed);
+        self.stop.store(true, Relaxed);
     }
 }
 

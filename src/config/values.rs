@@ -1,0 +1,55 @@
+//! Every setting, as plain data. Each stage defines its own table.
+
+use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
+use crate::calibration::CalibrationSettings;
+use crate::source::SourceSettings;
+use crate::tracker::TrackSettings;
+use centroidd_client::Field;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub source: SourceSettings,
+    pub compute: ComputeSettings,
+    pub detect: DetectSettings,
+    #[schemars(extend("maxProperties" = crate::backend::MAX_CLASSES))]
+    pub class: BTreeMap<String, ClassSettings>,
+    pub track: TrackSettings,
+    pub calibration: CalibrationSettings,
+    pub output: OutputSettings,
+    pub socket: SocketSettings,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SocketSettings {
+    /// Besides root and the daemon's own user, its members may change settings and see pixels.
+    pub control_group: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct OutputSettings {
+    /// The optional parts of each object.
+    pub fields: Vec<Field>,
+}
+
+impl Default for OutputSettings {
+    fn default() -> Self {
+        Self { fields: vec![Field::Moments] }
+    }
+}
+
+impl Config {
+    /// What differs in `other` that the back end and the ring are made from.
+    pub fn needs_restart_for(&self, other: &Self) -> Option<&'static str> {
+        let compute = (self.compute != other.compute).then_some("[compute]");
+        compute.or((self.source.queue != other.source.queue).then_some("source.queue"))
+    }
+}
+
+/// The keys of [`Config::needs_restart_for`].
+pub const FIXED_AT_START: [&[&str]; 2] = [&["compute"], &["source", "queue"]];

@@ -1,0 +1,84 @@
+//! The pictures thread: makes of a frame what clients have asked for, so that nothing else waits for that.
+
+use super::backgrounds::Backgrounds;
+use super::control::{ControlEvent, Picture, Sample};
+use super::watchdog::{Pulse, TICK};
+use crate::backend::cpu::ClassMasks;
+use crate::config::Layers;
+use crate::overlay::Overlay;
+use crate::publish::{Because, Publisher, Reply};
+use crate::ring::Slot;
+use anyhow::Result;
+use centroidd_client::{ErrorCode, Extras, ImageLayout};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use mio::Token;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use std::sync::Arc;
+
+pub struct Drawing {
+    pub sample: Sample,
+    pub wishes: Vec<(Token, Picture)>,
+    pub layers: Box<Layers>,
+}
+
+pub struct Painter {
+    pub backgrounds: Backgrounds,
+    pub events: Sender<ControlEvent>,
+    pub publisher: Publisher,
+}
+
+/// The members of the reply to `image`.
+#[derive(Serialize)]
+struct Described<'a> {
+    frame: Box<RawValue>,
+    image: ImageLayout,
+    roi: [u32; 4],
+    classes: Vec<&'a str>,
+    counts: Vec<u64>,
+}
+
+impl Painter {
+    pub fn run(mut self, drawings: &Receiver<Drawing>, pulse: &Pulse) -> Result<()> {
+        while pulse.beat() {
+            match drawings.recv_timeout(TICK) {
+                Ok(drawing) => self.draw(drawing, pulse),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn draw(&mut self, Drawing { sample, wishes, layers }: Drawing, pulse: &Pulse) {
+        for (client, wish) in wishes.into_iter().take_while(|_| pulse.beat()) {
+            let reply = pulse.with_file_deadline(|| match wish {
+                Picture::Image(extras) => image(&sample, extras),
+                Picture::Background => {
+                    let path = self.backgrounds.save(client, sample.report.plan.layout, &sample.pixels);
+                    self.backgrounds.remove_unused(&layers, |client| self.publisher.is_connected(client));
+                    Ok(Reply::named("path", &path?.to_string_lossy()))
+                }
+            });
+            self.publisher.answer(client, reply.map_err(|error| ErrorCode::Failed.because(error)));
+        }
+        drop(self.events.send(ControlEvent::Drawn));
+    }
+}
+
+fn image(Sample { report, pixels }: &Sample, extras: Extras) -> Result<Reply> {
+    let plan = report.standalone.as_ref().unwrap_or(&report.plan);
+    let slot = (extras.masks || extras.overlay).then(|| Slot::holding(pixels)).transpose()?;
+    let masks = slot.map(|slot| ClassMasks::default().of(plan, &slot));
+    let drawn = |masks: &Vec<u8>| Overlay::default().draw(plan, pixels, masks, &report.objects).into_raw();
+    let overlay = masks.as_ref().filter(|_| extras.overlay).map(drawn);
+    let reply = Reply::of(&Described {
+        frame: serde_json::from_slice(&report.to_json())?,
+        image: ImageLayout::from(&plan.layout),
+        roi: [plan.roi.x, plan.roi.y, plan.roi.width, plan.roi.height],
+        classes: plan.classes.iter().map(|class| &*class.name).collect(),
+        counts: (0..plan.classes.len()).map(|class| report.objects.found_in(class)).collect(),
+    });
+    let extras = masks.filter(|_| extras.masks).into_iter().chain(overlay).map(Arc::new);
+    Ok(extras.fold(reply.attach(Arc::clone(pixels)), Reply::attach))
+}

@@ -1,0 +1,10 @@
+//! An object's fields: one table that defines them, and an encoder for each format that follows it.
+
+mod columns;
+pub mod csv;
+pub mod json;
+pub mod packed;
+mod table;
+
+pub use columns::{Entry, Groups, Nesting};
+pub use table::FIELDS;

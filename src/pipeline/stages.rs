@@ -1,0 +1,80 @@
+//! What follows the back end. Each stage adds to a frame's objects, with no I/O and no clock.
+
+use crate::backend::Plan;
+use crate::calibration::Calibration;
+use crate::config::Setup;
+use crate::frame::Stamp;
+use crate::objects::Objects;
+use crate::tracker::{TrackSettings, Tracker};
+use anyhow::Result;
+
+trait Stage: Send {
+    /// Takes on new settings, or a new layout of frames, and keeps by name what it knows of each class.
+    /// It fails if they do not suit each other, and returns any reasons to doubt its results.
+    fn configure(&mut self, setup: &Setup, plan: &Plan) -> Result<Vec<String>>;
+
+    fn add_to(&mut self, objects: &mut Objects, stamp: Stamp);
+
+    /// The next frame has another view.
+    fn forget_scene(&mut self) {}
+}
+
+pub struct Stages(Vec<Box<dyn Stage>>);
+
+impl Stages {
+    /// In the order in which they run.
+    pub fn new() -> Self {
+        Self(vec![Box::<Tracking>::default(), Box::<Calibration>::default()])
+    }
+
+    pub fn configure(&mut self, setup: &Setup, plan: &Plan) -> Result<Vec<String>> {
+        Ok(self.0.iter_mut().map(|stage| stage.configure(setup, plan)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    pub fn add_to(&mut self, objects: &mut Objects, stamp: Stamp) {
+        self.0.iter_mut().for_each(|stage| stage.add_to(objects, stamp));
+    }
+
+    pub fn forget_scene(&mut self) {
+        self.0.iter_mut().for_each(|stage| stage.forget_scene());
+    }
+}
+
+#[derive(Default)]
+struct Tracking {
+    tracker: Tracker,
+    settings: TrackSettings,
+    size: [u32; 2],
+}
+
+impl Stage for Tracking {
+    fn configure(&mut self, setup: &Setup, plan: &Plan) -> Result<Vec<String>> {
+        if !setup.config.track.enabled || self.size != plan.layout.size() {
+            self.tracker.forget();
+        }
+        self.tracker.name_classes(plan.classes.iter().map(|class| class.name.clone()).collect());
+        (self.settings, self.size) = (setup.config.track, plan.layout.size());
+        Ok(Vec::new())
+    }
+
+    fn add_to(&mut self, objects: &mut Objects, stamp: Stamp) {
+        if self.settings.enabled {
+            self.tracker.update(&self.settings, stamp, objects);
+        }
+    }
+
+    fn forget_scene(&mut self) {
+        self.tracker.forget();
+    }
+}
+
+impl Stage for Calibration {
+    fn configure(&mut self, Setup { config, resources }: &Setup, plan: &Plan) -> Result<Vec<String>> {
+        *self = Self::new(&config.calibration, resources.lens.as_ref(), plan.layout.size(), plan.roi)?;
+        Ok(self.warnings())
+    }
+
+    fn add_to(&mut self, objects: &mut Objects, _: Stamp) {
+        self.locate(objects);
+    }
+}
