@@ -14,6 +14,7 @@ from using import (
     held_up,
     notices,
     on_screen,
+    open_in,
     press,
     running,
     type_in,
@@ -167,3 +168,26 @@ def test_each_disabled_button_says_why(phone, daemon):
     daemon.kill()
     for name in ["Save", "Revert", "Undo"]:
         expect(button(phone, name)).to_have_attribute("title", "The daemon cannot be reached.")
+
+
+def test_comments_stay_with_their_tables_when_a_class_is_removed(make_daemon, start_tune, blank):
+    first, last = "\n# About a.\n[class.a]\nmin = 10 # Of a.\n", "\n# About c.\n[class.c] # On c.\nmin = 30\n"
+    daemon = make_daemon(first + "\n# About b.\n[class.b]\n# Inside b.\nmin = 20 # Of b.\n" + last).start()
+    page = open_in(blank, start_tune(daemon))
+    choose(page, "b")
+    press(page, "Remove")
+    press(page, "Save")
+    expect(notices(page)).to_contain_text("Saved")
+    saved = daemon.config.read_text()
+    assert "fps = 50\n" + first in saved and "\n" + last in saved and "[class.b]" not in saved
+
+
+def test_saved_is_not_said_of_a_key_that_the_command_line_overrides(make_daemon, start_tune, blank):
+    daemon = make_daemon().start("class.bright.min_area=5")
+    page = open_in(blank, start_tune(daemon))
+    type_in(page, "Area from", 300)
+    with page.expect_response("**/api/save"):
+        press(page, "Save")
+    expect(button(page, "Save")).to_be_disabled()
+    expect(notices(page)).to_contain_text("--set")
+    expect(notices(page)).not_to_contain_text("Saved to")

@@ -1,8 +1,8 @@
 """A paused frame stays, and what is found in it follows the settings."""
 
-from harness import GROUND, RED, WHITE, YELLOW, centre, write_scene
+from harness import GROUND, RED, WHITE, YELLOW, centre, eventually, write_scene
 from playwright.sync_api import expect
-from using import await_found, await_frames, choose, drawn_at, notices, on_screen, open_in, press
+from using import await_found, await_frames, choose, drawn_at, notices, on_screen, open_in, press, type_in
 
 BLACK = [0, 0, 0]
 
@@ -52,3 +52,21 @@ def test_another_source_ends_the_pause(page, daemon):
     daemon.set({"source.input": str(write_scene(daemon.folder / "other.ppm", [WHITE]))})
     expect(notices(page)).to_contain_text("only new frames can show that change")
     expect(page.locator("#found")).to_have_text("1")
+
+
+def test_a_paused_frame_is_compared_with_the_background_that_the_daemon_learns(make_daemon, start_tune, blank):
+    daemon = make_daemon()
+    scenes = daemon.folder / "scenes"
+    scenes.mkdir()
+    for number in range(2):
+        write_scene(scenes / f"{number}.ppm")
+    daemon.start(f"source.input={scenes}")
+    page = open_in(blank, start_tune(daemon))
+    press(page, "Pause")
+    for number in range(2):
+        write_scene(daemon.folder / "empty.ppm", [WHITE]).replace(scenes / f"{number}.ppm")
+    eventually(lambda: all(len(daemon.centroids()) == 1 for _ in range(9)))
+    choose(page, "Background")
+    expect(page.locator("#rows td:nth-child(5)")).to_have_text(["256", "200"])
+    type_in(page, "Difference from", 100)
+    expect(page.locator("#rows td:nth-child(5)")).to_have_text(["200"])

@@ -5,13 +5,13 @@ const TOKEN = new URLSearchParams(location.search).get("token");
 /** The server keeps each tab's frame under this name. */
 const TAB = crypto.getRandomValues(new Uint32Array(2)).join("-");
 
-/** A tunnel that has died may never close. */
-const TIMEOUT_MS = 30000;
+/** A tunnel that has died may never close. The server gives a change a minute, as it may have to reopen a camera. */
+const [READ_TIMEOUT_MS, CHANGE_TIMEOUT_MS] = [20000, 70000];
 
-async function call(name, options) {
+async function call(name, options, timeoutMs = READ_TIMEOUT_MS) {
   let status = 0;
   try {
-    const [headers, signal] = [{ Authorization: `Bearer ${TOKEN}` }, AbortSignal.timeout(TIMEOUT_MS)];
+    const [headers, signal] = [{ Authorization: `Bearer ${TOKEN}` }, AbortSignal.timeout(timeoutMs)];
     const response = await fetch(`api/${name}`, { ...options, headers, signal });
     const body = await response.arrayBuffer();
     if (response.ok) return body;
@@ -28,7 +28,7 @@ const posting = (body) => ({ method: "POST", body: JSON.stringify(body) });
 
 export const get = async (name) => JSON.parse(text(await call(name)));
 
-export const post = async (name, body = null) => JSON.parse(text(await call(name, posting(body))));
+export const post = async (name, body = null) => JSON.parse(text(await call(name, posting(body), CHANGE_TIMEOUT_MS)));
 
 /** What would match the object at a `click` on the frame with this `id`. */
 export const pick = (id, click) => post("pick", { tab: TAB, id, ...click });
