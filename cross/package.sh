@@ -27,7 +27,7 @@ add_files() {
     local share=$1/usr/share
     install -D "$binary" "$1/usr/bin/centroidd"
     install -D -m 644 -t "$1/etc/centroidd" config/centroidd.toml
-    install -D -m 644 -t "$share/doc/centroidd" docs/*.md docs/*.png
+    install -D -m 644 -t "$share/doc/centroidd" CHANGELOG.md docs/*.{md,png,svg}
     install -D -m 644 -t "$1/usr/lib/python3/dist-packages/centroidd" clients/python/centroidd/{*.py,py.typed}
     cp -r config "$share/centroidd"
     systemd/write-units.sh "$1/lib/systemd/system"
