@@ -49,17 +49,20 @@ fn main() -> Result<()> {
         let (plan, revision, now_us) = (Arc::clone(&plan), Arc::clone(&revision), monotonic_us());
         let (stamp, start) = (Stamp { seq, t_us: now_us }, Instant::now());
         let (started_us, finished_us) = (now_us, now_us);
-        publisher.frame(Report {
-            objects,
-            plan,
-            revision,
-            stamp,
-            ordinal: seq,
-            started_us,
-            finished_us,
-            standalone: None,
-            pixels_follow: false,
-        });
+        publisher.frame(
+            Report {
+                objects,
+                plan,
+                revision,
+                stamp,
+                ordinal: seq,
+                started_us,
+                finished_us,
+                standalone: None,
+                pixels_follow: false,
+            },
+            true,
+        );
         let (read, bytes) = published.recv()?;
         ours.push(read - start);
 

@@ -1,9 +1,13 @@
 //! Exact sums over an object's pixels, and all that derives from them.
 
 use std::f64::consts::FRAC_PI_2;
+use std::num::Wrapping;
 
 /// The powers (p, q) of x and y in each raw moment, in the order used everywhere.
 pub const ORDERS: [(u32, u32); 10] = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2), (3, 0), (2, 1), (1, 2), (0, 3)];
+
+/// A variance within a frame is at most 2²⁶, so below this weight the scaled covariance fits in 63 bits.
+const NARROW_WEIGHT: u64 = 1 << 17;
 
 /// The ten raw moments Σ w·xᵖ·yᵠ, in the order of [`ORDERS`].
 ///
@@ -47,19 +51,28 @@ impl Moments {
     }
 
     /// `None` for an object of weight 0, as with everything else derived here.
+    #[inline(always)]
     pub fn centroid(&self) -> Option<(f64, f64)> {
         let [weight, m10, m01, ..] = self.low;
         (weight > 0).then(|| (m10 as f64 / weight as f64, m01 as f64 / weight as f64))
     }
 
+    #[inline(always)]
     pub fn ellipse(&self) -> Option<Ellipse> {
         let [weight, ..] = self.low;
         if weight == 0 {
             return None;
         }
-        let [xx, xy, yy] = self.scaled_covariance();
-        let (difference, cross) = (to_f64(xx - yy), to_f64(2 * xy));
-        let (xx, xy, yy) = (to_f64(xx), to_f64(xy), to_f64(yy));
+        let [xx, xy, yy, difference] = if weight < NARROW_WEIGHT {
+            // The products may wrap, but their differences fit.
+            let [n, m10, m01, m20, m11, m02, ..] = self.low.map(|sum| Wrapping(sum as i64));
+            let [xx, xy, yy] = [n * m20 - m10 * m10, n * m11 - m10 * m01, n * m02 - m01 * m01];
+            [xx, xy, yy, xx - yy].map(|Wrapping(sum)| sum as f64)
+        } else {
+            let [xx, xy, yy] = self.scaled_covariance();
+            [xx, xy, yy, xx - yy].map(to_f64)
+        };
+        let cross = 2.0 * xy;
         let larger = (xx + yy + (difference * difference + cross * cross).sqrt()) / 2.0;
         // The determinant keeps the digits that subtracting the root would cancel in a thin object.
         let smaller = if larger > 0.0 { ((xx * yy - xy * xy) / larger).clamp(0.0, larger) } else { 0.0 };
@@ -147,8 +160,11 @@ impl Moments {
 }
 
 /// Converting from 64 bits is one instruction; from 128 it is a library call.
-fn to_f64(value: i128) -> f64 {
+#[inline(always)]
+pub fn to_f64(value: i128) -> f64 {
+    // If it were inlined, the compiler would make the call first and choose afterwards.
     #[cold]
+    #[inline(never)]
     fn wide(value: i128) -> f64 {
         value as f64
     }
@@ -188,6 +204,14 @@ mod tests {
         let heavy = |dx, dy| moments_of(HOOK.map(|(x, y, w)| (x + dx, y + dy, w * 9000)));
         assert_eq!(heavy(16_000, 4_000).central(), heavy(0, 0).central());
         assert_eq!(heavy(16_000, 4_000).ellipse(), heavy(0, 0).ellipse());
+    }
+
+    #[test]
+    fn the_widest_object_has_its_exact_axes_on_both_sides_of_64_bits() {
+        for weight in [NARROW_WEIGHT / 2 - 1, NARROW_WEIGHT / 2, 2 * NARROW_WEIGHT].map(|half| half as u32) {
+            let Ellipse { angle, major, minor } = moments_of([(0, 0, weight), (16_383, 0, weight)]).ellipse().unwrap();
+            assert!(angle == Some(0.0) && (major - 32_766.0).abs() < 1e-9 && minor == 0.0, "{weight}: {major}");
+        }
     }
 
     #[test]

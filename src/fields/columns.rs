@@ -168,7 +168,7 @@ impl Number for u128 {
 
     #[inline(always)]
     fn pack(self) -> impl AsRef<[u8]> {
-        u64::try_from(self).map_or_else(|_| self as f64, |narrow| narrow as f64).to_le_bytes()
+        crate::moments::to_f64(self as i128).to_le_bytes()
     }
 }
 

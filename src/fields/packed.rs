@@ -6,42 +6,71 @@ use super::table::{self, Measured};
 use crate::backend::Plan;
 use crate::objects::Objects;
 
-/// Appends the rest of a frame up to its closing brace to `line`, and the chosen objects to `records`.
-/// `configured` holds the groups of the stages that are on, so that the columns do not depend on what was found.
-pub fn body(
-    line: &mut Vec<u8>,
-    records: &mut Vec<u8>,
-    objects: &Objects,
-    plan: &Plan,
+pub struct Packer<'a> {
+    objects: &'a Objects,
+    plan: &'a Plan,
     choice: Choice,
-    configured: Groups,
-) {
-    let shown = configured | Groups::asked(choice.fields);
-    json::summary(line, objects, plan, choice);
-    line.extend_from_slice(b",\"classes\":[");
-    for class in &plan.classes {
-        json::member(line, b"", &class.name);
-        line.push(b',');
-    }
-    json::close_list(line);
-    line.extend_from_slice(br#","columns":[["class","|u1"]"#);
-    let mut length = 1;
-    for (entry, column) in table::shown(shown).flat_map(|entry| entry.columns.iter().map(move |it| (entry, it))) {
-        json::member(line, b",", &[column.name, entry.number.numpy]);
-        length += entry.number.filler.len();
-    }
-    line.extend_from_slice(b"]}");
+    shown: Groups,
+    record_bytes: usize,
+}
 
-    // What an earlier frame left is all overwritten, so it is not cleared.
-    records.resize(objects.iter().len() * length, 0);
-    let mut unused = records.chunks_exact_mut(length);
-    for (index, blob) in objects.iter().enumerate().filter(|(_, blob)| choice.classes[usize::from(blob.class)]) {
-        let mut record = Record(unused.next().unwrap_or_default());
-        record.append(&[blob.class as u8]);
-        Measured::new(&blob, index, objects, plan).write(shown, &mut record);
+impl<'a> Packer<'a> {
+    /// `configured` holds the groups of the stages that are on, so that the columns do not depend on what was found.
+    pub fn new(objects: &'a Objects, plan: &'a Plan, choice: Choice, configured: Groups) -> Self {
+        let shown = configured | Groups::asked(choice.fields);
+        let fields: usize = table::shown(shown).map(|entry| entry.columns.len() * entry.number.filler.len()).sum();
+        Self { objects, plan, choice, shown, record_bytes: 1 + fields }
     }
-    let unused = unused.len() * length;
-    records.truncate(records.len() - unused);
+
+    /// Appends the rest of the frame's line, up to its closing brace.
+    pub fn describe(&self, line: &mut Vec<u8>) {
+        json::summary(line, self.objects, self.plan, self.choice);
+        line.extend_from_slice(b",\"classes\":[");
+        for class in &self.plan.classes {
+            json::member(line, b"", &class.name);
+            line.push(b',');
+        }
+        json::close_list(line);
+        line.extend_from_slice(br#","columns":[["class","|u1"]"#);
+        for entry in table::shown(self.shown) {
+            entry.columns.iter().for_each(|column| json::member(line, b",", &[column.name, entry.number.numpy]));
+        }
+        line.extend_from_slice(b"]}");
+    }
+
+    /// The length of all the records.
+    pub fn bytes(&self) -> usize {
+        let (all, classes) = (self.objects.iter(), self.choice.classes);
+        let count = if classes.contains(&false) {
+            all.filter(|blob| classes[usize::from(blob.class)]).count()
+        } else {
+            all.len()
+        };
+        count * self.record_bytes
+    }
+
+    /// Each call replaces its bytes with the next records, up to `most_bytes`, and returns whether there were any.
+    pub fn parts(self, most_bytes: usize) -> impl FnMut(&mut Vec<u8>) -> bool {
+        let Self { objects, plan, choice, shown, record_bytes } = self;
+        let mut rest = objects.iter().enumerate();
+        move |part| {
+            // What an earlier frame left is all overwritten, so it is not cleared.
+            part.resize(rest.len().min(most_bytes / record_bytes) * record_bytes, 0);
+            let mut length = 0;
+            while length < part.len()
+                && let Some((index, blob)) = rest.next()
+            {
+                if choice.classes[usize::from(blob.class)] {
+                    let mut record = Record(&mut part[length..][..record_bytes]);
+                    record.append(&[blob.class as u8]);
+                    Measured::new(&blob, index, objects, plan).write(shown, &mut record);
+                    length += record_bytes;
+                }
+            }
+            part.truncate(length);
+            length > 0
+        }
+    }
 }
 
 /// The part of one that is still to be written.

@@ -2,9 +2,10 @@
 
 use super::inbox::Inbox;
 use super::ledger::Ledger;
+use super::newest::Newest;
 use super::outbox::{Outbox, Piece};
 use super::reply::{self, Because, Reply};
-use super::report::{Cursor, Newest};
+use super::report::Cursor;
 use super::subscriber::{MAX_QUEUED_BYTES, Subscriber, Terms};
 use crate::backend::Demand;
 use crate::frame::monotonic_us;
@@ -93,7 +94,7 @@ impl Connection {
         self.polled.advance(&newest.report, &mut head);
         self.outbox.send([
             Piece::Own(&head),
-            Piece::Shared(&newest.body(fields, None, Encoding::Json).line),
+            Piece::Shared(newest.line(newest.report.choice(fields, None), Encoding::Json)),
             Piece::Own(b"}\n"),
         ]);
     }
@@ -147,6 +148,10 @@ impl Connection {
                 self.outbox.abandon();
             }
         }
+    }
+
+    pub fn takes_json(&self) -> bool {
+        self.deadline_us().is_some() || self.subscriber.as_ref().is_some_and(|it| it.encoding() == Encoding::Json)
     }
 
     pub fn deadline_us(&self) -> Option<u64> {

@@ -2,9 +2,10 @@
 
 use super::connection::{Awaited, Connection, Peer};
 use super::ledger::{Bytes, Ledger};
+use super::newest::Newest;
 use super::outbox::Outbox;
 use super::reply::{self, Because, Reply};
-use super::report::{Newest, Report, Revision};
+use super::report::{Report, Revision};
 use super::stats::{SharedIntake, Timeline};
 use crate::backend::Demand;
 use crate::frame::monotonic_us;
@@ -189,6 +190,11 @@ impl Hub {
         self.clients[index].tend(self.newest.as_mut(), &self.source, now_us);
         self.take_requests(index);
         self.clients[index].update_interest(&self.registry);
+    }
+
+    /// Whether any client takes frames as JSON.
+    pub fn has_json_reader(&self) -> bool {
+        self.clients.iter().any(Connection::takes_json)
     }
 
     pub fn subscribers(&self) -> usize {

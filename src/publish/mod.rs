@@ -8,6 +8,7 @@ mod hub;
 mod inbox;
 mod ledger;
 mod listener;
+mod newest;
 mod outbox;
 mod reply;
 mod report;

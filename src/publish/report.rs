@@ -4,12 +4,12 @@ use super::ledger::Bytes;
 use super::reply::Reply;
 use crate::backend::{DEFAULT_CLASS, Demand, Plan, Segmenter};
 use crate::config::Setup;
+use crate::fields::Groups;
 use crate::fields::json::{self, Choice};
-use crate::fields::{Groups, packed};
 use crate::frame::{Stamp, monotonic_us};
 use crate::objects::Objects;
 use crate::recording::background;
-use centroidd_client::{ConfigEvent, ConfigFile, Encoding};
+use centroidd_client::{ConfigEvent, ConfigFile};
 use std::sync::Arc;
 
 /// What clients need to know of one state of the configuration.
@@ -90,7 +90,7 @@ impl Report {
         Some(attached.into_iter().fold(Reply::of(&event), Reply::attach))
     }
 
-    fn choice(&self, fields: Option<Demand>, classes: Option<&[String]>) -> Choice {
+    pub(super) fn choice(&self, fields: Option<Demand>, classes: Option<&[String]>) -> Choice {
         let wanted = |index: usize| {
             classes.is_none_or(|names| self.plan.classes.get(index).is_some_and(|class| names.contains(&class.name)))
         };
@@ -124,66 +124,4 @@ impl Cursor {
         json::integer(out, b",\"dropped\":", missed - skipped);
         json::integer(out, b",\"skipped\":", skipped);
     }
-}
-
-/// What follows a frame's head.
-#[derive(Default)]
-pub(super) struct Body {
-    /// Up to the closing brace.
-    pub line: Bytes,
-    /// Empty unless it is packed.
-    pub records: Bytes,
-}
-
-/// The newest report, and each body that has been written for it.
-pub(super) struct Newest {
-    pub report: Report,
-    pub pixels: Option<Bytes>,
-    bodies: Vec<((Choice, Encoding), Body)>,
-    /// Bodies from this index on are an earlier frame's, kept for their memory.
-    current: usize,
-}
-
-impl Newest {
-    pub fn new(report: Report) -> Self {
-        Self { report, pixels: None, bodies: Vec::new(), current: 0 }
-    }
-
-    /// Returns the report that was the newest.
-    pub fn replace(&mut self, report: Report) -> Report {
-        self.bodies.truncate(self.current.max(1));
-        (self.current, self.pixels) = (0, None);
-        std::mem::replace(&mut self.report, report)
-    }
-
-    /// It is written for the first client that asks, and shared with the rest.
-    pub fn body(&mut self, fields: Option<Demand>, classes: Option<&[String]>, encoding: Encoding) -> &Body {
-        let (Report { objects, plan, revision, .. }, choice) = (&self.report, self.report.choice(fields, classes));
-        if let Some(index) = self.bodies[..self.current].iter().position(|(written, _)| *written == (choice, encoding))
-        {
-            return &self.bodies[index].1;
-        }
-        if self.current == self.bodies.len() {
-            self.bodies.push(((choice, encoding), Body::default()));
-        }
-        let (written, body) = &mut self.bodies[self.current];
-        (self.current, *written) = (self.current + 1, (choice, encoding));
-        let (line, records) = (reuse(&mut body.line), reuse(&mut body.records));
-        line.clear();
-        if encoding == Encoding::Packed {
-            packed::body(line, records, objects, plan, choice, revision.groups);
-        } else {
-            records.clear();
-            json::body(line, objects, plan, choice);
-        }
-        body
-    }
-}
-
-/// Its own memory, unless a client's queue still holds that.
-fn reuse(bytes: &mut Bytes) -> &mut Vec<u8> {
-    if Arc::get_mut(bytes).is_none() {
-        *bytes = Arc::new(Vec::with_capacity(bytes.len()));
-    }
-    Arc::make_mut(bytes)
 }

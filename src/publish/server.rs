@@ -201,9 +201,10 @@ impl Publisher {
     }
 
     /// A light frame is written from this thread if the loop is idle, which saves waking it.
-    pub fn frame(&self, report: Report) {
-        if report.objects.iter().len() <= MAX_DIRECT_OBJECTS
-            && let Ok(mut hub) = self.shared.hub.try_lock()
+    /// So is a packed crowd, if this thread `is_idle`.
+    pub fn frame(&self, report: Report, is_idle: bool) {
+        if let Ok(mut hub) = self.shared.hub.try_lock()
+            && (report.objects.iter().len() <= MAX_DIRECT_OBJECTS || is_idle && !hub.has_json_reader())
             && self.notices.is_empty()
             && hub.subscribers() <= MAX_DIRECT_SUBSCRIBERS
         {

@@ -1,7 +1,7 @@
 //! What a well-behaved client gets.
 
 use crate::support::*;
-use centroidd_client::{Error, ErrorCode, Field, Message, Mode, SourceState, Subscription};
+use centroidd_client::{Encoding, Error, ErrorCode, Field, Message, Mode, SourceState, Subscription};
 use serde_json::json;
 use std::io::Write;
 use std::net::Shutdown;
@@ -121,7 +121,6 @@ fn a_slow_reader_gets_the_last_frame_before_it_hears_of_the_end() {
 
 #[test]
 fn packed_records_hold_what_the_table_does() {
-    use centroidd_client::{Encoding, Field, Subscription};
     let folder = Folder::new();
     folder.write("still.y4m", [y4m_header(64, 32), clip_frame(3)].concat());
     let settings = "class.a.min=200 class.b.min=50 class.b.weighting=intensity class.c.min=90 class.c.max=110 \
@@ -150,5 +149,23 @@ fn packed_records_hold_what_the_table_does() {
             let [got, wanted]: [Vec<_>; 2] = [frame.column(name).unwrap().collect(), cells(at).map(number).collect()];
             assert_eq!(format!("{got:?}"), format!("{wanted:?}"), "{name}");
         }
+    }
+}
+
+#[test]
+fn a_packed_crowd_reaches_each_subscriber_whole() {
+    let folder = Folder::new();
+    let daemon = folder.daemon(&format!("{LOOPED_CROWD} class.a.min=1 class.b.min=1 class.b.min_area=2"));
+    let places: Vec<_> = daemon.warm_client().latest().unwrap().objects.iter().map(|it| (it.x, it.y)).collect();
+    let mut clients = [None, None, Some(vec!["a".to_owned()])].map(|classes| {
+        let mut client = daemon.client();
+        client.subscribe(Subscription::default().with_encoding(Encoding::Packed).with_classes(classes)).unwrap();
+        client
+    });
+    for frame in clients.iter_mut().flat_map(|client| frames(client, 3)) {
+        assert!(
+            places.len() == 3072
+                && frame.column("x").unwrap().zip(frame.column("y").unwrap()).eq(places.iter().copied())
+        );
     }
 }

@@ -217,7 +217,7 @@ impl Processing {
         self.processed += 1;
         let sampled = self.ticket.take().map(|ticket| (ticket, Box::new(report.clone())));
         let watched = Some(frame).filter(|_| pixels_follow || sampled.is_some());
-        self.publisher.frame(report);
+        self.publisher.frame(report, !self.has_frames());
 
         // Reading the ring is slow on old boards, so the objects have gone first.
         let Some(pixels) = watched.map(|frame| Arc::new(frame.slot[..frame.layout.byte_len()].to_vec())) else {

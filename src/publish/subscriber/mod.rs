@@ -1,8 +1,9 @@
 //! Decides which frames and events one subscriber is sent, and when.
 
+use super::newest::Newest;
 use super::outbox::{Outbox, Piece};
 use super::reply::{Because, Reply};
-use super::report::{Body, Cursor, Newest, Report, Revision};
+use super::report::{Cursor, Report, Revision};
 use crate::backend::{Demand, Plan};
 use crate::fields::json;
 use crate::frame::monotonic_us;
@@ -131,6 +132,10 @@ impl Subscriber {
         self.owed
     }
 
+    pub fn encoding(&self) -> Encoding {
+        self.terms.encoding
+    }
+
     pub fn takes_images(&self) -> bool {
         self.terms.images
     }
@@ -194,13 +199,17 @@ impl Subscriber {
             }
             json::member(&mut self.head, b",\"image\":", &ImageLayout::from(&report.plan.layout));
         }
-        let Body { line, records } = newest.body(self.terms.fields, self.terms.classes.as_deref(), self.terms.encoding);
-        if pixels.is_some() || self.terms.encoding == Encoding::Packed {
-            let attached = pixels.as_ref().map_or(0, |pixels| pixels.len()) + records.len();
+        let choice = report.choice(self.terms.fields, self.terms.classes.as_deref());
+        let record_bytes = (self.terms.encoding == Encoding::Packed).then(|| newest.record_bytes(choice));
+        if let Some(attached) = pixels.iter().map(|pixels| pixels.len()).chain(record_bytes).reduce(|a, b| a + b) {
             json::integer(&mut self.head, b",\"attached\":", attached);
         }
-        let pixels = pixels.as_ref().map_or(Piece::Own(b""), Piece::Shared);
-        outbox.send([Piece::Own(&self.head), Piece::Shared(line), Piece::Own(b"\n"), pixels, Piece::Shared(records)]);
+        let (line, pixels) =
+            (newest.line(choice, self.terms.encoding), pixels.as_ref().map_or(Piece::Own(b""), Piece::Shared));
+        outbox.send([Piece::Own(&self.head), Piece::Shared(line), Piece::Own(b"\n"), pixels]);
+        if record_bytes.is_some() {
+            newest.records(choice, |part| outbox.send([Piece::Shared(part)]));
+        }
     }
 }
 
