@@ -26,7 +26,7 @@ pub struct Mismatch {
 }
 
 /// Where a camera's keys are: in a table, and perhaps with a suffix as in `M1` and `D1`.
-struct Place<'a> {
+struct CameraKeys<'a> {
     name: String,
     table: &'a Node,
     suffix: String,
@@ -46,9 +46,10 @@ impl Lens {
             return Err(FileError { line: None, cause: format!("it holds more than {MAX_CAMERAS} cameras") });
         }
         if places.is_empty() {
-            places.push(Place { name: String::new(), table: &root, suffix: String::new() });
+            places.push(CameraKeys { name: String::new(), table: &root, suffix: String::new() });
         }
-        let read = |Place { name, table, suffix }| (name, CameraEntry { lines: &lines, table, suffix }.intrinsics());
+        let read =
+            |CameraKeys { name, table, suffix }| (name, CameraEntry { lines: &lines, table, suffix }.intrinsics());
         let cameras: Vec<_> = places.into_iter().map(read).collect();
         match &cameras[0].1 {
             Err(error) if cameras.iter().all(|(_, camera)| camera.is_err()) => Err(error.clone()),
@@ -94,7 +95,7 @@ fn is_short_for(wanted: &str, name: &str) -> bool {
 
 /// Adds the cameras in `table`, whose dotted name is `path`. Coefficients alone count as one, so that a
 /// misspelt matrix cannot leave another camera as the only choice.
-fn find_cameras<'a>(table: &'a Node, path: &str, places: &mut Vec<Place<'a>>) {
+fn find_cameras<'a>(table: &'a Node, path: &str, places: &mut Vec<CameraKeys<'a>>) {
     let within = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     let lists = || table.children.iter().filter(|child| child.key.is_some() && !child.children.is_empty());
     let holds = |names| lists().any(|child| is_among(child.name(), names));
@@ -102,7 +103,7 @@ fn find_cameras<'a>(table: &'a Node, path: &str, places: &mut Vec<Place<'a>>) {
     if !holds(MATRIX) {
         for suffix in lists().filter_map(|child| camera_suffix(child.name())) {
             if places.len() <= MAX_CAMERAS && places[earlier..].iter().all(|place| place.suffix != suffix) {
-                places.push(Place { name: within(&suffix), table, suffix });
+                places.push(CameraKeys { name: within(&suffix), table, suffix });
             }
         }
         for (index, child) in table.children.iter().enumerate().filter(|(_, child)| !child.children.is_empty()) {
@@ -112,7 +113,7 @@ fn find_cameras<'a>(table: &'a Node, path: &str, places: &mut Vec<Place<'a>>) {
         }
     }
     if places.len() == earlier && [MATRIX, OTHER_MATRIX, COEFFICIENTS].into_iter().any(holds) {
-        places.push(Place { name: path.to_owned(), table, suffix: String::new() });
+        places.push(CameraKeys { name: path.to_owned(), table, suffix: String::new() });
     }
 }
 

@@ -13,13 +13,13 @@ use std::path::{self, Path, PathBuf};
 /// So many of the newest stay, for a client that names its own on another connection.
 const SPARED: usize = 4;
 
-pub struct Backgrounds {
+pub struct CapturedBackgrounds {
     folder: PathBuf,
     /// The files that this process made, oldest first, each with the client that asked for it.
     made: Vec<(PathBuf, Token)>,
 }
 
-impl Backgrounds {
+impl CapturedBackgrounds {
     /// They go in systemd's state directory, else beside `neighbour`.
     pub fn new(neighbour: &Path) -> Self {
         let state = std::env::var_os("STATE_DIRECTORY").and_then(|folders| std::env::split_paths(&folders).next());

@@ -1,7 +1,7 @@
-//! The control thread: tells [`Control`] what happens, and does what it decides.
+//! The control thread: tells [`Controller`] what happens, and does what it decides.
 
-use super::capture::{Command, SharedCamera};
-use super::control::{Action, Control, ControlEvent, Outcome};
+use super::capture::{CaptureCommand, SharedCamera};
+use super::control::{Action, ControlEvent, Controller, StepOutcome};
 use super::feed::Feed;
 use super::pictures::Drawing;
 use super::processing::Order;
@@ -18,16 +18,16 @@ use crossbeam_channel::{Receiver, Sender, select_biased};
 use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError};
 
-pub struct Driver {
-    pub control: Control,
+pub struct ControlDriver {
+    pub control: Controller,
     pub camera: SharedCamera,
-    pub commands: Sender<Command>,
+    pub commands: Sender<CaptureCommand>,
     pub orders: Sender<Order>,
     pub drawings: Sender<Drawing>,
     pub publisher: Publisher,
 }
 
-impl Driver {
+impl ControlDriver {
     pub fn run(mut self, calls: &Receiver<Call>, events: &Receiver<ControlEvent>, pulse: &Pulse) -> Result<()> {
         while pulse.beat() {
             let event = select_biased! {
@@ -54,7 +54,7 @@ impl Driver {
 
     /// Returns what came of it, unless another thread will tell, or there is nothing to tell.
     fn perform(&self, action: Action) -> Option<ControlEvent> {
-        let stepped = |outcome: Result<Outcome, Failure>| Some(ControlEvent::Stepped(outcome));
+        let stepped = |outcome: Result<StepOutcome, Failure>| Some(ControlEvent::Stepped(outcome));
         let bad_config = |error: ConfigError| ErrorCode::BadConfig.because(error);
         match action {
             Action::Reply(Some(client), outcome) => self.publisher.answer(client, outcome),
@@ -70,32 +70,32 @@ impl Driver {
             Action::BetweenFrames(client, work) => self.order(Order::Do(client, work)),
             Action::Reread(layers) => {
                 let read = layers.file().map(Layer::from_file).transpose().and_then(|file| layers.restarted(file));
-                return stepped(read.map(|layers| Outcome::Read(Box::new(layers))).map_err(bad_config));
+                return stepped(read.map(|layers| StepOutcome::Read(Box::new(layers))).map_err(bad_config));
             }
             Action::Load(layers, earlier) => {
                 let setup = Setup::after(&earlier, &layers);
-                return stepped(setup.map(|setup| Outcome::Loaded(Box::new(setup))).map_err(bad_config));
+                return stepped(setup.map(|setup| StepOutcome::Loaded(Box::new(setup))).map_err(bad_config));
             }
             Action::SetControls(controls) => {
                 let warnings = self.camera().map_or(Ok(Vec::new()), |camera| camera.set(&controls));
-                return stepped(warnings.map(Outcome::Done).map_err(|error| ErrorCode::BadConfig.because(error)));
+                return stepped(warnings.map(StepOutcome::Done).map_err(|error| ErrorCode::BadConfig.because(error)));
             }
             Action::Save { layers, edits, layouts } => {
-                return stepped(saving::save(&layers, &edits, &layouts).map(|()| Outcome::Done(Vec::new())));
+                return stepped(saving::save(&layers, &edits, &layouts).map(|()| StepOutcome::Done(Vec::new())));
             }
             Action::Apply { setup, rev, from_seq, is_new_source } => {
                 self.order(Order::Revise { revision: Revision::new(rev, &setup), setup, from_seq, is_new_source });
             }
             Action::RestoreControls(controls) => drop(self.camera().map(|camera| camera.set(&controls))),
             Action::Open { attempt, settings, previous } => match open(&settings, &previous) {
-                Ok(feed) => self.command(Command::Try { attempt, feed: Box::new(feed), previous }),
+                Ok(feed) => self.command(CaptureCommand::Try { attempt, feed: Box::new(feed), previous }),
                 Err(error) => {
                     return Some(ControlEvent::Opened { attempt, outcome: Err(ErrorCode::BadConfig.because(error)) });
                 }
             },
-            Action::Keep => self.command(Command::Keep),
-            Action::Revert => self.command(Command::Revert),
-            Action::Resume => self.command(Command::Resume),
+            Action::Keep => self.command(CaptureCommand::Keep),
+            Action::Revert => self.command(CaptureCommand::Revert),
+            Action::Resume => self.command(CaptureCommand::Resume),
             Action::Fail { cause, after_seq } => {
                 self.order(Order::Fail { error: ConfigError(cause).into(), after_seq })
             }
@@ -110,7 +110,7 @@ impl Driver {
     }
 
     // A thread that has gone ends the daemon, and with it whoever waits.
-    fn command(&self, command: Command) {
+    fn command(&self, command: CaptureCommand) {
         drop(self.commands.send(command));
     }
 

@@ -27,11 +27,11 @@ use crate::publish::{BackendLabel, Listener, Revision, Server};
 use crate::ring::Overload;
 use crate::{backend, source};
 use anyhow::Result;
-use backgrounds::Backgrounds;
+use backgrounds::CapturedBackgrounds;
 use capture::Capture;
-use control::{Control, ControlEvent};
+use control::{ControlEvent, Controller};
 use crossbeam_channel::{Sender, unbounded};
-use driver::Driver;
+use driver::ControlDriver;
 use feed::Feed;
 use processing::Processing;
 use std::sync::{Arc, Mutex};
@@ -59,7 +59,7 @@ impl Daemon {
         let label = BackendLabel { name: pipeline.backend().name(), device: pipeline.backend().description() };
         let (producer, frames) = pipeline.ring(config.source.queue, Overload::DropOldest);
         log::info!("listening on {}", listener.path().display());
-        let backgrounds = Backgrounds::new(layers.file().unwrap_or(listener.path()));
+        let backgrounds = CapturedBackgrounds::new(layers.file().unwrap_or(listener.path()));
         let (server, publisher, calls) = Server::new(listener, label)?;
 
         let ((events, event_queue), (orders, order_queue)) = (unbounded(), unbounded());
@@ -74,8 +74,8 @@ impl Daemon {
         let processing =
             Processing::new(pipeline, frames, revision, publisher.clone(), events.clone(), feed.source.is_live());
         let capture = Capture::new(feed, producer, outlets);
-        let control = Control::new(layers, setup, std::env::current_dir().unwrap_or_default());
-        let driver = Driver { control, camera, commands, orders, drawings, publisher: publisher.clone() };
+        let control = Controller::new(layers, setup, std::env::current_dir().unwrap_or_default());
+        let driver = ControlDriver { control, camera, commands, orders, drawings, publisher: publisher.clone() };
         let painter = pictures::Painter { backgrounds, events: events.clone(), publisher: publisher.clone() };
 
         let mut threads = WatchedThreads::new(publisher, signals.clone());

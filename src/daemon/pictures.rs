@@ -1,7 +1,7 @@
 //! The pictures thread: makes of a frame what clients have asked for, so that nothing else waits for that.
 
-use super::backgrounds::Backgrounds;
-use super::control::{ControlEvent, Picture, Sample};
+use super::backgrounds::CapturedBackgrounds;
+use super::control::{ControlEvent, PictureWish, SampledFrame};
 use super::watchdog::{Pulse, TICK};
 use crate::backend::cpu::ClassMasks;
 use crate::config::Layers;
@@ -17,13 +17,13 @@ use serde_json::value::RawValue;
 use std::sync::Arc;
 
 pub struct Drawing {
-    pub sample: Sample,
-    pub wishes: Vec<(Token, Picture)>,
+    pub sample: SampledFrame,
+    pub wishes: Vec<(Token, PictureWish)>,
     pub layers: Box<Layers>,
 }
 
 pub struct Painter {
-    pub backgrounds: Backgrounds,
+    pub backgrounds: CapturedBackgrounds,
     pub events: Sender<ControlEvent>,
     pub publisher: Publisher,
 }
@@ -53,8 +53,8 @@ impl Painter {
     fn draw(&mut self, Drawing { sample, wishes, layers }: Drawing, pulse: &Pulse) {
         for (client, wish) in wishes.into_iter().take_while(|_| pulse.beat()) {
             let reply = pulse.with_file_deadline(|| match wish {
-                Picture::Image(extras) => image(&sample, extras),
-                Picture::Background => {
+                PictureWish::Image(extras) => image(&sample, extras),
+                PictureWish::Background => {
                     let path = self.backgrounds.save(client, sample.report.plan.layout, &sample.pixels);
                     self.backgrounds.remove_unused(&layers, |client| self.publisher.is_connected(client));
                     Ok(Reply::named("path", &path?.to_string_lossy()))
@@ -66,7 +66,7 @@ impl Painter {
     }
 }
 
-fn image(Sample { report, pixels }: &Sample, extras: Extras) -> Result<Reply> {
+fn image(SampledFrame { report, pixels }: &SampledFrame, extras: Extras) -> Result<Reply> {
     let plan = report.standalone.as_ref().unwrap_or(&report.plan);
     let slot = (extras.masks || extras.overlay).then(|| Slot::holding(pixels)).transpose()?;
     let masks = slot.map(|slot| ClassMasks::default().of(plan, &slot));

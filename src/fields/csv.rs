@@ -37,7 +37,7 @@ impl Table {
 
     /// Appends a frame's rows, after the header if it is the first.
     pub fn rows(&mut self, out: &mut Vec<u8>, objects: &Objects, plan: &Plan, frame: &Frame) {
-        let mut row = Row { out, wanted: self.wanted };
+        let mut row = RowWriter { out, wanted: self.wanted };
         let columns = *self.columns.get_or_insert_with(|| {
             row.cell("seq,t_us,input,class");
             table::shown(self.wanted).flat_map(names).for_each(|name| row.cell(name));
@@ -60,13 +60,13 @@ fn names(entry: &Entry) -> impl Iterator<Item = &'static str> {
 }
 
 /// Follows each cell with a comma, the last of which becomes the end of the line.
-struct Row<'a> {
+struct RowWriter<'a> {
     out: &'a mut Vec<u8>,
     /// The cells of other groups stay empty.
     wanted: Groups,
 }
 
-impl Row<'_> {
+impl RowWriter<'_> {
     fn cell(&mut self, cell: &str) {
         self.out.extend_from_slice(cell.as_bytes());
         self.out.push(b',');
@@ -98,7 +98,7 @@ impl Row<'_> {
     }
 }
 
-impl Sink for Row<'_> {
+impl Sink for RowWriter<'_> {
     #[inline(always)]
     fn put<N: Number>(&mut self, entry: &Entry, numbers: Option<&[N]>) {
         let numbers = numbers.filter(|_| self.wanted.covers(entry.group)).unwrap_or_default();

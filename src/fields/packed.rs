@@ -61,7 +61,7 @@ impl<'a> Packer<'a> {
                 && let Some((index, blob)) = rest.next()
             {
                 if choice.classes[usize::from(blob.class)] {
-                    let mut record = Record(&mut part[length..][..record_bytes]);
+                    let mut record = RecordWriter(&mut part[length..][..record_bytes]);
                     record.append(&[blob.class as u8]);
                     Measured::new(&blob, index, objects, plan).write(shown, &mut record);
                     length += record_bytes;
@@ -74,9 +74,9 @@ impl<'a> Packer<'a> {
 }
 
 /// The part of one that is still to be written.
-struct Record<'a>(&'a mut [u8]);
+struct RecordWriter<'a>(&'a mut [u8]);
 
-impl Record<'_> {
+impl RecordWriter<'_> {
     #[inline(always)]
     fn append(&mut self, bytes: &[u8]) {
         let (next, rest) = std::mem::take(&mut self.0).split_at_mut(bytes.len());
@@ -85,7 +85,7 @@ impl Record<'_> {
     }
 }
 
-impl Sink for Record<'_> {
+impl Sink for RecordWriter<'_> {
     #[inline(always)]
     fn put<N: Number>(&mut self, entry: &Entry, numbers: Option<&[N]>) {
         match numbers {

@@ -40,17 +40,17 @@ impl Channel {
 impl Layout {
     /// Grey; Y, U, V; R, G, B and perhaps A; or Bayer R, G1, G2, B, where G1 shares red's row.
     pub fn channels(&self) -> Vec<Channel> {
-        let bytes = self.depth.bytes();
+        let bytes = self.depth().bytes();
         let channel = |plane: usize, first: usize, step: usize, (x_shift, y_shift): (u8, u8)| Channel {
-            offset: self.planes[plane].offset + first * bytes,
-            stride: self.planes[plane].stride,
+            offset: self.planes()[plane].offset + first * bytes,
+            stride: self.planes()[plane].stride,
             step: step * bytes,
             x_shift,
             y_shift,
             site: None,
         };
-        let full = |first| channel(0, first, self.format.samples_per_pixel(), (0, 0));
-        match self.format {
+        let full = |first| channel(0, first, self.format().samples_per_pixel(), (0, 0));
+        match self.format() {
             Format::Gray | Format::Yuv | Format::Rgb | Format::Rgba => (0..self.channel_count()).map(full).collect(),
             Format::Bgr => vec![full(2), full(1), full(0)],
             Format::Yuyv => vec![full(0), channel(0, 1, 4, (1, 0)), channel(0, 3, 4, (1, 0))],
@@ -73,7 +73,7 @@ impl Layout {
     }
 
     pub fn channel_count(&self) -> usize {
-        match self.format {
+        match self.format() {
             Format::Gray => 1,
             Format::Rgba | Format::Bayer(_) => 4,
             _ => 3,

@@ -18,7 +18,7 @@ impl<'a> Pixels<'a> {
     #[inline]
     pub fn sample(&self, channel: usize, x: u32, y: u32) -> u16 {
         let (bytes, depth) =
-            (&self.bytes[self.channels[channel].at_pixel(x as usize, y as usize)..], self.layout.depth);
+            (&self.bytes[self.channels[channel].at_pixel(x as usize, y as usize)..], self.layout.depth());
         match depth.bytes() {
             1 => bytes[0].into(),
             _ => u16::from_le_bytes([bytes[0], bytes[1]]) >> depth.shift & depth.full_scale(),
@@ -29,7 +29,7 @@ impl<'a> Pixels<'a> {
     #[inline]
     pub fn rgb(&self, x: u32, y: u32) -> [u16; 3] {
         let sample = |channel| self.sample(channel, x, y);
-        match (self.layout.format, self.yuv) {
+        match (self.layout.format(), self.yuv) {
             (Format::Gray, _) => [sample(0); 3],
             (Format::Bayer(_), _) => {
                 [sample(0), (u32::from(sample(1)) + u32::from(sample(2))).div_ceil(2) as u16, sample(3)]

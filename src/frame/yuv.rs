@@ -39,14 +39,14 @@ impl YuvToRgb {
 
     /// `None` unless the layout holds Y, U and V.
     pub fn of(layout: &Layout) -> Option<Self> {
-        if !layout.format.is_yuv() {
+        if !layout.format().is_yuv() {
             return None;
         }
-        let (full_scale, step) = (i32::from(layout.depth.full_scale()), 1 << (layout.depth.bits - 8));
+        let (full_scale, step) = (i32::from(layout.depth().full_scale()), 1 << (layout.depth().bits - 8));
         let stretch = |levels: i32| f64::from(full_scale) / f64::from(levels * step);
         let (y_black, y_gain, chroma_gain) =
-            if layout.encoding.is_full_range { (0, 1.0, 1.0) } else { (16 * step, stretch(219), stretch(224)) };
-        let [red, green, blue] = layout.encoding.matrix.shares();
+            if layout.encoding().is_full_range { (0, 1.0, 1.0) } else { (16 * step, stretch(219), stretch(224)) };
+        let [red, green, blue] = layout.encoding().matrix.shares();
         let (rv, bu) = (2.0 * (1.0 - red) * chroma_gain, 2.0 * (1.0 - blue) * chroma_gain);
         let [y_gain, rv, gu, gv, bu] = [y_gain, rv, -bu * blue / green, -rv * red / green, bu]
             .map(|real| (real * f64::from(1 << Self::FRACTION_BITS)).round() as i32);
@@ -76,8 +76,8 @@ impl YuvToRgb {
 impl Layout {
     /// The highest value that the signal reaches, which in limited-range video is below full scale.
     pub fn white(&self) -> u16 {
-        let is_limited = self.format.is_yuv() && !self.encoding.is_full_range;
-        if is_limited { 235 << (self.depth.bits - 8) } else { self.depth.full_scale() }
+        let is_limited = self.format().is_yuv() && !self.encoding().is_full_range;
+        if is_limited { 235 << (self.depth().bits - 8) } else { self.depth().full_scale() }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::config::Resources;
 use crate::frame::Layout;
 use std::sync::Arc;
 
-pub enum Origin {
+pub enum Provenance {
     /// A back end goes on adapting for as long as its reference is the same one, so starting again takes a copy.
     Given {
         original: Arc<Reference>,
@@ -17,7 +17,7 @@ pub enum Origin {
     Withheld,
 }
 
-impl Origin {
+impl Provenance {
     /// It is `earlier` unless the settings that matter to it have changed.
     pub fn new(name: &str, class: &ClassSettings, files: &Resources, layout: Layout, earlier: Option<Self>) -> Self {
         let given = match files.recorded.get(name) {

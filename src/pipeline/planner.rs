@@ -1,6 +1,6 @@
 //! Gives each frame its plan, and keeps backgrounds from one plan to the next.
 
-use super::backgrounds::Origin;
+use super::backgrounds::Provenance;
 use crate::backend::{ClassKind, Demand, Images, Plan, PlanError, Reference};
 use crate::config::Setup;
 use crate::frame::Layout;
@@ -25,7 +25,7 @@ fn with_references(
 #[derive(Default)]
 pub struct Planner {
     /// By class name.
-    backgrounds: BTreeMap<String, Origin>,
+    backgrounds: BTreeMap<String, Provenance>,
     /// `None` when it must be made anew.
     plan: Option<Arc<Plan>>,
 }
@@ -44,7 +44,7 @@ impl Planner {
             self.choose_backgrounds(setup, frame.layout);
         }
         for (name, origin) in &mut self.backgrounds {
-            if let Origin::Median(median) = origin
+            if let Provenance::Median(median) = origin
                 && median.offer(frame)
             {
                 log::info!("class {name} has learned its background");
@@ -58,14 +58,14 @@ impl Planner {
     /// A warning for each class that has no background yet.
     pub fn unlearned(&self) -> impl Iterator<Item = String> {
         let warning =
-            |(name, origin): (_, &Origin)| Some(format!("class {name} found nothing: {}", origin.shortfall()?));
+            |(name, origin): (_, &Provenance)| Some(format!("class {name} found nothing: {}", origin.shortfall()?));
         self.backgrounds.iter().filter_map(warning)
     }
 
     fn choose_backgrounds(&mut self, setup: &Setup, layout: Layout) {
         let mut earlier = std::mem::take(self).backgrounds;
         for (name, class) in setup.config.class.iter().filter(|(_, class)| class.kind == ClassKind::Background) {
-            let origin = Origin::new(name, class, &setup.resources, layout, earlier.remove(name));
+            let origin = Provenance::new(name, class, &setup.resources, layout, earlier.remove(name));
             self.backgrounds.insert(name.clone(), origin);
         }
     }

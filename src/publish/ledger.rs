@@ -10,10 +10,10 @@ pub type Bytes = Arc<Vec<u8>>;
 pub const CHUNK_OVERHEAD: usize = 96;
 
 #[derive(Clone, Default)]
-pub struct Ledger(Arc<Mutex<Held>>);
+pub struct Ledger(Arc<Mutex<Tally>>);
 
 #[derive(Default)]
-struct Held {
+struct Tally {
     /// How often the bytes at each address are queued.
     counts: HashMap<usize, usize>,
     total: usize,
@@ -42,7 +42,7 @@ impl Ledger {
         self.held().total
     }
 
-    fn held(&self) -> MutexGuard<'_, Held> {
+    fn held(&self) -> MutexGuard<'_, Tally> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -11,10 +11,10 @@ const MOST_MESSAGES: usize = 64;
 
 #[derive(Default)]
 pub struct Notices {
-    recent: Vec<Notice>,
+    recent: Vec<LoggedMessage>,
 }
 
-struct Notice {
+struct LoggedMessage {
     message: String,
     first_us: u64,
     count: u32,
@@ -39,7 +39,7 @@ impl Notices {
     fn admit(&mut self, now_us: u64, message: &str) -> Option<u32> {
         self.recent.retain(|notice| now_us - notice.first_us < WINDOW_US);
         if self.recent.len() < MOST_MESSAGES && self.recent.iter().all(|notice| notice.message != message) {
-            self.recent.push(Notice { message: message.to_owned(), first_us: now_us, count: 0 });
+            self.recent.push(LoggedMessage { message: message.to_owned(), first_us: now_us, count: 0 });
         }
         let notice = self.recent.iter_mut().find(|notice| notice.message == message && notice.count < MOST_REPEATS)?;
         notice.count += 1;

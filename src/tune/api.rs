@@ -2,7 +2,8 @@
 
 use super::held::{Held, Tabs};
 use super::preview::{self, Sight};
-use super::{Rejection, pick, replay, response};
+use super::response::{Rejection, response};
+use super::{pick, replay};
 use crate::config::Config;
 use centroidd_client::{Client, Error, ErrorCode, Extras};
 use oxhttp::model::{Body, Method, Request, Response, StatusCode};

@@ -1,6 +1,6 @@
 //! Keeps out other users of this machine, and other sites in the user's browser.
 
-use super::Rejection;
+use super::response::Rejection;
 use oxhttp::model::header::{AUTHORIZATION, HOST, ORIGIN};
 use oxhttp::model::uri::Authority;
 use oxhttp::model::{Body, Request, StatusCode};

@@ -9,6 +9,7 @@ mod listing;
 mod pick;
 mod preview;
 mod replay;
+mod response;
 mod seen;
 mod snap;
 mod tile;
@@ -19,8 +20,8 @@ use anyhow::{Context, Result};
 use api::Api;
 use gate::Gate;
 use oxhttp::Server;
-use oxhttp::model::header::{self, HeaderName, HeaderValue};
-use oxhttp::model::{Body, Method, Request, Response, StatusCode};
+use oxhttp::model::{Body, Method, Request, Response};
+use response::{Rejection, response};
 use std::net::{SocketAddr, TcpListener};
 use std::path::Path;
 use std::time::Duration;
@@ -67,23 +68,15 @@ const FILES: &[(&str, &str)] = embed![
     "viewport.js"
 ];
 
-const HEADERS: [(HeaderName, &str); 4] = [
-    (header::CONTENT_SECURITY_POLICY, "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
-    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    // The page's address holds the token.
-    (header::REFERRER_POLICY, "same-origin"),
-    (header::CACHE_CONTROL, "no-store"),
-];
-
 /// Where the page is being served.
-pub struct Page {
+pub struct Served {
     pub address: SocketAddr,
     /// With the token.
     pub url: String,
 }
 
 /// Serves the page from other threads, until the process ends.
-pub fn serve(address: SocketAddr, socket: &Path) -> Result<Page> {
+pub fn serve(address: SocketAddr, socket: &Path) -> Result<Served> {
     let cannot_listen = || format!("cannot listen on {address} (--listen names another port)");
     // The server cannot say which port it was given for 0.
     let address = TcpListener::bind(address).and_then(|probe| probe.local_addr()).with_context(cannot_listen)?;
@@ -95,7 +88,7 @@ pub fn serve(address: SocketAddr, socket: &Path) -> Result<Page> {
         .with_max_concurrent_connections(MAX_CONNECTIONS)
         .spawn()
         .with_context(cannot_listen)?;
-    Ok(Page { address, url })
+    Ok(Served { address, url })
 }
 
 fn route(request: &mut Request<Body>, gate: &Gate, api: &Api) -> Result<Response<Body>, Rejection> {
@@ -113,27 +106,5 @@ fn media_type(name: &str) -> &'static str {
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
         _ => "text/javascript; charset=utf-8",
-    }
-}
-
-fn response(media_type: &'static str, body: impl Into<Body>) -> Response<Body> {
-    let mut response = Response::new(body.into());
-    let headers = HEADERS.into_iter().chain([(header::CONTENT_TYPE, media_type)]);
-    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    response
-}
-
-/// Why a request failed. The page acts on the status, and shows the text.
-struct Rejection(StatusCode, String);
-
-impl Rejection {
-    fn new(status: StatusCode, why: impl std::fmt::Display) -> Self {
-        Self(status, format!("{why:#}"))
-    }
-
-    fn into_response(self) -> Response<Body> {
-        let mut response = response("text/plain; charset=utf-8", self.1);
-        *response.status_mut() = self.0;
-        response
     }
 }

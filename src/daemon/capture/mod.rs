@@ -27,7 +27,7 @@ const DESCRIBE_EVERY_US: u64 = 1_000_000;
 pub type SharedCamera = Arc<Mutex<Option<Arc<Controls>>>>;
 
 /// The [actions](super::control::Action) that concern the source.
-pub enum Command {
+pub enum CaptureCommand {
     Try { attempt: u64, feed: Box<Feed>, previous: Box<SourceSettings> },
     Keep,
     Revert,
@@ -76,7 +76,7 @@ impl Capture {
         }
     }
 
-    pub fn run(mut self, commands: &Receiver<Command>, pulse: &Pulse) -> Result<()> {
+    pub fn run(mut self, commands: &Receiver<CaptureCommand>, pulse: &Pulse) -> Result<()> {
         self.describe();
         while pulse.beat() {
             let command = match self.feed.wait_us() {
@@ -91,9 +91,9 @@ impl Capture {
         Ok(())
     }
 
-    fn obey(&mut self, command: Command) -> Result<()> {
+    fn obey(&mut self, command: CaptureCommand) -> Result<()> {
         match command {
-            Command::Try { attempt, feed, previous } => {
+            CaptureCommand::Try { attempt, feed, previous } => {
                 let was_streaming = self.pause.is_none() && !self.outlets.intake.lock().is_stalled;
                 if self.feed.source.is_live() {
                     self.pause(changing_source());
@@ -104,15 +104,15 @@ impl Capture {
                 self.probation = Some(Probation { attempt, old: old.ok_or(previous), deadline_us, complaint });
                 return Ok(());
             }
-            Command::Keep => {
+            CaptureCommand::Keep => {
                 (self.probation, self.pause, self.feed.is_held_back) = (None, Some(changing_source()), false)
             }
-            Command::Revert => match self.probation.take().map(|probation| probation.old) {
+            CaptureCommand::Revert => match self.probation.take().map(|probation| probation.old) {
                 Some(Ok(old)) => self.feed = old,
                 Some(Err(previous)) => self.feed = Feed::new(source::open(&previous)?, &previous),
                 None => {}
             },
-            Command::Resume => self.feed.is_held_back = false,
+            CaptureCommand::Resume => self.feed.is_held_back = false,
         }
         self.describe();
         Ok(())

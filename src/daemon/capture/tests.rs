@@ -106,13 +106,13 @@ impl Rig {
         sent
     }
 
-    fn obey(&mut self, command: Command, steps: usize) -> Vec<String> {
+    fn obey(&mut self, command: CaptureCommand, steps: usize) -> Vec<String> {
         self.capture.obey(command).unwrap();
         self.run(steps)
     }
 
     fn try_feed(&mut self, feed: Feed, previous: SourceSettings) -> Vec<String> {
-        self.obey(Command::Try { attempt: 1, feed: Box::new(feed), previous: Box::new(previous) }, 5)
+        self.obey(CaptureCommand::Try { attempt: 1, feed: Box::new(feed), previous: Box::new(previous) }, 5)
     }
 }
 
@@ -120,8 +120,8 @@ impl Rig {
 fn each_new_layout_waits_for_control_and_lost_frames_use_up_numbers() {
     let mut rig = Rig::new(|_| camera(&[4, 0, 4, 8]));
     assert_eq!(rig.run(5), ["4 arrives at 0"]);
-    assert_eq!(rig.obey(Command::Resume, 9), ["frame 0 of 4", "frame 2 of 4", "8 arrives at 3"]);
-    assert_eq!(rig.obey(Command::Resume, 9), ["frame 3 of 8", "waiting at 4"]);
+    assert_eq!(rig.obey(CaptureCommand::Resume, 9), ["frame 0 of 4", "frame 2 of 4", "8 arrives at 3"]);
+    assert_eq!(rig.obey(CaptureCommand::Resume, 9), ["frame 3 of 8", "waiting at 4"]);
     let intake = rig.capture.outlets.intake.lock();
     assert_eq!((intake.captured, intake.dropped.corrupt), (4, 1));
 }
@@ -130,7 +130,7 @@ fn each_new_layout_waits_for_control_and_lost_frames_use_up_numbers() {
 fn a_cameras_frames_displace_the_oldest_which_is_counted() {
     let mut rig = Rig::new(|_| camera(&[4; 5]));
     rig.run(1);
-    rig.capture.obey(Command::Resume).unwrap();
+    rig.capture.obey(CaptureCommand::Resume).unwrap();
     (0..5).for_each(|_| rig.capture.step(&Pulse::default()).unwrap());
     assert_eq!(rig.run(1), ["frame 3 of 4", "frame 4 of 4", "waiting at 5"]);
     assert_eq!(rig.capture.outlets.intake.lock().dropped.overload, 3);
@@ -140,11 +140,11 @@ fn a_cameras_frames_displace_the_oldest_which_is_counted() {
 fn a_file_keeps_its_place_through_a_trial_and_a_new_source_waits_to_be_kept() {
     let mut rig = Rig::new(|rig| rig.file(&y4m(&[4, 4, 4])));
     rig.run(1);
-    assert_eq!(rig.obey(Command::Resume, 1), ["frame 0 of 4"]);
+    assert_eq!(rig.obey(CaptureCommand::Resume, 1), ["frame 0 of 4"]);
     assert_eq!(rig.try_feed(camera(&[0, 8, 8]), SourceSettings::default()), ["Some(8) tried at 2"]);
-    assert_eq!(rig.obey(Command::Revert, 1), ["frame 2 of 4"]);
+    assert_eq!(rig.obey(CaptureCommand::Revert, 1), ["frame 2 of 4"]);
     assert_eq!(rig.try_feed(camera(&[9, 9]), SourceSettings::default()), ["Some(9) tried at 3"]);
-    assert_eq!(rig.obey(Command::Keep, 2), ["frame 3 of 9", "frame 4 of 9"]);
+    assert_eq!(rig.obey(CaptureCommand::Keep, 2), ["frame 3 of 9", "frame 4 of 9"]);
 }
 
 #[test]
@@ -152,11 +152,11 @@ fn an_absent_source_replaces_only_one_that_gave_no_frames_and_a_camera_is_opened
     for (steps, verdict) in [(1, "cannot use the new source: unplugged"), (2, "None tried at 1")] {
         let mut rig = Rig::new(|_| camera(&[4]));
         rig.run(1);
-        rig.obey(Command::Resume, steps);
+        rig.obey(CaptureCommand::Resume, steps);
         assert_eq!(rig.try_feed(camera(&[]), rig.file_settings(&y4m(&[6]))), ["waiting at 1"]);
         rig.capture.probation.as_mut().unwrap().deadline_us = 0;
         assert_eq!(rig.run(3), [verdict]);
-        assert_eq!(rig.obey(Command::Revert, 3), ["6 arrives at 1"]);
+        assert_eq!(rig.obey(CaptureCommand::Revert, 3), ["6 arrives at 1"]);
     }
 }
 
@@ -167,7 +167,7 @@ fn a_file_that_fails_after_playing_is_lost_until_it_is_written_anew() {
 
     let mut rig = Rig::new(|rig| rig.file(&cut(&[4, 4])));
     rig.run(1);
-    assert_eq!(rig.obey(Command::Resume, 30), ["frame 0 of 4", "lost at 1"]);
+    assert_eq!(rig.obey(CaptureCommand::Resume, 30), ["frame 0 of 4", "lost at 1"]);
     rig.file_settings(&y4m(&[4, 4, 4]));
     assert_eq!(rig.run(30), ["frame 1 of 4", "frame 2 of 4", "frame 3 of 4", "ended at 4"]);
 }

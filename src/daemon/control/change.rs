@@ -4,7 +4,7 @@
 //! camera's controls, save, and apply. Those that it does not need are passed over, and saving is the last that can fail.
 
 use super::layouts::Layouts;
-use super::messages::{Action, Outcome, Trial};
+use super::messages::{Action, StepOutcome, Trial};
 use crate::config::{Edit, Layers, Resources, Setup};
 use crate::frame::Layout;
 use crate::pipeline;
@@ -28,7 +28,7 @@ pub struct Running {
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Step {
+enum ChangeStep {
     Reading,
     Loading,
     Opening { deadline_us: u64 },
@@ -47,7 +47,7 @@ pub struct Change {
     to_save: Option<Vec<Edit>>,
     /// Tells its trial from those of earlier changes.
     attempt: u64,
-    step: Step,
+    step: ChangeStep,
     has_new_source: bool,
     doubts: Vec<String>,
     pub warnings: Vec<String>,
@@ -55,7 +55,7 @@ pub struct Change {
 
 impl Change {
     pub fn new(layers: Layers, resources: Resources, layout: Option<Layout>, attempt: u64) -> Self {
-        let (doubts, warnings, step) = (Vec::new(), Vec::new(), Step::Loading);
+        let (doubts, warnings, step) = (Vec::new(), Vec::new(), ChangeStep::Loading);
         Self {
             layers,
             resources,
@@ -79,28 +79,28 @@ impl Change {
     }
 
     pub fn reread(&mut self) -> Action {
-        self.step = Step::Reading;
+        self.step = ChangeStep::Reading;
         Action::Reread(Box::new(self.layers.clone()))
     }
 
     pub fn load(&mut self) -> Action {
-        self.step = Step::Loading;
+        self.step = ChangeStep::Loading;
         Action::Load(Box::new(self.layers.clone()), Box::new(self.resources.clone()))
     }
 
     /// The next action, or `None` once it is in force.
-    pub fn advance(&mut self, outcome: Outcome, running: &Running, now_us: u64) -> Result<Option<Action>, Failure> {
+    pub fn advance(&mut self, outcome: StepOutcome, running: &Running, now_us: u64) -> Result<Option<Action>, Failure> {
         match outcome {
-            Outcome::Read(layers) => {
+            StepOutcome::Read(layers) => {
                 let late = running.layers.config().needs_restart_for(layers.config());
                 self.warnings.extend(late.map(|what| format!("the change to {what} waits for a restart")));
                 self.layers = layers.without_restart(&running.layers).map_err(bad_config)?;
                 return Ok(Some(self.load()));
             }
-            Outcome::Loaded(setup) => {
+            StepOutcome::Loaded(setup) => {
                 self.resources = setup.resources.clone();
                 if self.needs_new_source(running) && !self.has_new_source {
-                    self.step = Step::Opening { deadline_us: now_us + TRIAL_TIMEOUT_US };
+                    self.step = ChangeStep::Opening { deadline_us: now_us + TRIAL_TIMEOUT_US };
                     let [settings, previous] =
                         [&self.layers, &running.layers].map(|it| Box::new(it.config().source.clone()));
                     return Ok(Some(Action::Open { attempt: self.attempt, settings, previous }));
@@ -109,17 +109,17 @@ impl Change {
                     self.layout.map(|layout| pipeline::check(&setup, layout)).transpose().map_err(bad_config)?;
                 self.doubts = doubts.unwrap_or_default();
             }
-            Outcome::Done(warnings) => self.warnings.extend(warnings),
+            StepOutcome::Done(warnings) => self.warnings.extend(warnings),
         }
         Ok(self.next_after_check(running))
     }
 
     pub fn awaits(&self, attempt: u64) -> bool {
-        matches!(self.step, Step::Opening { .. }) && self.attempt == attempt
+        matches!(self.step, ChangeStep::Opening { .. }) && self.attempt == attempt
     }
 
     pub fn is_overdue(&self, now_us: u64) -> bool {
-        matches!(self.step, Step::Opening { deadline_us } if now_us >= deadline_us)
+        matches!(self.step, ChangeStep::Opening { deadline_us } if now_us >= deadline_us)
     }
 
     /// A recording may bring settings, and so files, of its own.
@@ -131,10 +131,10 @@ impl Change {
 
     /// What takes back the steps so far.
     pub fn undo(&self, running: &Running) -> Option<Action> {
-        if self.has_new_source || matches!(self.step, Step::Opening { .. }) {
+        if self.has_new_source || matches!(self.step, ChangeStep::Opening { .. }) {
             return Some(Action::Revert);
         }
-        let has_set_controls = self.step > Step::SettingControls && self.sets_controls(running);
+        let has_set_controls = self.step > ChangeStep::SettingControls && self.sets_controls(running);
         has_set_controls.then(|| Action::RestoreControls(running.layers.config().source.controls.clone()))
     }
 
@@ -158,15 +158,18 @@ impl Change {
 
     fn next_after_check(&mut self, running: &Running) -> Option<Action> {
         let source = &self.layers.config().source;
-        let (step, action) = if self.step < Step::SettingControls && self.sets_controls(running) {
-            (Step::SettingControls, Action::SetControls(source.controls.clone()))
+        let (step, action) = if self.step < ChangeStep::SettingControls && self.sets_controls(running) {
+            (ChangeStep::SettingControls, Action::SetControls(source.controls.clone()))
         } else if let Some(edits) = self.to_save.take() {
             let mut layouts = running.layouts.clone();
             self.layout.into_iter().for_each(|layout| layouts.note(source, layout));
-            (Step::Saving, Action::Save { layers: Box::new(self.layers.clone()), edits, layouts })
-        } else if self.step < Step::Applying {
+            (ChangeStep::Saving, Action::Save { layers: Box::new(self.layers.clone()), edits, layouts })
+        } else if self.step < ChangeStep::Applying {
             let (setup, rev) = (Box::new(self.setup()), running.rev + 1);
-            (Step::Applying, Action::Apply { setup, rev, from_seq: self.from_seq, is_new_source: self.has_new_source })
+            (
+                ChangeStep::Applying,
+                Action::Apply { setup, rev, from_seq: self.from_seq, is_new_source: self.has_new_source },
+            )
         } else {
             return None;
         };

@@ -2,7 +2,7 @@
 
 use super::change::{Change, Running, bad_config};
 use super::layouts::Layouts;
-use super::messages::{Action, Arrival, Outcome, Trial};
+use super::messages::{Action, Arrival, StepOutcome, Trial};
 use crate::config::{Edit, Layers, Setup};
 use crate::pipeline;
 use crate::publish::Reply;
@@ -11,7 +11,7 @@ use log::Level;
 use mio::Token;
 use std::collections::VecDeque;
 
-pub enum Wish {
+pub enum ChangeWish {
     Set { edits: Vec<Edit>, save: bool },
     Save,
     Reload,
@@ -20,7 +20,7 @@ pub enum Wish {
 /// Why a change is being made.
 enum Motive {
     /// With what to log once it is made.
-    Wish(Option<Token>, Level, String),
+    ChangeWish(Option<Token>, Level, String),
     Frames(Arrival, Remedy),
 }
 
@@ -38,7 +38,7 @@ pub struct Changes {
     current: Option<(Change, Motive)>,
     /// It goes ahead of the wishes, as capture waits for it.
     arrival: Option<Arrival>,
-    wishes: VecDeque<(Option<Token>, Wish)>,
+    wishes: VecDeque<(Option<Token>, ChangeWish)>,
     attempts: u64,
 }
 
@@ -49,7 +49,7 @@ impl Changes {
     }
 
     /// A client has one at a time, and so do signals.
-    pub fn wish(&mut self, client: Option<Token>, wish: Wish) {
+    pub fn wish(&mut self, client: Option<Token>, wish: ChangeWish) {
         if client.is_some() || self.wishes.iter().all(|(client, _)| client.is_some()) {
             self.wishes.push_back((client, wish));
         }
@@ -59,7 +59,7 @@ impl Changes {
         self.arrival = Some(arrival);
     }
 
-    pub fn stepped(&mut self, outcome: Result<Outcome, Failure>, now_us: u64, actions: &mut Vec<Action>) {
+    pub fn stepped(&mut self, outcome: Result<StepOutcome, Failure>, now_us: u64, actions: &mut Vec<Action>) {
         let Some((change, _)) = &mut self.current else { return };
         match outcome.and_then(|outcome| change.advance(outcome, &self.running, now_us)) {
             Ok(Some(action)) => actions.push(action),
@@ -92,15 +92,15 @@ impl Changes {
         }
     }
 
-    fn begin(&mut self, client: Option<Token>, wish: Wish) -> Result<Action, Failure> {
+    fn begin(&mut self, client: Option<Token>, wish: ChangeWish) -> Result<Action, Failure> {
         self.attempts += 1;
         let Running { layers: old, setup: Setup { resources, .. }, layout, .. } = &self.running;
         let (edits, save) = match wish {
-            Wish::Set { edits, save } => (edits, save),
-            Wish::Save => (old.unsaved(), true),
-            Wish::Reload => {
+            ChangeWish::Set { edits, save } => (edits, save),
+            ChangeWish::Save => (old.unsaved(), true),
+            ChangeWish::Reload => {
                 let change = Change::new(old.clone(), resources.without_files(), *layout, self.attempts);
-                let motive = Motive::Wish(client, Level::Info, "reloaded the configuration".to_owned());
+                let motive = Motive::ChangeWish(client, Level::Info, "reloaded the configuration".to_owned());
                 return Ok(self.current.insert((change, motive)).0.reread());
             }
         };
@@ -118,7 +118,7 @@ impl Changes {
             overridden.map(|edit| format!("the daemon's --set will override {} at its next start", edit.key)).collect();
         // A slider sends many changes a second.
         let level = if save { Level::Info } else { Level::Debug };
-        let motive = Motive::Wish(
+        let motive = Motive::ChangeWish(
             client,
             level,
             format!("set {}", edits.iter().map(Edit::to_string).collect::<Vec<_>>().join(", ")),
@@ -180,7 +180,7 @@ impl Changes {
         // Processing logs these as they take effect.
         let doubts = change.commit(&mut self.running);
         match motive {
-            Motive::Wish(client, level, deed) => {
+            Motive::ChangeWish(client, level, deed) => {
                 actions.push(Action::Log(level, deed));
                 actions.extend(warnings.iter().map(|warning| Action::Log(Level::Warn, warning.clone())));
                 let mut changed = Changed::default();
@@ -201,7 +201,7 @@ impl Changes {
         let Some((change, motive)) = self.current.take() else { return };
         actions.extend(change.undo(&self.running));
         match motive {
-            Motive::Wish(client, ..) => actions.push(Action::Reply(client, Err(failure))),
+            Motive::ChangeWish(client, ..) => actions.push(Action::Reply(client, Err(failure))),
             Motive::Frames(arrival, remedy) => self.try_next_remedy(arrival, remedy, failure, actions),
         }
     }

@@ -24,11 +24,11 @@ pub enum ControlEvent {
     /// It waits for [`Action::Resume`].
     Arrived(Arrival),
     /// What came of the latest step of a change.
-    Stepped(Result<Outcome, Failure>),
+    Stepped(Result<StepOutcome, Failure>),
     /// What came of an [`Action::Open`], perhaps long after it was given up.
     Opened { attempt: u64, outcome: Result<Trial, Failure> },
     /// The frame that followed an [`Action::Sample`], or `None` if the source has ended.
-    Sampled { ticket: u64, sample: Option<Sample> },
+    Sampled { ticket: u64, sample: Option<SampledFrame> },
     /// An [`Action::Draw`] has been done.
     Drawn,
 }
@@ -47,21 +47,21 @@ pub struct Trial {
     pub first_seq: u64,
 }
 
-pub enum Outcome {
+pub enum StepOutcome {
     Read(Box<Layers>),
     Loaded(Box<Setup>),
     /// With what the camera clamped or refused.
     Done(Vec<String>),
 }
 
-pub struct Sample {
+pub struct SampledFrame {
     pub report: Box<Report>,
     pub pixels: Bytes,
 }
 
 /// What a client wants made of the next frame.
 #[derive(Clone, Copy)]
-pub enum Picture {
+pub enum PictureWish {
     Image(Extras),
     Background,
 }
@@ -114,8 +114,8 @@ pub enum Action {
     },
     /// Replies to each client with its picture. Backgrounds that `layers` name are kept.
     Draw {
-        sample: Sample,
-        wishes: Vec<(Token, Picture)>,
+        sample: SampledFrame,
+        wishes: Vec<(Token, PictureWish)>,
         layers: Box<Layers>,
     },
 }

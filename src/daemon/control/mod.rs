@@ -9,23 +9,23 @@ mod tests;
 mod watchers;
 
 pub use layouts::Layouts;
-pub use messages::{Action, Arrival, ControlEvent, Outcome, Picture, Sample, Trial};
+pub use messages::{Action, Arrival, ControlEvent, PictureWish, SampledFrame, StepOutcome, Trial};
 
 use crate::config::{Edit, Layers, Setup};
 use crate::publish::{Because, Call, Reply};
 use centroidd_client::{ErrorCode, Failure, Request, Settings};
-use changes::{Changes, Wish};
+use changes::{ChangeWish, Changes};
 use std::path::PathBuf;
 use watchers::Watchers;
 
-pub struct Control {
+pub struct Controller {
     changes: Changes,
     watchers: Watchers,
     /// The daemon's working directory, from which relative paths are taken.
     folder: PathBuf,
 }
 
-impl Control {
+impl Controller {
     pub fn new(layers: Layers, setup: Setup, folder: PathBuf) -> Self {
         Self { changes: Changes::new(layers, setup), watchers: Watchers::default(), folder }
     }
@@ -42,7 +42,7 @@ impl Control {
                 let client = Some(call.client);
                 actions.extend(self.handle(call, permission).unwrap_or_else(|no| Some(Action::Reply(client, Err(no)))));
             }
-            ControlEvent::Hangup => self.changes.wish(None, Wish::Reload),
+            ControlEvent::Hangup => self.changes.wish(None, ChangeWish::Reload),
             ControlEvent::Tick => {}
             ControlEvent::Arrived(arrival) => self.changes.arrive(arrival),
             ControlEvent::Stepped(outcome) => self.changes.stepped(outcome, now_us, &mut actions),
@@ -67,17 +67,17 @@ impl Control {
 
             (_, Err(denial), _) => return Err(denial),
             (Request::Subscribe(_), ..) => return reply(Reply::default()),
-            (Request::Image(extras), ..) => self.watchers.add(client, Picture::Image(extras)),
+            (Request::Image(extras), ..) => self.watchers.add(client, PictureWish::Image(extras)),
 
             // A change must not be made in part, whether a member is misspelt or meant for a later release.
             (.., Some(unknown)) => return Err(ErrorCode::BadRequest.because(unknown)),
             (Request::Set { values, save, .. }, ..) => {
                 let edits = Edit::list(&values, &self.folder).map_err(|error| ErrorCode::BadConfig.because(error))?;
-                self.changes.wish(Some(client), Wish::Set { edits, save });
+                self.changes.wish(Some(client), ChangeWish::Set { edits, save });
             }
-            (Request::Save { .. }, ..) => self.changes.wish(Some(client), Wish::Save),
-            (Request::Reload { .. }, ..) => self.changes.wish(Some(client), Wish::Reload),
-            (Request::Background { .. }, ..) => self.watchers.add(client, Picture::Background),
+            (Request::Save { .. }, ..) => self.changes.wish(Some(client), ChangeWish::Save),
+            (Request::Reload { .. }, ..) => self.changes.wish(Some(client), ChangeWish::Reload),
+            (Request::Background { .. }, ..) => self.watchers.add(client, PictureWish::Background),
             (Request::Relearn { .. }, ..) => {
                 return Ok(Some(Action::BetweenFrames(client, |pipeline| {
                     pipeline.forget_backgrounds();

@@ -18,7 +18,7 @@ use tempfile::TempDir;
 const SECOND_US: u64 = 1_000_000;
 
 struct World {
-    control: Control,
+    control: Controller,
     folder: TempDir,
     now_us: u64,
     /// What is yet to be done, in order.
@@ -49,7 +49,7 @@ impl World {
         let layers = Layers::load(Some(&folder.path().join("c.toml")), &overrides).unwrap();
         let applied = Setup::new(&layers).unwrap();
         Self {
-            control: Control::new(layers, applied.clone(), folder.path().to_owned()),
+            control: Controller::new(layers, applied.clone(), folder.path().to_owned()),
             folder,
             now_us: 0,
             due: VecDeque::new(),
@@ -93,16 +93,16 @@ impl World {
     /// Does the next action, if there is one. No frame comes for those who wait for pixels.
     fn perform(&mut self, fails: bool) -> bool {
         let Some(action) = self.due.pop_front() else { return false };
-        let (trouble, done) = (ErrorCode::Failed.because("trouble"), || Outcome::Done(Vec::new()));
+        let (trouble, done) = (ErrorCode::Failed.because("trouble"), || StepOutcome::Done(Vec::new()));
         let outcome = match action {
             Action::Reread(_) | Action::Load(..) | Action::SetControls(_) | Action::Save { .. } if fails => {
                 Err(trouble)
             }
-            Action::Reread(layers) => {
-                Ok(Outcome::Read(Box::new(layers.restarted(Layer::from_file(layers.file().unwrap()).ok()).unwrap())))
-            }
+            Action::Reread(layers) => Ok(StepOutcome::Read(Box::new(
+                layers.restarted(Layer::from_file(layers.file().unwrap()).ok()).unwrap(),
+            ))),
             Action::Load(layers, earlier) => Setup::after(&earlier, &layers)
-                .map(|setup| Outcome::Loaded(Box::new(setup)))
+                .map(|setup| StepOutcome::Loaded(Box::new(setup)))
                 .map_err(change::bad_config),
             Action::SetControls(controls) => {
                 self.controls = controls;

@@ -1,6 +1,6 @@
 //! The clients that wait for a frame's pixels.
 
-use super::messages::{Action, Picture, Sample};
+use super::messages::{Action, PictureWish, SampledFrame};
 use crate::config::Layers;
 use crate::publish::Because;
 use centroidd_client::ErrorCode;
@@ -18,18 +18,18 @@ pub struct Watchers {
 
 struct Watcher {
     client: Token,
-    wish: Picture,
+    wish: PictureWish,
     /// The ticket and deadline of its frame, once that has been asked for.
     asked: Option<(u64, u64)>,
 }
 
 impl Watchers {
-    pub fn add(&mut self, client: Token, wish: Picture) {
+    pub fn add(&mut self, client: Token, wish: PictureWish) {
         self.waiting.push(Watcher { client, wish, asked: None });
     }
 
     /// A frame serves only those who asked before it was started.
-    pub fn serve(&mut self, ticket: u64, sample: Option<Sample>, layers: &Layers, actions: &mut Vec<Action>) {
+    pub fn serve(&mut self, ticket: u64, sample: Option<SampledFrame>, layers: &Layers, actions: &mut Vec<Action>) {
         let served = self.waiting.extract_if(.., |it| it.asked.is_some_and(|(own, _)| own <= ticket));
         let wishes: Vec<_> = served.map(|it| (it.client, it.wish)).collect();
         match sample {

@@ -5,7 +5,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::control::{ControlEvent, Outcome, Sample};
+use super::control::{ControlEvent, SampledFrame, StepOutcome};
 use super::watchdog::{Pulse, TICK};
 use crate::backend::Demand;
 use crate::config::Setup;
@@ -139,7 +139,7 @@ impl Processing {
                 self.pipeline.apply(*setup);
                 self.revision = Arc::clone(&revision);
                 self.publisher.revised(revision);
-                drop(self.events.send(ControlEvent::Stepped(Ok(Outcome::Done(Vec::new())))));
+                drop(self.events.send(ControlEvent::Stepped(Ok(StepOutcome::Done(Vec::new())))));
             }
             Order::Sample { ticket } => {
                 self.drain()?;
@@ -227,7 +227,7 @@ impl Processing {
             self.publisher.pixels(Arc::clone(&pixels));
         }
         if let Some((ticket, report)) = sampled {
-            drop(self.events.send(ControlEvent::Sampled { ticket, sample: Some(Sample { report, pixels }) }));
+            drop(self.events.send(ControlEvent::Sampled { ticket, sample: Some(SampledFrame { report, pixels }) }));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Lists a folder's images.
 
-use super::order::{self, Order};
+use super::order::{self, NameOrder};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
@@ -24,7 +24,7 @@ pub fn images(folder: &Path) -> Result<Vec<PathBuf>> {
     if let others @ 1.. = entries.len() - images.len() {
         log::info!("{}: reading {} images and leaving out {others} other entries", folder.display(), images.len());
     }
-    let Order { keys, doubt } = order::of(&images.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>());
+    let NameOrder { keys, doubt } = order::of(&images.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>());
     if let Some(doubt) = doubt {
         log::warn!(
             "{}: the order of its names is ambiguous. Their numbers are taken for {doubt}; pad them to one width",

@@ -17,13 +17,13 @@ pub enum NumberKind {
 
 /// How a sample is stored.
 #[derive(Clone, Copy)]
-pub struct Number {
+pub struct SampleType {
     pub kind: NumberKind,
     pub bytes: usize,
     pub is_big_endian: bool,
 }
 
-impl Number {
+impl SampleType {
     pub fn new(kind: NumberKind, bits: usize, is_big_endian: bool) -> Result<Self> {
         match (kind, bits) {
             (_, 16 | 32 | 64) | (NumberKind::Unsigned | NumberKind::Signed, 8) => {
@@ -72,7 +72,7 @@ impl Number {
 #[derive(Clone)]
 pub struct Grid {
     pub size: [u32; 2],
-    pub number: Number,
+    pub number: SampleType,
     /// From a pixel to the one on its right, and to the one below.
     pub steps: [usize; 2],
     /// The first pixel's grey; or its red, green, blue and perhaps alpha.
@@ -81,12 +81,12 @@ pub struct Grid {
 
 impl Grid {
     /// Each pixel has `samples` side by side, of which the first `used` make the image.
-    pub fn interleaved(size: [u32; 2], number: Number, samples: usize, used: usize) -> Self {
+    pub fn interleaved(size: [u32; 2], number: SampleType, samples: usize, used: usize) -> Self {
         Self { size, number, steps: [samples, samples * size[0] as usize], channels: (0..used).collect() }
     }
 
     /// Each channel is one of several planes that follow each other.
-    pub fn planar(size: [u32; 2], number: Number, planes: impl IntoIterator<Item = usize>) -> Self {
+    pub fn planar(size: [u32; 2], number: SampleType, planes: impl IntoIterator<Item = usize>) -> Self {
         let [width, height] = size.map(|side| side as usize);
         let channels = planes.into_iter().map(|plane| plane * width * height).collect();
         Self { size, number, steps: [1, width], channels }

@@ -6,7 +6,7 @@
 /// A whole part this long is seconds since 1970.
 const CLOCK_DIGITS: usize = 9;
 
-pub struct Order {
+pub struct NameOrder {
     /// For each name, text that [`alphanumeric_sort`] puts in the right place.
     pub keys: Vec<String>,
     /// What was assumed, if the names could be meant otherwise.
@@ -24,7 +24,7 @@ struct Dotted<'a> {
     is_version: bool,
 }
 
-pub fn of(names: &[&str]) -> Order {
+pub fn of(names: &[&str]) -> NameOrder {
     let numbers: Vec<_> = names.iter().map(|name| numbers_in(name)).collect();
     let (mut keys, mut doubt) = (names.iter().map(|&name| name.to_owned()).collect::<Vec<_>>(), None);
     // From the right, so that padding moves no number that is still to come.
@@ -46,7 +46,7 @@ pub fn of(names: &[&str]) -> Order {
             }
         }
     }
-    Order { keys, doubt }
+    NameOrder { keys, doubt }
 }
 
 fn numbers_in(name: &str) -> Vec<Dotted<'_>> {

@@ -22,11 +22,11 @@ pub struct Buffers {
     pub regions: Vec<Range<usize>>,
     /// Where each buffer is sealed before it is queued, if the driver may give one back unfilled.
     seal: Option<Range<usize>>,
-    buffers: Vec<Buffer>,
+    buffers: Vec<QueueEntry>,
 }
 
 #[derive(Clone, Default)]
-struct Buffer {
+struct QueueEntry {
     /// When the driver got it, if the driver has it.
     queued_us: Option<u64>,
     /// The address of the slot that it last carried.
@@ -51,7 +51,7 @@ impl Buffers {
         let queue = device.request_buffers(memory, count).during("get buffers")?;
         let last_row = image.planes[0].stride * (image.height as usize).saturating_sub(1);
         let seal = needs_seals.then_some(last_row..last_row + SEAL.len());
-        let mut buffers = Self { buffers: vec![Buffer::default(); queue.count()], queue, memory, regions, seal };
+        let mut buffers = Self { buffers: vec![QueueEntry::default(); queue.count()], queue, memory, regions, seal };
         buffers.replenish(system, slots)?;
         buffers.queue.start().during("start the stream")?;
         Ok(buffers)
@@ -82,7 +82,7 @@ impl Buffers {
             let idle = self.buffers.iter_mut().enumerate().filter(|(_, buffer)| buffer.queued_us.is_none());
             let best = idle.min_by_key(|(_, buffer)| (buffer.address != address, buffer.address.is_some()));
             let Some((index, buffer)) = best else { break };
-            *buffer = Buffer { queued_us: Some(system.now_us()), address };
+            *buffer = QueueEntry { queued_us: Some(system.now_us()), address };
             if let Some(seal) = self.seal.clone()
                 && let Some(place) = slot.as_deref_mut().unwrap_or(self.queue.mapped_mut(index, 0)).get_mut(seal)
             {

@@ -14,7 +14,7 @@ use crate::source::SourceSettings;
 use std::sync::Arc;
 
 /// What the camera agreed to.
-pub struct Setup {
+pub struct Agreement {
     pub image: ImageFormat,
     pub coding: Coding,
     pub fps: Option<f64>,
@@ -23,7 +23,7 @@ pub struct Setup {
     _claim: Option<Claim>,
 }
 
-impl Setup {
+impl Agreement {
     /// The time from one frame to the next. A camera that does not say is taken to give 30 a second.
     pub fn period_us(&self) -> u64 {
         (1e6 / self.fps.unwrap_or(30.0)) as u64
@@ -45,7 +45,7 @@ pub fn set_up(
     settings: &SourceSettings,
     controls: &Controls,
     complaints: &mut Vec<String>,
-) -> Result<Setup, Fault> {
+) -> Result<Agreement, Fault> {
     let tegra = Tegra::detect(device.capabilities());
     let _claim = tegra.map(|_| Claim::new(device)).transpose()?;
     let (modes, presets) = match tegra {
@@ -70,7 +70,7 @@ pub fn set_up(
     };
     let is_low_latency = || knobs::read(&**device, knobs::LOW_LATENCY_MODE) == Some(1);
     let stamps = tegra.map_or(Stamps::Monotonic, |tegra| tegra.stamps(system, is_low_latency()));
-    Ok(Setup { image, coding, fps, stamps, tegra, _claim })
+    Ok(Agreement { image, coding, fps, stamps, tegra, _claim })
 }
 
 /// Returns all that the camera offers.

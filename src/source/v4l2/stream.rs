@@ -7,7 +7,7 @@ use super::fault::Fault;
 use super::gaps::Gaps;
 use super::mode;
 use super::pixel::Coding;
-use super::setup::Setup;
+use super::setup::Agreement;
 use super::timing::{Custody, Timekeeper};
 use super::unpack::{self, Reject};
 use crate::ring::Slots;
@@ -19,7 +19,7 @@ use std::time::Duration;
 pub struct Stream {
     /// Before `setup`, so that the stream stops before the camera's settings go back.
     buffers: Buffers,
-    pub setup: Setup,
+    pub setup: Agreement,
     timekeeper: Timekeeper,
     decoder: jpeg::Decoder,
     gaps: Gaps,
@@ -42,7 +42,7 @@ impl Stream {
     pub fn start(
         system: &dyn System,
         device: Arc<dyn Device>,
-        setup: Setup,
+        setup: Agreement,
         io: IoMethod,
         slots: &mut Slots,
     ) -> Result<Self, Fault> {
@@ -147,7 +147,7 @@ impl Stream {
 
 impl fmt::Display for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Setup { image, coding, fps, .. } = &self.setup;
+        let Agreement { image, coding, fps, .. } = &self.setup;
         f.write_str(&mode::describe(image.fourcc, image.width, image.height, *fps))?;
         if let Coding::Raw(raw) = coding {
             write!(f, ", stride {}", image.planes[0].stride)?;

@@ -2,7 +2,7 @@
 
 use super::header::{Array, Headers, Meaning};
 use crate::source::file::clip::CUT_SHORT;
-use crate::source::file::grid::{Grid, Number, NumberKind, checked_size};
+use crate::source::file::grid::{Grid, NumberKind, SampleType, checked_size};
 use crate::source::file::interpreter::{Doubt, Interpreter};
 use anyhow::{Context, Result, bail, ensure};
 use image::metadata::Orientation;
@@ -129,7 +129,7 @@ impl Cards {
             Some(_) if samples > 1 => vec![interpreter.choose_channel(samples)? as usize],
             _ => (0..samples as usize).collect(),
         };
-        let grid = Grid::planar(size, Number::new(kind, bits.unsigned_abs().into(), true)?, planes);
+        let grid = Grid::planar(size, SampleType::new(kind, bits.unsigned_abs().into(), true)?, planes);
         let frames = axes[2..].iter().product::<u64>() / samples;
         Ok(Array { grid, samples: samples as usize, frames, meaning, orientation: Orientation::NoTransforms })
     }

@@ -1,7 +1,7 @@
 //! NumPy's `.npy`: a Python dictionary with the array's type, order and shape.
 
 use super::header::{Array, Headers, Meaning};
-use crate::source::file::grid::{Grid, Number, NumberKind, checked_size};
+use crate::source::file::grid::{Grid, NumberKind, SampleType, checked_size};
 use crate::source::file::interpreter::Interpreter;
 use anyhow::{Context, Result, bail, ensure};
 use image::metadata::Orientation;
@@ -62,7 +62,7 @@ fn read_header(file: &mut impl Read) -> Result<String> {
 }
 
 /// A type such as `<f4` or `|u1`.
-fn parse_type(name: &str) -> Result<(Number, Meaning)> {
+fn parse_type(name: &str) -> Result<(SampleType, Meaning)> {
     let (kind, meaning, bytes) = match name.as_bytes() {
         [_, b'b', b'1'] => (NumberKind::Unsigned, Meaning::Truth, &b'1'),
         [_, b'u', bytes @ b'1'..=b'8'] => (NumberKind::Unsigned, Meaning::Stored, bytes),
@@ -70,5 +70,5 @@ fn parse_type(name: &str) -> Result<(Number, Meaning)> {
         [_, b'f', bytes @ b'1'..=b'8'] => (NumberKind::Float, Meaning::Stored, bytes),
         _ => bail!("it is a NumPy array of {name:?}, not of plain numbers"),
     };
-    Ok((Number::new(kind, 8 * usize::from(bytes - b'0'), name.starts_with('>'))?, meaning))
+    Ok((SampleType::new(kind, 8 * usize::from(bytes - b'0'), name.starts_with('>'))?, meaning))
 }

@@ -2,7 +2,7 @@
 
 use super::header::{Array, Headers, Meaning};
 use crate::source::file::clip::CUT_SHORT;
-use crate::source::file::grid::{Grid, Number, NumberKind, checked_size};
+use crate::source::file::grid::{Grid, NumberKind, SampleType, checked_size};
 use crate::source::file::interpreter::Interpreter;
 use anyhow::{Context, Result, ensure};
 use image::metadata::Orientation;
@@ -32,7 +32,7 @@ impl Headers for Pfm {
         };
         let bad = || format!("its PFM header gives {width:?}, {height:?} and {order:?} for its size and byte order");
         let size = checked_size(width.parse().ok().with_context(bad)?, height.parse().ok().with_context(bad)?)?;
-        let number = Number::new(NumberKind::Float, bits, order.parse::<f64>().ok().with_context(bad)? > 0.0)?;
+        let number = SampleType::new(NumberKind::Float, bits, order.parse::<f64>().ok().with_context(bad)? > 0.0)?;
         let grid = Grid::interleaved(size, number, samples, samples);
         // The bottom row comes first.
         Ok(Some(Array { grid, samples, frames: 1, meaning: Meaning::Stored, orientation: Orientation::FlipVertical }))

@@ -1,7 +1,7 @@
 //! ffmpeg's pixel formats.
 
 use crate::frame::{Depth, Format, Layout, YuvEncoding};
-use crate::source::file::grid::{Grid, Number, NumberKind};
+use crate::source::file::grid::{Grid, NumberKind, SampleType};
 use crate::source::file::y4m;
 use anyhow::{Context, Result};
 
@@ -29,7 +29,7 @@ pub fn filter(stored: &str, has_deep_gray: bool) -> String {
 pub fn floats(size: [u32; 2], pixel_format: &str) -> Option<(Grid, usize)> {
     let (order, number) = pixel_format.rsplit_once('f')?;
     let (bits, byte_order) = number.split_at_checked(2)?;
-    let number = Number::new(NumberKind::Float, bits.parse().ok()?, byte_order == "be").ok()?;
+    let number = SampleType::new(NumberKind::Float, bits.parse().ok()?, byte_order == "be").ok()?;
     Some(match order {
         "gray" => (Grid::interleaved(size, number, 1, 1), 1),
         "ya" => (Grid::interleaved(size, number, 2, 1), 2),

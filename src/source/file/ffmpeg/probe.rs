@@ -38,15 +38,15 @@ pub struct Probe {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Report {
-    streams: Vec<Stream>,
+struct Probed {
+    streams: Vec<ProbedStream>,
     format: Container,
     library_versions: Vec<Library>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Stream {
+struct ProbedStream {
     codec_name: String,
     pix_fmt: String,
     width: u32,
@@ -71,7 +71,7 @@ struct Library {
     minor: u32,
 }
 
-fn ask(url: &OsStr, options: &[&str]) -> Result<Report> {
+fn ask(url: &OsStr, options: &[&str]) -> Result<Probed> {
     let output = Command::new("ffprobe")
         .args(options)
         .args(["-v", "error", "-of", "json", "-select_streams", "V:0", "-show_streams", "-show_format"])

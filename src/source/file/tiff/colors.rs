@@ -1,6 +1,6 @@
 //! Turns a page's samples into grey or colour.
 
-use super::notes::{Notes, Writer};
+use super::notes::{Notes, Software};
 use super::page::Page;
 use crate::frame::{Depth, Format, Layout, YuvEncoding};
 use crate::source::file::clip::zeroed;
@@ -11,7 +11,7 @@ use anyhow::{Result, bail, ensure};
 use tiff::tags::PhotometricInterpretation as Stated;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Model {
+enum Interpretation {
     Stored,
     Inverted,
     Palette,
@@ -20,7 +20,7 @@ enum Model {
 }
 
 pub struct Colors {
-    model: Model,
+    model: Interpretation,
     /// Which of a pixel's samples it takes.
     pub samples: Vec<usize>,
 }
@@ -31,16 +31,16 @@ impl Colors {
         let is_gray = matches!(page.interpretation, Stated::BlackIsZero | Stated::WhiteIsZero);
         // A microscope's colour table, or ImageJ's inverted one, is only a way to show the values.
         let (model, used) = match (page.interpretation, page.samples) {
-            (Stated::WhiteIsZero, _) if is_plain && notes.writer != Writer::ImageJ => (Model::Inverted, 1),
-            (Stated::BlackIsZero, 3) => (Model::Stored, 3),
-            _ if is_gray => (Model::Stored, 1),
-            (Stated::RGBPalette, _) if notes.writer != Writer::Other => (Model::Stored, 1),
-            (Stated::RGBPalette, _) if is_plain && !page.palette.is_empty() => (Model::Palette, 1),
+            (Stated::WhiteIsZero, _) if is_plain && notes.writer != Software::ImageJ => (Interpretation::Inverted, 1),
+            (Stated::BlackIsZero, 3) => (Interpretation::Stored, 3),
+            _ if is_gray => (Interpretation::Stored, 1),
+            (Stated::RGBPalette, _) if notes.writer != Software::Other => (Interpretation::Stored, 1),
+            (Stated::RGBPalette, _) if is_plain && !page.palette.is_empty() => (Interpretation::Palette, 1),
             (Stated::RGB, samples @ 3..) => {
-                (Model::Stored, if samples == 4 || samples > 4 && page.has_alpha { 4 } else { 3 })
+                (Interpretation::Stored, if samples == 4 || samples > 4 && page.has_alpha { 4 } else { 3 })
             }
-            (Stated::CMYK, 4..) if is_plain => (Model::Inks, 4),
-            (Stated::YCbCr, 3..) if is_plain && page.bits == 8 => (Model::Yuv, 3),
+            (Stated::CMYK, 4..) if is_plain => (Interpretation::Inks, 4),
+            (Stated::YCbCr, 3..) if is_plain && page.bits == 8 => (Interpretation::Yuv, 3),
             (stated, samples) => bail!("{stated:?} pixels of {samples} {}-bit samples are not supported", page.bits),
         };
         let channels = match page.samples - usize::from(page.has_alpha) {
@@ -67,24 +67,24 @@ impl Colors {
         if grid.number.is_plain() {
             depth = Depth::bits(page.bits.max(8) as u8);
             let (most, full_scale) = ((1 << page.bits) - 1, u32::from(depth.full_scale()));
-            if page.bits < 8 && self.model != Model::Palette {
+            if page.bits < 8 && self.model != Interpretation::Palette {
                 still.bytes.iter_mut().for_each(|byte| *byte = ((u32::from(*byte) * 255 + most / 2) / most) as u8);
             }
             match self.model {
-                Model::Stored => {}
-                Model::Yuv => format = Format::Yuv,
-                Model::Inverted => {
+                Interpretation::Stored => {}
+                Interpretation::Yuv => format = Format::Yuv,
+                Interpretation::Inverted => {
                     let mask = depth.full_scale().to_le_bytes().into_iter().take(depth.bytes()).cycle();
                     still.bytes.iter_mut().zip(mask).for_each(|(byte, mask)| *byte ^= mask);
                 }
-                Model::Inks => {
+                Interpretation::Inks => {
                     format = Format::Rgb;
                     still.bytes = recolored(&still, depth, |inks, channel| {
                         let left_by = |ink| full_scale - sample(inks, depth, ink);
                         (left_by(channel) * left_by(3) + full_scale / 2) / full_scale
                     })?;
                 }
-                Model::Palette => {
+                Interpretation::Palette => {
                     ensure!(page.palette.len() >= 3, "its palette has no colours");
                     // Some writers store 8-bit colours where 16-bit ones belong.
                     let shift = if page.palette.iter().any(|&color| color > 255) { 8 } else { 0 };

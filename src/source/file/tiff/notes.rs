@@ -10,7 +10,7 @@ use tiff::tags::{CompressionMethod, Tag};
 const MAX_AXES: usize = 64;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Writer {
+pub enum Software {
     ImageJ,
     Ome,
     #[default]
@@ -19,7 +19,7 @@ pub enum Writer {
 
 #[derive(Default)]
 pub struct Notes {
-    pub writer: Writer,
+    pub writer: Software,
     /// The first page that they do not cover.
     pub end: u64,
     /// How many pages the file's only directory stands for.
@@ -92,12 +92,12 @@ impl Notes {
             _ => None,
         });
         let runs = vec![Run::new(index..u64::MAX, 0, &axes.collect::<Vec<_>>())];
-        Some(Self { writer: Writer::ImageJ, end: u64::MAX, stacked_pages: images, runs, ..Self::default() })
+        Some(Self { writer: Software::ImageJ, end: u64::MAX, stacked_pages: images, runs, ..Self::default() })
     }
 
     fn of_ome(text: &str, page: &Page) -> Option<Self> {
         let (runs, bits) = ome::read(text, page.samples as u64)?;
-        Some(Self { writer: Writer::Ome, end: u64::MAX, bits, runs, ..Self::default() })
+        Some(Self { writer: Software::Ome, end: u64::MAX, bits, runs, ..Self::default() })
     }
 
     /// Each of its series has a description of its own.

@@ -3,7 +3,7 @@
 use super::codec;
 use super::page::Page;
 use crate::source::file::clip::zeroed;
-use crate::source::file::grid::{Grid, Number, NumberKind};
+use crate::source::file::grid::{Grid, NumberKind, SampleType};
 use anyhow::{Result, ensure};
 use std::fs::File;
 use std::io::BufReader;
@@ -16,10 +16,10 @@ const MAX_GIBIBYTES: usize = 2;
 pub fn read(file: &mut BufReader<File>, page: &Page, wanted: &[usize]) -> Result<(Grid, Vec<u8>)> {
     let is_packed = page.kind == NumberKind::Unsigned && page.bits < 16 && page.bits != 8;
     let number = match page.predictor {
-        _ if is_packed => Number::new(page.kind, page.bits.next_multiple_of(8), false)?,
-        Predictor::FloatingPoint => Number::new(page.kind, page.bits, true)?,
-        Predictor::Horizontal => Number::new(page.kind, page.bits, false)?,
-        _ => Number::new(page.kind, page.bits, page.is_big_endian)?,
+        _ if is_packed => SampleType::new(page.kind, page.bits.next_multiple_of(8), false)?,
+        Predictor::FloatingPoint => SampleType::new(page.kind, page.bits, true)?,
+        Predictor::Horizontal => SampleType::new(page.kind, page.bits, false)?,
+        _ => SampleType::new(page.kind, page.bits, page.is_big_endian)?,
     };
     ensure!(!is_packed || page.predictor == Predictor::None, "{}-bit samples cannot have a predictor", page.bits);
     let (grid, planes, per_pixel) = match page.is_planar {

@@ -112,7 +112,7 @@ impl Controls {
 }
 
 #[derive(Default)]
-struct Outcome {
+struct WriteOutcome {
     complaints: Vec<String>,
     /// A control is locked while the camera streams.
     was_busy: bool,
@@ -130,8 +130,8 @@ impl State {
     }
 
     /// Of the camera's `controls`, this touches only the `writable` ones.
-    fn apply(&mut self, device: &dyn Device, controls: &[Control], writable: &[Control]) -> Outcome {
-        let mut outcome = Outcome::default();
+    fn apply(&mut self, device: &dyn Device, controls: &[Control], writable: &[Control]) -> WriteOutcome {
+        let mut outcome = WriteOutcome::default();
         let mut values = self.presets.clone();
         values.extend(self.resolve(controls, &mut outcome.complaints));
         write::add_manual_modes(&mut values);

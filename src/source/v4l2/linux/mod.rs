@@ -35,7 +35,7 @@ impl System for Linux {
     }
 
     fn open(&self, path: &Path) -> io::Result<Arc<dyn Device>> {
-        Ok(Arc::new(video::Video::open(path)?))
+        Ok(Arc::new(video::VideoNode::open(path)?))
     }
 
     fn now_us(&self) -> u64 {

@@ -18,11 +18,11 @@ type Planes = [v4l2_plane; MAX_PLANES];
 pub struct KernelQueue {
     video: VideoHandle,
     memory: u32,
-    buffers: Vec<Buffer>,
+    buffers: Vec<RawBuffer>,
 }
 
 #[derive(Default)]
-struct Buffer {
+struct RawBuffer {
     maps: Vec<MmapMut>,
     /// Kept here while the driver may write to it.
     slot: Option<Slot>,
@@ -38,7 +38,7 @@ impl KernelQueue {
         let mut queue = Self { video, memory: kind, buffers: Vec::new() };
         for index in 0..queue.request(count)? {
             let maps = if memory == Memory::Mapped { queue.map(index)? } else { Vec::new() };
-            queue.buffers.push(Buffer { maps, ..Buffer::default() });
+            queue.buffers.push(RawBuffer { maps, ..RawBuffer::default() });
         }
         Ok(queue)
     }

@@ -13,12 +13,12 @@ use std::path::Path;
 use std::sync::Arc;
 use v4l::v4l_sys::*;
 
-pub struct Video {
+pub struct VideoNode {
     handle: VideoHandle,
     capabilities: Capabilities,
 }
 
-impl Video {
+impl VideoNode {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
         let answer = QUERYCAP.call(&file, |_| {})?;
@@ -39,7 +39,7 @@ impl Video {
     }
 }
 
-impl Device for Video {
+impl Device for VideoNode {
     fn capabilities(&self) -> &Capabilities {
         &self.capabilities
     }
