@@ -249,6 +249,17 @@ fn unsaved_changes_that_new_frames_refute_are_discarded_and_those_to_the_source_
 }
 
 #[test]
+fn a_frame_of_the_source_that_was_replaced_says_nothing_of_the_new_one() {
+    let mut world = World::new(&[]);
+    world.send(json!({"cmd": "set", "values": {"source.width": 64, "detect.roi": [40, 0, 8, 8]}}), Ok(()));
+    world.arrive();
+    while world.perform(false) {}
+    assert_eq!(world.applied.config.detect.roi, Some([40, 0, 8, 8]));
+    assert_eq!(world.set(json!({"detect.roi": [56, 0, 8, 8]}), false).unwrap()["rev"], 2);
+    assert!(world.set(json!({"detect.roi": [57, 0, 8, 8]}), false).is_err());
+}
+
+#[test]
 fn a_file_is_read_again_only_when_its_key_is_set_or_on_reload() {
     let mut world = World::new(&[]);
     let mask = world.folder.path().join("m.pgm");

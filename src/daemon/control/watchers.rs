@@ -63,3 +63,34 @@ impl Watchers {
 fn no_frame(client: Token) -> Action {
     Action::Reply(Some(client), Err(ErrorCode::NoFrame.because("no frames are flowing")))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tickets(watchers: &mut Watchers) -> Vec<u64> {
+        let mut actions = Vec::new();
+        watchers.tend(0, &mut actions);
+        actions
+            .iter()
+            .filter_map(|action| if let Action::Sample { ticket } = action { Some(*ticket) } else { None })
+            .collect()
+    }
+
+    #[test]
+    fn a_frame_serves_only_those_who_asked_before_it_and_none_is_asked_for_while_one_is_drawn() {
+        let (mut watchers, mut actions) = (Watchers::default(), Vec::new());
+        for client in 1..=2 {
+            watchers.add(Token(client), PictureWish::Background);
+            assert_eq!(tickets(&mut watchers), [client as u64]);
+        }
+        watchers.serve(1, None, &Layers::default(), &mut actions);
+        assert!(matches!(actions[..], [Action::Reply(Some(Token(1)), Err(_))]));
+
+        watchers.drawing = 1;
+        watchers.add(Token(3), PictureWish::Background);
+        assert!(tickets(&mut watchers).is_empty());
+        watchers.drawn();
+        assert_eq!(tickets(&mut watchers), [3]);
+    }
+}
