@@ -25,8 +25,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-const SILENCE: &str = "it is frozen, or still starting: see `journalctl -u centroidd`";
-
 /// Publishes the moments and centroid of every object a camera sees.
 #[derive(Parser)]
 #[command(name = "centroidd", version)]
@@ -90,7 +88,9 @@ impl Common {
                 };
                 anyhow::anyhow!("cannot connect to {}: {source}; {remedy}", path.display())
             }
-            ClientError::TimedOut => anyhow::anyhow!("{error} at {}; {SILENCE}", self.socket().display()),
+            ClientError::TimedOut => {
+                anyhow::anyhow!("{error} at {}; see `journalctl -u centroidd`", self.socket().display())
+            }
             _ => error.into(),
         })
     }

@@ -23,7 +23,7 @@ pub use systemd::{PassedSocket, log_to_journal};
 
 use crate::config::{Layers, Setup};
 use crate::pipeline::Pipeline;
-use crate::publish::{BackendLabel, Listener, Revision, Server};
+use crate::publish::{BackendLabel, Listener, Revision, Server, while_starting};
 use crate::ring::Overload;
 use crate::{backend, source};
 use anyhow::Result;
@@ -52,10 +52,11 @@ pub fn run(layers: Layers, setup: Setup, listener: Listener, signals: Signals) -
 }
 
 impl Daemon {
-    fn start(layers: Layers, setup: Setup, listener: Listener, signals: Signals) -> Result<Self> {
+    fn start(layers: Layers, setup: Setup, mut listener: Listener, signals: Signals) -> Result<Self> {
         let config = &setup.config;
-        let feed = Feed::new(source::open(&config.source)?, &config.source);
-        let pipeline = Pipeline::new(backend::open(&config.compute)?, &setup);
+        let open = || anyhow::Ok((source::open(&config.source)?, backend::open(&config.compute)?));
+        let (source, backend) = while_starting(&mut listener, open)?;
+        let (feed, pipeline) = (Feed::new(source, &config.source), Pipeline::new(backend, &setup));
         let label = BackendLabel { name: pipeline.backend().name(), device: pipeline.backend().description() };
         let (producer, frames) = pipeline.ring(config.source.queue, Overload::DropOldest);
         log::info!("listening on {}", listener.path().display());

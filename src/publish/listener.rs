@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 
 pub struct Listener {
     pub(super) socket: UnixListener,
+    /// Clients that were accepted before there was a server.
+    pub(super) early: Vec<UnixStream>,
     path: PathBuf,
     /// The device and inode of the file, if this process made it.
     made: Option<(u64, u64)>,
@@ -28,7 +30,7 @@ impl Listener {
                 }
                 bound => bound,
             }?;
-            anyhow::Ok(Self { socket, path: path.to_owned(), made: Some(identity(path)?) })
+            anyhow::Ok(Self { socket, early: Vec::new(), path: path.to_owned(), made: Some(identity(path)?) })
         };
         bind().with_context(|| format!("cannot listen on {} (--socket names another path)", path.display()))
     }
@@ -37,7 +39,7 @@ impl Listener {
     pub fn adopt(socket: std::os::unix::net::UnixListener) -> io::Result<Self> {
         socket.set_nonblocking(true)?;
         let path = socket.local_addr()?.as_pathname().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { socket: UnixListener::from_std(socket), path, made: None })
+        Ok(Self { socket: UnixListener::from_std(socket), early: Vec::new(), path, made: None })
     }
 
     pub fn path(&self) -> &Path {

@@ -96,7 +96,11 @@ impl Server {
         });
         let publisher = Publisher { shared: Arc::clone(&shared), notices: notice_sender };
         let events = Events::with_capacity(256);
-        let server = Self { listener, poll, events, shared, notices, last_token: WAKER, backlog: Backlog::Waiting };
+        let mut server = Self { listener, poll, events, shared, notices, last_token: WAKER, backlog: Backlog::Waiting };
+        for socket in std::mem::take(&mut server.listener.early) {
+            server.last_token.0 += 1;
+            server.shared.hub().admit(socket, server.last_token);
+        }
         Ok((server, publisher, calls))
     }
 

@@ -87,7 +87,7 @@ impl Client {
     }
 
     /// Connects for a person who is waiting: it gives up on a frozen daemon within 5 seconds, yet allows a minute for
-    /// an answer while the daemon is alive. It also gives up on one that takes that long to start.
+    /// an answer while the daemon is alive or starting.
     pub fn connect_watchfully(path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut client = Self::connect_with_timeout(&path, QUIET + GREETING)?;
         client.set_timeout(Some(QUIET))?;

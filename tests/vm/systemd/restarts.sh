@@ -18,7 +18,7 @@ watchdog_restarts() {
     process=$(property MainPID)
     kill -STOP "$process"
     eventually property_differs MainPID "$process"
-    frame_has '"type":"frame"'
+    eventually frame_has '"type":"frame"'
     eventually logged "Watchdog timeout"
 }
 check "the watchdog restarts a daemon that hangs" watchdog_restarts
@@ -69,7 +69,8 @@ does_not_loop() {
     before=$(property ExecMainStartTimestampMonotonic)
     # A client left in the socket's queue would start the service for ever.
     exits_with 1 timeout 30 centroidd status
-    property_differs ExecMainStartTimestampMonotonic "$before"
+    eventually property_differs ExecMainStartTimestampMonotonic "$before"
+    eventually has_property ActiveState failed
     before=$(property ExecMainStartTimestampMonotonic)
     # Three times RestartSec.
     sleep 3
@@ -78,6 +79,6 @@ does_not_loop() {
     has_property ExecMainStatus 2
 
     sed -i '/^misspelt/d' "$config"
-    frame_has '"type":"frame"'
+    eventually frame_has '"type":"frame"'
 }
 check "a bad configuration starts no loop, even with a client, and the socket is kept" does_not_loop
