@@ -298,7 +298,7 @@ impl fmt::Display for Layout {
 }
 
 /// A rectangle of pixels in full-frame coordinates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rect {
     pub x: u32,
     pub y: u32,

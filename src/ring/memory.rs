@@ -33,6 +33,8 @@ impl Allocator for Heap {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
         let map =
             memmap2::MmapMut::map_anon(bytes).with_context(|| format!("cannot allocate {bytes} bytes for a frame"))?;
+        // Large pages make a frame quicker to read through. A kernel without them refuses, which is no fault.
+        let _ = map.advise(memmap2::Advice::HugePage);
         Ok(Box::new(map))
     }
 }

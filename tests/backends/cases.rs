@@ -43,6 +43,11 @@ pub enum Pattern {
         percent: u64,
         seed: u64,
     },
+    /// Noise that thickens and thins on its way down, and is cut off now and then.
+    Tides {
+        grain: usize,
+        period: usize,
+    },
     Checkerboard {
         cell: usize,
     },
@@ -102,6 +107,11 @@ impl Pattern {
             Self::Solid => true,
             Self::Noise { grain, percent, seed } => {
                 Rng::with_seed(seed ^ ((y / grain) << 20 | (x / grain)) as u64).fork().u64(..100) < percent
+            }
+            Self::Tides { grain, period } => {
+                let percent = 15 + (y % period).abs_diff(period / 2) * 140 / period;
+                y % (2 * period + 7) > 0
+                    && Self::Noise { grain, percent: percent as u64, seed: 5 }.is_bright(x, y, width, height)
             }
             Self::Checkerboard { cell } => (x / cell + y / cell).is_multiple_of(2),
             Self::Dots => (x | y).is_multiple_of(2),

@@ -30,6 +30,11 @@ fn winding_shapes() {
 }
 
 #[test]
+fn sprawling_objects() {
+    suite::sprawling_objects(&|| backends(&[1, 3]));
+}
+
+#[test]
 fn floods_past_the_cap() {
     suite::floods_past_the_cap(&|| backends(&[1, 3]));
 }

@@ -112,7 +112,9 @@ pub fn large_mixed_frames(open: Factory) {
         let rng = &mut Rng::with_seed(seed);
         let mut setup =
             Setup::for_layout(Layout::packed(1030, 518, format, Depth::bits(bits)).unwrap(), Stage::Mixed, rng);
-        for (index, stage) in [Stage::Color, Stage::Adapting, Stage::Local, Stage::Morphology].into_iter().enumerate() {
+        for (index, stage) in
+            [Stage::Color, Stage::Adapting, Stage::Local, Stage::Morphology, Stage::Otsu].into_iter().enumerate()
+        {
             setup.draw_class(index, stage, rng);
         }
         let plan = setup.plan();

@@ -70,6 +70,25 @@ pub fn winding_shapes(open: Factory) {
     }
 }
 
+/// Objects that take over whole rows, dwindle and end, at sizes whose sums need 52, 64 and more bits.
+pub fn sprawling_objects(open: Factory) {
+    let mut bench = Bench::new(open);
+    let classes = [ClassSettings::default(), weighted(true)];
+    for (size, roi, grain, period) in [
+        ([1920, 400], None, 1, 150),
+        ([1024, 700], None, 2, 300),
+        ([2100, 300], Some([37, 5, 2047, 290]), 1, 61),
+        ([MAX_SIDE, 40], None, 1, 17),
+        ([MAX_SIDE, 1100], Some([MAX_SIDE - 512, 0, 512, 1100]), 1, 500),
+    ] {
+        for connectivity in [Connectivity::Four, Connectivity::Eight] {
+            let detect = DetectSettings { connectivity, roi, max_objects: MAX_OBJECTS, ..DetectSettings::default() };
+            let case = Case::new(gray(size[0], size[1], 8), Pattern::Tides { grain, period }, &detect, &classes);
+            bench.check(&case, "sprawling");
+        }
+    }
+}
+
 /// Far more objects than the cap: the count is true, the survivors are right, and the next frame is unharmed.
 pub fn floods_past_the_cap(open: Factory) {
     let mut bench = Bench::new(open);

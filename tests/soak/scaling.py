@@ -1,8 +1,12 @@
 #!/usr/bin/env python3
-"""Measures processor time and peak memory at a usual size and at ten times that, and a daemon's memory at 1080p."""
+"""Measures processor time and peak memory at a usual size and at ten times that, and a daemon's memory at 1080p.
+
+usage: scaling.py [MEASURE…]
+"""
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -40,8 +44,43 @@ def objects(folder, times):
     return analysis(folder, (1920, 1080), {1: 45, 10: 14}[times], 20, "detect.max_objects=65536", "track.enabled=true")
 
 
+def class_settings(times):
+    return [f"class.c{n}.min={n + 1}" for n in range(min(times, 8))]
+
+
 def classes(folder, times):
-    return analysis(folder, (1920, 1080), 120, 50, *(f"class.c{n}.min={n + 1}" for n in range(min(times, 8))))
+    return analysis(folder, (1920, 1080), 120, 50, *class_settings(times))
+
+
+def checkerboard(folder, *assignments):
+    rows = [bytes([255, 0]) * 3840, bytes([0, 255]) * 3840]
+    (folder / "board.y4m").write_bytes(b"YUV4MPEG2 W7680 H4320 F60:1 Cmono\nFRAME\n" + b"".join(rows) * 2160)
+    return cost(folder, "analyze", "board.y4m", *settings(*assignments))
+
+
+def joined_classes(folder, times):
+    return checkerboard(folder, *class_settings(times))
+
+
+def flooded_classes(folder, times):
+    return checkerboard(folder, *class_settings(times), "detect.connectivity=4")
+
+
+def threaded(folder, times, spacing, frames, *assignments):
+    threads = {1: 1, 10: 64}[times]
+    return analysis(folder, (1920, 1080), spacing, frames, f"compute.threads={threads}", *assignments)
+
+
+def threaded_window(folder, times):
+    return threaded(folder, times, 120, 50, "class.a.kind=local", "class.a.window=4095")
+
+
+def threaded_closing(folder, times):
+    return threaded(folder, times, 120, 50, "class.a.open=31", "class.a.close=31")
+
+
+def threaded_classes(folder, times):
+    return threaded(folder, times, 2, 5, *class_settings(8))
 
 
 def configuration(folder, times):
@@ -93,8 +132,12 @@ def megabytes(kibibytes):
     return f"{kibibytes * 1024 / 1e6:.0f}"
 
 
+MEASURES = [pixels, frames, objects, classes, joined_classes, flooded_classes]
+MEASURES += [threaded_window, threaded_closing, threaded_classes, configuration, clients, requests]
+BY_NAME = {measure.__name__: measure for measure in MEASURES}
+
 with tempfile.TemporaryDirectory() as temporary:
-    for measure in [pixels, frames, objects, classes, configuration, clients, requests]:
+    for measure in [BY_NAME[name] for name in sys.argv[1:]] or MEASURES:
         usual, large = (min(measure(Path(temporary), times) for _ in range(REPEATS)) for times in (1, 10))
         time, memory = f"{usual[0]:.0f} → {large[0]:.0f} ms", f"{megabytes(usual[1])} → {megabytes(large[1])} MB"
         print(f"{measure.__name__}: {time}, {memory}", flush=True)

@@ -1,6 +1,6 @@
 //! Looks for a clipped colour channel, which a pixel's value does not show. The compiler vectorises these loops.
 
-use super::mask::Mask;
+use super::mask::bits_from;
 use crate::backend::Plan;
 use crate::frame::{Channel, Depth, Format, YuvToRgb};
 use bytemuck::{Pod, cast_slice};
@@ -31,12 +31,12 @@ impl Clipping {
 
     /// Whether a pixel of row `y` is clipped, among the set bits of `mask` in the ROI's `columns`.
     #[inline(always)]
-    pub fn is_in(&self, pixels: &[u8], y: u32, mask: &Mask, columns: Range<usize>) -> bool {
+    pub fn is_in(&self, pixels: &[u8], y: u32, mask: &[u64], columns: Range<usize>) -> bool {
         let (mut from, end) = (self.left + columns.start, self.left + columns.end);
         while from < end {
             let x = from / STRETCH * STRETCH;
             let to = end.min(x + STRETCH);
-            let chosen = ((mask.bits_from(from - self.left) & !(u64::MAX << (to - from))) << (from - x)) as u32;
+            let chosen = ((bits_from(mask, from - self.left) & !(u64::MAX << (to - from))) << (from - x)) as u32;
             if chosen != 0 && self.clipped(pixels, x, y as usize) & chosen != 0 {
                 return true;
             }

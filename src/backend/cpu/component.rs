@@ -1,113 +1,214 @@
-//! The running totals of one object, or of a part of one.
+//! The running totals of one object, or of a part of one. They are laid out so that a run is added in a few vectors.
 
+use super::runs::Run;
+use super::simd::{Simd, array_of};
 use crate::backend::Blob;
-use crate::moments::ORDERS;
-use std::ops::{AddAssign, Mul};
+use std::ops::{Add, Mul, Range, Sub};
 
-/// An integer that holds every moment of the plan: `u64` if that will do, else `u128`.
-pub trait Sum: Copy + Default + Send + From<u64> + Into<u128> + AddAssign + Mul<Output = Self> + 'static {}
+/// A number that holds every moment of a class exactly: the first of `f64`, `u64` and `u128` that will do.
+pub trait Sum: Copy + Default + Send + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + 'static {
+    /// Whether weighted classes use it. If not, their code need not be compiled for it.
+    const WEIGHS: bool = true;
 
-impl Sum for u64 {}
-impl Sum for u128 {}
+    fn of(number: u128) -> Self;
 
-/// Σ xᵖ over 0 ≤ x < `end`, for p = 0 to 3.
-#[inline(always)]
-pub fn power_sums(end: u32) -> [u64; 4] {
-    let n = u64::from(end);
-    let triangle = n * n.saturating_sub(1) / 2;
-    [n, triangle, triangle * (2 * n).saturating_sub(1) / 3, triangle * triangle]
+    fn exact(self) -> u128;
+
+    #[inline(always)]
+    fn add_product<V: Simd>(self, one: Self, other: Self) -> Self {
+        self + one * other
+    }
 }
 
-/// In full-frame coordinates.
+/// Vectors multiply doubles in one step, and 64-bit integers in several. Below this, doubles count exactly and
+/// adding it leaves the count in their low bits.
+pub const DOUBLE_LIMIT: u64 = 1 << 52;
+
+impl Sum for f64 {
+    const WEIGHS: bool = false;
+
+    #[inline(always)]
+    fn of(number: u128) -> Self {
+        number as i64 as Self
+    }
+
+    #[inline(always)]
+    fn exact(self) -> u128 {
+        ((self + DOUBLE_LIMIT as Self).to_bits() % DOUBLE_LIMIT).into()
+    }
+
+    #[inline(always)]
+    fn add_product<V: Simd>(self, one: Self, other: Self) -> Self {
+        if V::FUSES_PRODUCTS { one.mul_add(other, self) } else { self + one * other }
+    }
+}
+
+impl Sum for u64 {
+    #[inline(always)]
+    fn of(number: u128) -> Self {
+        number as Self
+    }
+
+    #[inline(always)]
+    fn exact(self) -> u128 {
+        self.into()
+    }
+}
+
+impl Sum for u128 {
+    #[inline(always)]
+    fn of(number: u128) -> Self {
+        number
+    }
+
+    #[inline(always)]
+    fn exact(self) -> u128 {
+        self
+    }
+}
+
+/// Sums of the 0th to 3rd powers of a coordinate.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
+pub struct Powers<S>(pub [S; 4]);
+
+impl<S: Sum> Powers<S> {
+    /// Of the coordinates from 0 up to, but not including, `end`.
+    pub fn below(end: u32) -> Self {
+        let n = u128::from(end);
+        let triangle = n * n.saturating_sub(1) / 2;
+        Self([n, triangle, triangle * (2 * n).saturating_sub(1) / 3, triangle * triangle].map(S::of))
+    }
+
+    #[inline(always)]
+    pub fn less(&self, other: &Self) -> Self {
+        Self(array_of(|p| self.0[p] - other.0[p]))
+    }
+}
+
+/// Neighbouring rows that have the same runs.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Line<S> {
+    /// The Σ yᵠ for the middle four of [`SUMS`], for the first four, and for the last two.
+    factors: [S; 6],
+    /// The bits of a run that are turned over to give each extreme.
+    flip: [u32; 4],
+}
+
+impl<S: Sum> Line<S> {
+    /// The powers are those of `rows`.
+    #[inline(always)]
+    pub fn new(rows: Range<u32>, Powers([count, first, second, third]): Powers<S>) -> Self {
+        Self {
+            factors: [first, first, first, third, count, second],
+            flip: [!(rows.start << 16), u32::MAX, 0, rows.end],
+        }
+    }
+
+    /// The bits of a run that count toward each extreme.
+    #[inline(always)]
+    pub fn keep(stride: u16) -> [u32; 4] {
+        let column_bits = u32::from(stride - 1);
+        [column_bits, column_bits, column_bits << 16, 0]
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> Range<u32> {
+        !self.flip[0] >> 16..self.flip[3]
+    }
+}
+
+/// The powers of x and y in each of a component's sums.
+const SUMS: [(usize, usize); 10] = [(0, 0), (1, 0), (2, 0), (3, 0), (0, 1), (1, 1), (2, 1), (0, 3), (0, 2), (1, 2)];
+
+/// Where each of [`ORDERS`](crate::moments::ORDERS) is in [`SUMS`].
+const PLACES: [usize; 10] = [0, 1, 4, 2, 5, 8, 3, 6, 9, 7];
+
+/// Its sums are in full-frame coordinates, and its columns count from the ROI's left edge. The default is empty.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
 pub struct Component<S> {
     sums: [S; 10],
-    area: u32,
-    /// The first pixel in raster order: its row in the high half, its column in the low.
-    first: u32,
-    left: u16,
-    right: u16,
-    /// Below every frame while the component is empty.
-    pub bottom: u16,
+    /// Each only grows: the complement of the first pixel's place, that of the leftmost column, the rightmost run,
+    /// and the row after the last.
+    extremes: [u32; 4],
+    /// 0 unless the class is weighted, since otherwise the first sum is the area.
+    pub weighted_area: u32,
     pub saturated: bool,
 }
 
 impl<S: Sum> Component<S> {
     #[inline(always)]
-    pub fn empty() -> Self {
-        Self {
-            sums: [S::default(); 10],
-            area: 0,
-            first: u32::MAX,
-            left: u16::MAX,
-            right: 0,
-            bottom: u16::MAX,
-            saturated: false,
-        }
-    }
-
-    #[inline(always)]
     pub fn area(&self) -> u32 {
-        self.area
+        if self.weighted_area > 0 { self.weighted_area } else { self.sums[0].exact() as u32 }
     }
 
+    /// The first pixel in raster order, as its row and column.
     #[inline(always)]
-    pub fn top(&self) -> u16 {
-        (self.first >> 16) as u16
+    pub fn first(&self) -> (u16, u16) {
+        ((!self.extremes[0] >> 16) as u16, !self.extremes[0] as u16)
     }
 
+    /// The row after its last.
     #[inline(always)]
-    pub fn first_x(&self) -> u16 {
-        self.first as u16
+    pub fn end(&self) -> u32 {
+        self.extremes[3]
     }
 
-    /// Counts in `area` pixels that reach each side of a box, its top left corner included.
-    /// Boxes come from the top down.
+    /// Widens it to hold `run` in each row of `line`. `keep` is [`Line::keep`].
     #[inline(always)]
-    pub fn cover(&mut self, area: u32, [left, right]: [u16; 2], [top, bottom]: [u16; 2]) {
-        self.area += area;
-        self.first = self.first.min(u32::from(top) << 16 | u32::from(left));
-        self.left = self.left.min(left);
-        self.right = self.right.max(right);
-        self.bottom = bottom;
+    pub fn cover(&mut self, run: &Run, line: &Line<S>, keep: [u32; 4]) {
+        let run: u32 = bytemuck::cast(*run);
+        self.extremes = array_of(|lane| self.extremes[lane].max(run & keep[lane] ^ line.flip[lane]));
     }
 
-    /// Adds the moments of pixels whose Σ w·xᵖ are `along` in each of the rows whose Σ yᵠ are `down`.
+    /// Adds the moments of pixels whose Σ xᵖ are `along` in each row of `line`.
     #[inline(always)]
-    pub fn add(&mut self, along: [S; 4], down: [u64; 4]) {
-        for (sum, (p, q)) in self.sums.iter_mut().zip(ORDERS) {
-            *sum += along[p as usize] * S::from(down[q as usize]);
-        }
+    pub fn add<V: Simd>(&mut self, along: Powers<S>, line: &Line<S>) {
+        let factor = |index: usize| line.factors[[4, 4, 4, 4, 0, 1, 2, 3, 5, 5][index]];
+        self.sums = array_of(|index| self.sums[index].add_product::<V>(along.0[SUMS[index].0], factor(index)));
+    }
+
+    /// Adds the moments of pixels in row `y` whose Σ w·xᵖ are `along`.
+    #[inline(always)]
+    pub fn add_row(&mut self, along: Powers<S>, y: u32) {
+        let y = u128::from(y);
+        let down = [S::of(1), S::of(y), S::of(y * y), S::of(y * y * y)];
+        self.sums = array_of(|index| self.sums[index] + along.0[SUMS[index].0] * down[SUMS[index].1]);
+    }
+
+    /// Faster than assigning the default, which writes the padding too.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        (self.sums, self.extremes, self.weighted_area, self.saturated) = Default::default();
     }
 
     #[inline(always)]
     pub fn absorb(&mut self, other: &Self) {
-        for (sum, more) in self.sums.iter_mut().zip(other.sums) {
-            *sum += more;
-        }
-        self.area += other.area;
-        self.first = self.first.min(other.first);
-        self.left = self.left.min(other.left);
-        self.right = self.right.max(other.right);
-        self.bottom = self.bottom.max(other.bottom);
+        self.sums = array_of(|index| self.sums[index] + other.sums[index]);
+        self.extremes = array_of(|lane| self.extremes[lane].max(other.extremes[lane]));
+        self.weighted_area += other.weighted_area;
         self.saturated |= other.saturated;
     }
 
     pub fn widen(&self) -> Component<u128> {
-        let Self { sums, area, first, left, right, bottom, saturated } = *self;
-        Component { sums: sums.map(Into::into), area, first, left, right, bottom, saturated }
+        let Self { sums, extremes, weighted_area, saturated } = *self;
+        Component { sums: sums.map(S::exact), extremes, weighted_area, saturated }
     }
 
+    /// The ROI starts at column `left`.
     #[inline(always)]
-    pub fn to_blob(self, class: u16) -> Blob {
+    pub fn to_blob(&self, class: u16, left: u16) -> Blob {
+        let (top, first_x) = self.first();
         Blob {
-            moments: self.sums.map(Into::<u128>::into).into(),
-            area: self.area,
-            left: self.left,
-            top: self.top(),
-            right: self.right,
-            bottom: self.bottom,
-            first_x: self.first_x(),
+            moments: array_of::<u128, 10>(|index| self.sums[PLACES[index]].exact()).into(),
+            area: self.area(),
+            left: left + !self.extremes[1] as u16,
+            top,
+            right: left + (self.extremes[2] >> 16) as u16 - 1,
+            bottom: self.end() as u16 - 1,
+            first_x: left + first_x,
             class,
             saturated: self.saturated.into(),
         }

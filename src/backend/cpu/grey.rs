@@ -17,7 +17,7 @@ impl WithSimd for PixelValues<'_> {
 
     fn with<V: Simd>(self, simd: V) -> Vec<u16> {
         let Self(layout, pixels) = self;
-        let (mut reader, width) = (ValueReader::new(layout, layout.bounds()), layout.width() as usize);
+        let (mut reader, width) = (ValueReader::new(layout, layout.bounds(), 1), layout.width() as usize);
         let mut values = Vec::with_capacity(width * layout.height() as usize);
         for y in 0..layout.height() {
             match reader.row(simd, pixels, y) {

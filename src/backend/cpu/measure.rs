@@ -1,230 +1,296 @@
-//! Turns one class's mask rows into components, and hands each on as soon as it is finished.
+//! Turns one class's bands into components, and hands them on soon after they are finished.
 
+use super::band::Band;
 use super::clipping::Clipping;
-use super::component::{Component, Sum, power_sums};
-use super::label::Labels;
-use super::mask::{Mask, MaskRow};
-use super::row::{ColumnSums, Row, Span};
-use super::runs::reach;
+use super::component::{Component, DOUBLE_LIMIT, Line, Powers, Sum};
+use super::flood::{FLOOD_LINES, Flood};
+use super::label::{CHUNK, Labels};
+use super::mask::{BitPlane, outermost};
+use super::runs::{GUARDS, Runs, reach};
 use super::seams::Borders;
 use super::simd::Simd;
-use super::survivors::Survivors;
-use super::weights::Weights;
+use super::spans::Spans;
+use super::store::Store;
+use super::survivors::SharedSurvivors;
+use super::weights::sum_bits;
 use crate::backend::Plan;
-use std::array::from_fn;
 use std::ops::Range;
 
-pub struct Measurer<S> {
-    left: u16,
-    rows: Range<u32>,
-    reach: u16,
-    split: bool,
-    weighted: bool,
-    clipping: Option<Clipping>,
-    columns: Vec<ColumnSums>,
-    /// The latest row. It stands for all from `current_top` on, and is counted once another differs.
-    current: Box<Row>,
-    current_top: u32,
-    /// The row before `current_top`, and whether a component may end in it.
-    upper: Box<Row>,
-    upper_may_end: bool,
-    labels: Labels,
-    /// By label. Those not in use are empty.
-    components: Vec<Component<S>>,
-    survivors: Survivors,
-    borders: Borders,
-}
-
-impl<S: Sum> Measurer<S> {
-    pub fn new(plan: &Plan, class: usize, rows: &Range<u32>) -> Self {
-        let (width, reach) = (plan.roi.width as usize, reach(plan.connectivity));
-        let labels = Labels::new(width, reach);
-        Self {
-            left: plan.roi.x as u16,
-            rows: rows.clone(),
-            reach,
-            split: plan.classes[class].split,
-            weighted: plan.classes[class].baseline.is_some(),
-            clipping: Clipping::new(plan),
-            columns: ColumnSums::across(plan.roi),
-            current: Box::new(Row::new(width)),
-            current_top: 0,
-            upper: Box::new(Row::new(width)),
-            upper_may_end: false,
-            components: vec![Component::empty(); labels.count()],
-            labels,
-            survivors: Survivors::new(plan, class),
-            borders: Borders::new(plan.roi, rows),
-        }
-    }
-
-    pub fn survivors(&mut self) -> &mut Survivors {
-        &mut self.survivors
-    }
-
-    pub fn borders(&self) -> &Borders {
-        &self.borders
-    }
-
+/// One class of one strip.
+pub trait Measure: Send {
     /// Starts a new frame.
-    pub fn begin(&mut self) {
-        self.current.clear();
-        self.current_top = self.rows.start;
-        self.survivors.clear();
-        self.borders.clear();
-    }
+    fn begin(&mut self);
 
-    /// Takes the strip's next row.
-    #[inline(always)]
-    pub fn push(&mut self, simd: impl Simd, pixels: &[u8], y: u32, row: MaskRow) {
-        // A row that repeats the one before, as empty and solid rows do, keeps its runs and their labels.
-        if !row.mask.equals(self.current.runs.mask()) {
-            self.advance(simd, y, row.mask);
-        }
-        if let Some(weights) = &row.weights {
-            simd.run(
-                #[inline(always)]
-                || self.add_weights(simd, y, weights),
-            );
-            if self.clipping.is_some() {
-                simd.run(
-                    #[inline(always)]
-                    || self.note_clipping(pixels, y),
-                );
-            }
-        }
-    }
+    /// Takes the strip's next rows.
+    fn push(&mut self, pixels: &[u8], clipping: Option<&Clipping>, band: &Band);
 
     /// Ends the frame.
-    pub fn finish(&mut self) {
-        self.close_current(self.rows.end);
-        if !self.split {
-            let whole = std::mem::replace(&mut self.components[0], Component::empty());
-            if whole.area() > 0 {
-                self.borders.hold(&whole);
-            }
-            return;
-        }
-        self.borders.set_bottom(self.upper.runs.all(), self.labels.of_runs(), &self.components);
-        self.retire();
-        self.borders.finish();
+    fn finish(&mut self);
+
+    /// The parts of objects that may go on in another strip. The other objects have gone to the survivors.
+    fn borders(&self) -> &Borders;
+}
+
+pub fn measurer<V: Simd>(
+    simd: V,
+    plan: &Plan,
+    class: usize,
+    rows: &Range<u32>,
+    survivors: SharedSurvivors,
+) -> Box<dyn Measure> {
+    // No moment exceeds the sum of the longer side's cubes in each row, or column, of the other.
+    let cubes = |end: u32, times: u32| Powers::<u128>::below(end).0[3] * u128::from(times);
+    let largest = cubes(plan.roi.right(), plan.roi.height).max(cubes(plan.roi.bottom(), plan.roi.width));
+    if plan.classes[class].baseline.is_none() && largest < DOUBLE_LIMIT.into() {
+        Box::new(Measurer::<V, f64>::new(simd, plan, class, rows, survivors))
+    } else if plan.needs_wide_sums(&plan.classes[class]) {
+        Box::new(Measurer::<V, u128>::new(simd, plan, class, rows, survivors))
+    } else {
+        Box::new(Measurer::<V, u64>::new(simd, plan, class, rows, survivors))
+    }
+}
+
+struct Measurer<V, S> {
+    simd: V,
+    left: u16,
+    rows: Range<u32>,
+    split: bool,
+    /// [`Powers::below`] each column and row.
+    powers: Vec<Powers<S>>,
+    /// Those of `runs`.
+    lines: Vec<Line<S>>,
+    runs: Box<Runs>,
+    labels: Labels,
+    flood: Flood,
+    store: Store<S>,
+}
+
+impl<V: Simd, S: Sum> Measure for Measurer<V, S> {
+    fn begin(&mut self) {
+        self.runs.clear();
+        self.store.borders.clear();
     }
 
-    #[inline(always)]
-    fn advance(&mut self, simd: impl Simd, y: u32, mask: &mut Mask) {
-        simd.run(
+    fn push(&mut self, pixels: &[u8], clipping: Option<&Clipping>, band: &Band) {
+        let left = self.left;
+        let spans = band.weights.as_ref().map(|weights| Spans { pixels, mask: band.mask, weights, clipping, left });
+        self.simd.run(
             #[inline(always)]
-            || self.close_current(y),
-        );
-        self.current.runs.find(simd, mask);
-        // Without splitting, every run keeps the label 0 that it starts with.
-        if self.split && !self.current.runs.continues(&self.upper.runs, self.reach) {
-            simd.run(
-                #[inline(always)]
-                || self.relabel(y),
-            );
-        }
-        self.current.gather(self.labels.of_runs(), &self.columns);
-    }
-
-    /// Counts the current row, which lasted until row `end`, and makes it the upper one.
-    #[inline(always)]
-    fn close_current(&mut self, end: u32) {
-        let top = self.current_top;
-        if end - top == 1 {
-            self.count(top..end, powers(top));
-        } else {
-            let (before, after) = (power_sums(top), power_sums(end));
-            self.count(top..end, from_fn(|q| after[q] - before[q]));
-        }
-        if std::mem::take(&mut self.upper_may_end) {
-            self.retire();
-        }
-        std::mem::swap(&mut self.current, &mut self.upper);
-        self.current_top = end;
-    }
-
-    #[inline(always)]
-    fn relabel(&mut self, y: u32) {
-        if y == self.rows.start {
-            self.borders.set_top(self.current.runs.all());
-        }
-        let (components, borders) = (&mut self.components[..], &mut self.borders);
-        self.labels.advance(
-            &self.upper,
-            &self.current.runs,
-            #[inline(always)]
-            |kept, gone| {
-                let gone = std::mem::replace(&mut components[usize::from(gone)], Component::empty());
-                let kept = &mut components[usize::from(kept)];
-                borders.note_merge(kept, &gone);
-                kept.absorb(&gone);
+            || {
+                let mut waiting = band.rows.clone();
+                while !waiting.is_empty() {
+                    // Rows that repeat, as empty and solid ones do, are labelled once and summed together.
+                    let ((rows, words), index) = (band.mask.line(waiting.clone()), self.runs.lines());
+                    waiting.start = rows.end;
+                    let down = self.powers[rows.end as usize].less(&self.powers[rows.start as usize]);
+                    self.lines[index] = Line::new(rows, down);
+                    let mut is_due = index + 1 == self.lines.len();
+                    if self.flood.is_on() {
+                        self.add_flooded_line(index, words, spans);
+                        is_due |= index == FLOOD_LINES;
+                    } else {
+                        self.runs.add_line(self.simd, words);
+                    }
+                    // Weights cannot wait, as their values go with the band.
+                    if is_due || (waiting.is_empty() && spans.is_some()) {
+                        let last_line = self.flush(spans);
+                        if self.split && self.lines[0].rows().end < self.rows.end {
+                            self.feed_flood(last_line, words);
+                        }
+                    }
+                }
             },
         );
-        self.upper_may_end = true;
     }
 
-    /// Adds the current spans to their components, once for each of `rows`, whose Σ yᵠ are `down`.
-    #[inline(always)]
-    fn count(&mut self, rows: Range<u32>, down: [u64; 4]) {
-        let (components, left, weighted) = (&mut self.components[..], self.left, self.weighted);
-        let top_and_bottom = [rows.start as u16, (rows.end as u16).wrapping_sub(1)];
-        let mut before = [0; 4];
-        for &Span { totals, start, end, label } in self.current.spans() {
-            let along: [u64; 4] = from_fn(|p| totals[p] - before[p]);
-            let component = &mut components[usize::from(label)];
-            component.cover((along[0] * down[0]) as u32, [left + start, left + end - 1], top_and_bottom);
-            if !weighted {
-                component.add(along.map(S::from), down);
+    fn finish(&mut self) {
+        let last_line = self.flush(None);
+        if self.split {
+            if self.store.borders.has_neighbours() {
+                self.settle(GUARDS..GUARDS + last_line.len(), self.rows.end - 1);
+                let (Store { components, borders, .. }, stride) = (&mut self.store, self.runs.stride());
+                let labels = self.labels.of(GUARDS..GUARDS + last_line.len());
+                let runs = self.runs.all()[last_line].iter().map(|run| run.map(|place| place % stride));
+                borders.set_bottom(runs, labels.iter().map(|&label| &components[usize::from(label)]));
             }
-            before = totals;
+            self.settle(0..0, self.rows.end);
+        } else if self.store.components[0].area() > 0 {
+            self.store.borders.hold(&std::mem::take(&mut self.store.components[0]));
+        }
+        self.store.borders.finish();
+    }
+
+    fn borders(&self) -> &Borders {
+        &self.store.borders
+    }
+}
+
+impl<V: Simd, S: Sum> Measurer<V, S> {
+    fn new(simd: V, plan: &Plan, class: usize, rows: &Range<u32>, survivors: SharedSurvivors) -> Self {
+        let (roi, width, reach) = (plan.roi, plan.roi.width as usize, reach(plan.connectivity));
+        let (runs, components) = (Runs::new(width), vec![Component::default(); Labels::most(width)]);
+        Self {
+            simd,
+            left: roi.x as u16,
+            rows: rows.clone(),
+            split: plan.classes[class].split,
+            powers: (0..=(roi.x + u32::from(runs.stride())).max(rows.end)).map(Powers::below).collect(),
+            lines: vec![Line::new(0..0, Powers::below(0)); runs.most_lines()],
+            labels: Labels::new(width, reach),
+            flood: Flood::new(1 + BitPlane::pitch_for(width), runs.stride(), reach),
+            runs,
+            store: Store { class, components, borders: Borders::new(roi, rows), survivors },
         }
     }
 
-    #[inline(always)]
-    fn add_weights(&mut self, simd: impl Simd, y: u32, weights: &Weights) {
-        let (mask, down) = (self.current.runs.mask(), powers(y));
-        for span in self.current.spans() {
-            let (along, saturated) = weights.sum(simd, mask, span.start.into()..span.end.into(), self.left);
-            let component = &mut self.components[usize::from(span.label)];
-            component.add(along, down);
-            component.saturated |= saturated;
+    /// Labels and sums the lines that have gathered, and starts the next batch. Returns the runs of the last line,
+    /// whose labels are now those of line 0.
+    fn flush(&mut self, spans: Option<Spans>) -> Range<usize> {
+        let (simd, lines, stride) = (self.simd, self.runs.lines(), self.runs.stride());
+        simd.run(
+            #[inline(always)]
+            || self.runs.find(),
+        );
+        let mut chunk_runs = CHUNK;
+        if self.split && lines > 1 && self.lines[1].rows().start == self.rows.start {
+            // The seam knows these runs by their components, so each must be summed before any two are united.
+            chunk_runs = 1;
+            let runs = &self.runs.all()[self.runs.of_lines(1..2)];
+            self.store.borders.set_top(runs.iter().map(|run| run.map(|place| place - stride)));
         }
+        self.join_flood(self.runs.of_lines(0..1));
+        let Range { mut start, end } = self.runs.of_lines(1..lines);
+        while start < end {
+            let line = usize::from(
+                self.runs.all()[end.min(start + std::mem::replace(&mut chunk_runs, CHUNK)) - 1][0] / stride,
+            );
+            let last_line = self.runs.of_lines(line..line + 1);
+            let chunk = std::mem::replace(&mut start, last_line.end)..last_line.end;
+            if self.split {
+                simd.run(
+                    #[inline(always)]
+                    || self.labels.advance(&self.runs, chunk.clone()),
+                );
+                self.join_flood(chunk.clone());
+            }
+            match spans {
+                Some(spans) if S::WEIGHS => self.add_weights(chunk, spans),
+                _ => self.add_runs(chunk),
+            }
+            if self.labels.is_full() {
+                self.settle(last_line, self.lines[line].rows().end - 1);
+            }
+        }
+        let last_line = self.runs.of_lines(lines - 1..lines);
+        self.labels.carry_over(last_line.clone());
+        self.runs.carry_over();
+        self.flood.carry_over(lines);
+        self.lines[0] = self.lines[lines - 1];
+        last_line
     }
 
-    #[inline(always)]
-    fn note_clipping(&mut self, pixels: &[u8], y: u32) {
-        let Some(clipping) = &self.clipping else { return };
-        for span in self.current.spans() {
-            let saturated = &mut self.components[usize::from(span.label)].saturated;
-            *saturated =
-                *saturated || clipping.is_in(pixels, y, self.current.runs.mask(), span.start.into()..span.end.into());
-        }
-    }
-
-    /// Hands on the upper row's components that do not reach the current one.
-    #[inline(always)]
-    fn retire(&mut self) {
-        let (components, y) = (&mut self.components[..], self.current_top);
-        for span in self.upper.spans() {
-            let component = &mut components[usize::from(span.label)];
-            // One that was merged into another, or retired at an earlier span, is empty and fails this too.
-            if u32::from(component.bottom) + 1 == y {
-                if self.borders.may_continue(component) {
-                    self.borders.hold(component);
-                } else {
-                    self.survivors.offer(component);
+    fn add_runs(&mut self, chunk: Range<usize>) {
+        let (runs, labels, stride) = (&self.runs.all()[chunk.clone()], self.labels.of(chunk), self.runs.stride());
+        let (columns, lines) = (&self.powers[self.left.into()..], &self.lines[..]);
+        let components = &mut self.store.components[..];
+        self.simd.run(
+            #[inline(always)]
+            move || {
+                let (column_bits, shift) = (usize::from(stride - 1), stride.trailing_zeros());
+                let (columns, keep) = (&columns[..=column_bits], std::hint::black_box(Line::<S>::keep(stride)));
+                for (run, &label) in runs.iter().zip(labels) {
+                    let [start, end] = run.map(usize::from);
+                    let along = columns[end & column_bits].less(&columns[start & column_bits]);
+                    let (line, component) = (lines[start >> shift], &mut components[usize::from(label)]);
+                    component.cover(run, &line, keep);
+                    component.add::<V>(along, &line);
                 }
-                *component = Component::empty();
-                self.labels.release(span.label);
+            },
+        );
+    }
+
+    fn add_weights(&mut self, chunk: Range<usize>, spans: Spans) {
+        self.simd.run(
+            #[inline(always)]
+            || {
+                self.labels.simplify(chunk.clone());
+                let runs = self.runs.all()[chunk.clone()].iter().zip(self.labels.of(chunk));
+                let lines = (&self.lines[..], self.runs.stride());
+                spans.add(self.simd, runs, self.flood.joins().is_none(), lines, &mut self.store.components);
+            },
+        );
+    }
+
+    fn settle(&mut self, last_line: Range<usize>, last_row: u32) {
+        self.simd.run(
+            #[inline(always)]
+            || self.labels.settle(&mut self.store, last_line, last_row),
+        );
+    }
+
+    /// Starts a flood if one object has enough of the `last_line`, which has these `words`, and gives it those runs.
+    fn feed_flood(&mut self, last_line: Range<usize>, words: &[u64]) {
+        let carried = GUARDS..GUARDS + last_line.len();
+        if !self.flood.is_on() && !self.flood.pays_for(carried.len()) {
+            return;
+        }
+        self.labels.simplify(carried.clone());
+        if !self.flood.is_on() {
+            let labels = self.labels.of(carried.clone());
+            let candidate = majority(labels);
+            if !self.flood.pays_for(labels.iter().filter(|&&label| label == candidate).count()) {
+                return;
             }
+            self.labels.watched = candidate;
+            self.flood.start(words);
+        }
+        let (runs, column_bits) =
+            (self.runs.all()[last_line].iter().zip(self.labels.of(carried)), self.runs.stride() - 1);
+        self.flood.widen(runs.map(|(run, &label)| (run[0] & column_bits, label == self.labels.watched)));
+    }
+
+    fn add_flooded_line(&mut self, index: usize, words: &[u64], spans: Option<Spans>) {
+        self.simd.run(
+            #[inline(always)]
+            || {
+                let line = &self.lines[index];
+                // The strip's last line needs all its runs, for the seam.
+                if line.rows().end == self.rows.end || (index == 1 && self.flood.has_dwindled()) {
+                    self.flood.stop(index, words);
+                    return self.runs.add_line(self.simd, words);
+                }
+                let (own, rest) = self.flood.advance(index, words);
+                self.runs.add_line(self.simd, rest);
+                let Some(span) = outermost(own) else { return self.flood.stop(index, &[0]) };
+                let (component, columns) =
+                    (&mut self.store.components[usize::from(self.labels.watched)], span[0].into()..span[1].into());
+                component.cover(&span, line, Line::<S>::keep(self.runs.stride()));
+                match spans {
+                    Some(spans) if S::WEIGHS => {
+                        let count = own.iter().map(|word| word.count_ones()).sum();
+                        spans.weigh(self.simd, component, line.rows(), own, columns, count);
+                    }
+                    _ => component.add::<V>(sum_bits(self.simd, own, columns, self.left), line),
+                }
+            },
+        );
+    }
+
+    fn join_flood(&mut self, runs: Range<usize>) {
+        if let Some(joins) = self.flood.joins() {
+            self.simd.run(
+                #[inline(always)]
+                || self.labels.join(runs.clone(), self.runs.all()[runs].iter().map(joins)),
+            );
         }
     }
 }
 
-/// yᵠ for q = 0 to 3.
-#[inline(always)]
-fn powers(y: u32) -> [u64; 4] {
-    let y = u64::from(y);
-    [1, y, y * y, y * y * y]
+/// The label that more than half have, if there is one, by Boyer and Moore's vote.
+fn majority(labels: &[u16]) -> u16 {
+    let vote = |(leader, lead): (u16, u32), &label: &u16| {
+        let leader = if lead == 0 { label } else { leader };
+        (leader, if label == leader { lead + 1 } else { lead - 1 })
+    };
+    labels.iter().fold((0, 0), vote).0
 }

@@ -1,24 +1,29 @@
-//! The CPU back end: pixels → values → mask → runs → spans → components, one row at a time.
+//! The CPU back end: pixels → values → mask → runs → labels → components, a few rows at a time.
 //!
 //! Each thread scans a strip of the frame, and the objects that cross strips are joined afterwards.
 
+mod band;
+mod buffer;
 mod clipping;
 mod component;
-mod contacts;
+mod flood;
+mod forest;
 mod grey;
 mod label;
 mod mask;
 mod measure;
 mod picture;
-mod row;
 mod runs;
 mod seams;
 mod segment;
 mod simd;
+mod spans;
+mod store;
 mod strip;
 mod sums;
 mod survivors;
 mod values;
+mod weighers;
 mod weights;
 mod workers;
 
@@ -34,11 +39,13 @@ use segment::{Memory, Segmentation};
 use std::array::from_fn;
 use std::sync::Arc;
 use strip::Strip;
+use survivors::{SharedSurvivors, Survivors};
 use workers::Workers;
 
-/// Opens the back end with the fastest instructions that this processor has.
+/// Opens the back end with the fastest instructions that this processor has, and no more threads than it has cores.
 pub fn open(settings: &ComputeSettings) -> Result<Box<dyn Backend>> {
-    open_with(settings, InstructionSet::best())
+    let threads = settings.threads.min(std::thread::available_parallelism().map_or(usize::MAX, usize::from));
+    open_with(&ComputeSettings { threads, ..*settings }, InstructionSet::best())
 }
 
 pub fn open_with(settings: &ComputeSettings, instructions: InstructionSet) -> Result<Box<dyn Backend>> {
@@ -50,6 +57,7 @@ pub fn open_with(settings: &ComputeSettings, instructions: InstructionSet) -> Re
         strips: Vec::new(),
         memory: Memory::default(),
         stitcher: Stitcher::default(),
+        survivors: SharedSurvivors::default(),
         histogram: Vec::new(),
         submitted: None,
     }))
@@ -63,6 +71,7 @@ struct Cpu {
     strips: Vec<Box<dyn Strip>>,
     memory: Memory,
     stitcher: Stitcher,
+    survivors: SharedSurvivors,
     histogram: Vec<u32>,
     submitted: Option<Frame>,
 }
@@ -95,12 +104,15 @@ impl Backend for Cpu {
         ensure!(self.submitted.is_none(), "the CPU back end already holds a frame");
         ensure!(frame.layout == plan.layout, "a {} frame does not suit a plan for {}", frame.layout, plan.layout);
         ensure!(frame.slot.len() >= frame.layout.byte_len() + SLACK, "the slot is too short for {}", frame.layout);
-        if self.plan.as_ref() != Some(plan) {
+        // Comparing the plans themselves would compare their masks.
+        if !self.plan.as_ref().is_some_and(|current| Arc::ptr_eq(current, plan)) {
             self.save_backgrounds();
             // Freed first, so that the old and the new are never resident together.
             self.strips.clear();
             self.memory.follow(plan);
-            self.strips.extend(strip::divide(plan, &self.memory, self.workers.threads(), self.instructions));
+            *self.survivors.lock() = Survivors::new(plan);
+            let threads = self.workers.threads();
+            self.strips.extend(strip::divide(plan, &self.memory, &self.survivors, threads, self.instructions));
             self.plan = Some(Arc::clone(plan));
         }
         self.submitted = Some(frame);
@@ -117,19 +129,16 @@ impl Backend for Cpu {
             let min = *otsu_values(&self.histogram, u16::MAX).start();
             self.strips.iter_mut().for_each(|strip| strip.segmentation().set_thresholds(min));
         }
+        self.survivors.lock().begin(detections);
         let frame = self.workers.scan(frame, &mut self.strips, |strip, pixels| strip.scan(pixels))?;
-        detections.clear();
         detections.sums = from_fn(|channel| self.strips.iter().map(|strip| strip.sums()[channel]).sum());
-        detections.blobs.reserve(plan.classes.len() * plan.max_objects as usize);
+        let mut survivors = self.survivors.lock();
         for class in 0..plan.classes.len() {
             let borders = self.strips.iter().map(|strip| strip.borders(class));
             let stitched = self.stitcher.stitch(borders, plan.connectivity, plan.classes[class].split);
-            let Some((first, others)) = self.strips.split_first_mut() else { continue };
-            let survivors = first.survivors(class);
-            stitched.iter().for_each(|component| survivors.offer(component));
-            others.iter_mut().for_each(|strip| survivors.take_from(strip.survivors(class)));
-            survivors.report(detections);
+            survivors.take(class, stitched, 0..stitched.len());
         }
+        survivors.report(detections);
         Ok(frame)
     }
 

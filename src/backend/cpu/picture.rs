@@ -39,10 +39,12 @@ impl WithSimd for Masks<'_> {
         }
         let width = layout.width() as usize;
         let mut masks = vec![0; width * layout.height() as usize];
-        segmentation.scan(simd, pixels, |class, y, matches| {
-            let row = &mut masks[y as usize * width + roi.x as usize..][..roi.width as usize];
-            for (block, word) in row.chunks_mut(BLOCK).zip(matches.mask.words()).filter(|(_, word)| **word != 0) {
-                block.iter_mut().enumerate().for_each(|(x, bits)| *bits |= ((word >> x & 1) as u8) << class);
+        segmentation.scan(simd, pixels, &mut |class, band| {
+            for y in band.rows.clone() {
+                let row = &mut masks[y as usize * width + roi.x as usize..][..roi.width as usize];
+                for (block, word) in row.chunks_mut(BLOCK).zip(band.mask.row(y)).filter(|(_, word)| **word != 0) {
+                    block.iter_mut().enumerate().for_each(|(x, bits)| *bits |= ((word >> x & 1) as u8) << class);
+                }
             }
         });
         masks

@@ -1,15 +1,33 @@
-//! Finds the runs of set bits in a mask row.
+//! Finds the runs of set bits in a batch of lines. A line stands for neighbouring rows that have the same bits.
+//!
+//! The lines lie end to end, a power of two apart, so one loop serves them all and a `u16` names any place.
 
-use super::mask::Mask;
-use super::simd::{BLOCK, GROUP, Simd};
+use super::simd::{BLOCK, GROUP, Simd, array_of};
 use crate::backend::Connectivity;
+use std::hint::black_box;
+use std::ops::Range;
 
-/// The columns `[start, end)`, counted from the ROI's left edge.
+/// The places `[start, end)`. A place is a column from the ROI's left edge, plus a stride for each earlier line.
 pub type Run = [u16; 2];
 
 /// Runs of neighbouring rows touch if each starts before the other's end plus this.
 pub fn reach(connectivity: Connectivity) -> u16 {
     u16::from(connectivity == Connectivity::Eight)
+}
+
+/// The words of a batch.
+pub const WORDS: usize = (1 << 16) / BLOCK;
+
+/// The list starts with this many empty runs, which touch nothing.
+pub const GUARDS: usize = 2;
+
+/// A table with room for any `u16` plus a count of bits, which spares the loops their checks.
+/// Only the part that is used becomes resident.
+pub type Table<T> = [T; (1 << 16) + 2 * BLOCK];
+
+pub fn table<T: Clone + Default>() -> Box<Table<T>> {
+    let Ok(table) = vec![T::default(); size_of::<Table<u8>>()].try_into() else { unreachable!() };
+    table
 }
 
 /// The positions of each byte's set bits, and how many they are.
@@ -28,114 +46,146 @@ static SET_BITS: ([[u16; 8]; 256], [u8; 256]) = {
     (positions, counts)
 };
 
-/// One row's runs, from left to right.
+/// Line 0 is the last of the batch before, or is empty.
+#[repr(C, align(64))]
 pub struct Runs {
-    mask: Mask,
-    /// For each group of the mask, a bit for each word that has an edge.
-    edged: Vec<u32>,
-    /// Starts and ends in turn, with room to write a word's worth past the last.
-    edges: Vec<u16>,
-    count: usize,
+    /// From [`WORDS`] on, a bit for each place that differs from the one before it.
+    edges: [u64; 2 * WORDS],
+    /// For each group, a bit for each word that has an edge or starts a line.
+    edged: [u8; 2 * WORDS / GROUP],
+    /// Those words, and the ones over them.
+    visits: [u16; WORDS + GROUP],
+    /// At the word under each of those: how many starts and ends come before it, less [`Self::BEHIND`].
+    earlier: [u16; 2 * WORDS],
+    runs: Box<Table<Run>>,
+    lines: usize,
+    /// Words from one line to the next.
+    pitch: usize,
 }
 
 impl Runs {
-    pub fn new(width: usize) -> Self {
-        let mask = Mask::new(width);
-        Self { edged: vec![0; mask.groups().len()], mask, edges: vec![0; width + 2 * BLOCK], count: 0 }
+    /// Half of what is left then counts the runs that have started, less two.
+    const BEHIND: u16 = 3;
+
+    pub fn new(width: usize) -> Box<Self> {
+        let pitch = (width + 1).div_ceil(BLOCK).next_power_of_two().max(GROUP);
+        Box::new(Self { edges: [0; _], edged: [0; _], visits: [0; _], earlier: [0; _], runs: table(), lines: 1, pitch })
     }
 
     /// The most runs that a row of this width can have.
-    pub fn most(width: usize) -> usize {
+    pub const fn most(width: usize) -> usize {
         width.div_ceil(2)
     }
 
+    #[inline(always)]
+    pub fn stride(&self) -> u16 {
+        (self.pitch * BLOCK) as u16
+    }
+
+    pub fn most_lines(&self) -> usize {
+        WORDS / self.pitch
+    }
+
+    #[inline(always)]
+    pub fn lines(&self) -> usize {
+        self.lines
+    }
+
+    /// Starts with an empty line 0.
     pub fn clear(&mut self) {
-        self.mask.write(|words| words.fill(0));
-        self.edged.fill(0);
-        self.count = 0;
+        self.edges[WORDS..][..self.pitch].fill(0);
+        self.edged[..self.pitch / GROUP].fill(0);
+        (self.edged[0], self.lines) = (1, 1);
     }
 
-    #[inline(always)]
-    pub fn mask(&self) -> &Mask {
-        &self.mask
+    /// Starts the next batch.
+    pub fn carry_over(&mut self) {
+        let last = (self.lines - 1) * self.pitch..self.lines * self.pitch;
+        self.edged.copy_within(last.start / GROUP..last.end / GROUP, 0);
+        self.edges[WORDS..].copy_within(last, 0);
+        self.lines = 1;
     }
 
-    /// Each group of the mask, with a bit for each of its words that has an edge.
+    /// `row` is a word of 0, and then whole groups.
     #[inline(always)]
-    pub fn groups(&self) -> impl Iterator<Item = (&[u64; GROUP], u32)> {
-        self.mask.groups().iter().zip(self.edged.iter().copied())
+    pub fn add_line(&mut self, simd: impl Simd, row: &[u64]) {
+        let first = self.lines * self.pitch / GROUP;
+        let (edges, edged) = (&mut self.edges.as_chunks_mut().0[WORDS / GROUP + first..], &mut self.edged[first..]);
+        for group in 0..(row.len() / GROUP).min(self.pitch / GROUP).min(edges.len()).min(edged.len()) {
+            let Some(words) = row[group * GROUP..].first_chunk() else { break };
+            edged[group] = simd.find_edges(words, &mut edges[group]) | u8::from(group == 0);
+        }
+        self.lines += 1;
     }
 
+    /// Lists the runs of all the lines.
     #[inline(always)]
-    pub fn all(&self) -> &[Run] {
-        &self.edges.as_chunks().0[..self.count]
-    }
-
-    /// Replaces the runs with those of `mask`, which it swaps for the old one.
-    #[inline(always)]
-    pub fn find(&mut self, simd: impl Simd, mask: &mut Mask) {
-        std::mem::swap(&mut self.mask, mask);
-        // Rows resemble their neighbours, and one way of listing for a whole row is easier to predict.
-        let is_dense = self.count > self.edges.len() / (BLOCK / 2);
-        let (list, mut count, mut last_word, mut carry) = (&mut self.edges[..], 0, 0, 0);
-        for (group, (words, edged)) in self.mask.groups().iter().zip(&mut self.edged).enumerate() {
-            *edged = simd.edged_words(words, last_word);
-            last_word = words[GROUP - 1];
-            for index in set_bits(*edged) {
-                let column = (group * GROUP + index) * BLOCK;
-                count += list_bits(edges(words[index], carry), column as u16, is_dense, &mut list[count..]);
-                carry = words[index] >> 63;
+    pub fn find(&mut self) {
+        // Opaque, so that the compiler counts in a vector.
+        let eights = black_box([8; 8]);
+        let (groups, below) = (self.lines * self.pitch / GROUP, self.pitch / GROUP);
+        self.edged[groups..][..below].fill(0);
+        let (mut firsts, mut visits) = ([0; 8], 0);
+        for (own, under) in self.edged[..groups].iter().zip(&self.edged[below..]) {
+            visits += list_byte(own | under, &mut firsts, eights, &mut self.visits[visits..]);
+        }
+        let (places, earlier) = (self.runs.as_flattened_mut(), &mut self.earlier[self.pitch..][..=WORDS]);
+        let mut filled = 2 * GUARDS as u16;
+        for &word in &self.visits[..visits] {
+            let (word, first) = (usize::from(word) % WORDS, word.wrapping_mul(BLOCK as u16));
+            let (edges, out) = (&self.edges[WORDS + word], &mut places[filled.into()..]);
+            earlier[word] = filled - Self::BEHIND;
+            filled += edges.count_ones() as u16;
+            if edges.count_ones() <= 4 {
+                let mut rest = *edges;
+                for place in &mut out[..4] {
+                    *place = first.wrapping_add(rest.trailing_zeros() as u16);
+                    rest &= rest.wrapping_sub(1);
+                }
+            } else {
+                let (mut firsts, mut written) = ([first; 8], 0);
+                for &byte in bytemuck::bytes_of(edges) {
+                    written += list_byte(byte, &mut firsts, eights, &mut out[written..]);
+                    // Else all the bytes are looked up first, and spilled.
+                    black_box(());
+                }
             }
         }
-        self.count = count / 2;
+        earlier[self.lines * self.pitch] = filled - Self::BEHIND;
     }
 
-    /// Whether each run touches the run of `upper` with the same index, and no other.
+    /// The guards, the runs that were found, and then anything.
     #[inline(always)]
-    pub fn continues(&self, upper: &Self, reach: u16) -> bool {
-        let mut taken = 0;
-        self.count == upper.count
-            && self.all().iter().zip(upper.all()).all(|(&[start, end], &[upper_start, upper_end])| {
-                let is_apart = start.min(upper_start) >= taken;
-                taken = end.max(upper_end) + reach;
-                is_apart && start.max(upper_start) < end.min(upper_end) + reach
-            })
+    pub fn all(&self) -> &Table<Run> {
+        &self.runs
     }
-}
 
-/// A word's edges: the columns that differ from the one to their left. `carry` is the bit before the word.
-#[inline(always)]
-pub fn edges(word: u64, carry: u64) -> u64 {
-    word ^ (word << 1 | carry)
-}
+    /// The indices of the runs in `lines`.
+    #[inline(always)]
+    pub fn of_lines(&self, lines: Range<usize>) -> Range<usize> {
+        let before = |line: usize| usize::from(self.earlier[(line + 1) * self.pitch] + Self::BEHIND) / 2;
+        before(lines.start)..before(lines.end)
+    }
 
-/// From the lowest up.
-#[inline(always)]
-pub fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
-}
-
-/// Writes `base` plus the position of each set bit, then anything, and returns how many are set.
-#[inline(always)]
-fn list_bits(mut bits: u64, base: u16, expect_many: bool, out: &mut [u16]) -> usize {
-    const FEW: usize = 4;
-    let (out, count) = (&mut out[..BLOCK + 8], bits.count_ones() as usize);
-    if count <= if expect_many { 0 } else { FEW } {
-        for edge in &mut out[..FEW] {
-            *edge = base + bits.trailing_zeros() as u16;
-            bits &= bits.wrapping_sub(1);
-        }
-    } else {
-        let ((positions, counts), mut written) = (&SET_BITS, 0);
-        for (index, byte) in bits.to_le_bytes().map(usize::from).into_iter().enumerate() {
-            let columns = positions[byte].map(|bit| bit + base + 8 * index as u16);
-            out[written % BLOCK..][..8].copy_from_slice(&columns);
-            written += usize::from(counts[byte]);
+    /// Given the end of a run, finds the last run but one that starts before that plus `reach`, less a stride.
+    #[inline(always)]
+    pub fn second_last_above(&self, reach: u16) -> impl Fn(u16) -> usize {
+        let (edges_above, beyond) = (&self.edges[WORDS - self.pitch..][..WORDS], u64::MAX << reach);
+        #[inline(always)]
+        move |end| {
+            let word = usize::from(end) / BLOCK;
+            let edges = (edges_above[word] & !beyond.wrapping_shl(end.into())).count_ones() as usize;
+            (usize::from(self.earlier[word]) + edges) / 2
         }
     }
-    count
+}
+
+/// Writes `firsts` plus the position of each set bit, then anything, and returns how many are set.
+/// Leaves `firsts` ready for the next byte.
+#[inline(always)]
+fn list_byte(byte: u8, firsts: &mut [u16; 8], eights: [u16; 8], out: &mut [u16]) -> usize {
+    let (positions, counts) = &SET_BITS;
+    out[..8].copy_from_slice(&array_of::<_, 8>(|lane| firsts[lane] + positions[usize::from(byte)][lane]));
+    *firsts = array_of(|lane| firsts[lane].wrapping_add(eights[lane]));
+    counts[usize::from(byte)].into()
 }

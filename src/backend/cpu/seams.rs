@@ -1,25 +1,20 @@
 //! Joins the objects that cross from one strip into the next.
 
 use super::component::{Component, Sum};
-use super::label::root;
+use super::forest::root;
 use super::runs::{Run, Runs, reach};
 use crate::backend::Connectivity;
 use crate::frame::Rect;
 use std::ops::Range;
 
-/// A component's first pixel as (row, column), which no other component shares.
+/// A component's [first pixel](Component::first), which no other component shares.
 type Name = (u16, u16);
-
-fn name<S: Sum>(component: &Component<S>) -> Name {
-    (component.top(), component.first_x())
-}
 
 /// The components of one class that touch a strip's border with another strip.
 pub struct Borders {
-    left: u16,
-    /// The strip's first and last rows, if another strip lies beyond them.
+    /// The strip's first row and the one after its last, if another strip lies beyond them.
     top_row: Option<u16>,
-    bottom_row: Option<u16>,
+    end_row: Option<u32>,
     /// In order of name, once the strip is finished.
     parts: Vec<Component<u128>>,
     /// The runs of those rows, each with the name of its part.
@@ -29,11 +24,10 @@ pub struct Borders {
 
 impl Borders {
     pub fn new(roi: Rect, rows: &Range<u32>) -> Self {
-        let runs = Runs::most(roi.width as usize);
+        let runs = if rows.len() < roi.height as usize { Runs::most(roi.width as usize) } else { 1 };
         Self {
-            left: roi.x as u16,
             top_row: (rows.start > roi.y).then_some(rows.start as u16),
-            bottom_row: (rows.end < roi.bottom()).then_some(rows.end as u16 - 1),
+            end_row: (rows.end < roi.bottom()).then_some(rows.end),
             parts: Vec::with_capacity(2 * runs),
             top: Vec::with_capacity(runs),
             bottom: Vec::with_capacity(runs),
@@ -47,32 +41,39 @@ impl Borders {
     }
 
     /// Takes the strip's first row, where each run starts a component.
-    pub fn set_top(&mut self, runs: &[Run]) {
+    pub fn set_top(&mut self, runs: impl Iterator<Item = Run>) {
         if let Some(row) = self.top_row {
-            self.top.extend(runs.iter().map(|&run| (run, (row, self.left + run[0]))));
+            self.top.extend(runs.map(|run| (run, (row, run[0]))));
         }
     }
 
     /// Takes the strip's last row.
-    pub fn set_bottom<S: Sum>(&mut self, runs: &[Run], labels: &[u16], components: &[Component<S>]) {
-        if self.bottom_row.is_some() {
-            let names = labels.iter().map(|&label| name(&components[usize::from(label)]));
-            self.bottom.extend(runs.iter().copied().zip(names));
+    pub fn set_bottom<'a, S: Sum>(
+        &mut self,
+        runs: impl Iterator<Item = Run>,
+        components: impl Iterator<Item = &'a Component<S>>,
+    ) {
+        if self.end_row.is_some() {
+            self.bottom.extend(runs.zip(components.map(Component::first)));
         }
     }
 
     /// When two components merge, the later name gives way to the earlier.
     #[inline(always)]
-    pub fn note_merge<S: Sum>(&mut self, one: &Component<S>, other: &Component<S>) {
-        if self.top_row == Some(one.top().max(other.top())) {
-            let run = self.top_run(name(one).max(name(other)));
-            self.top[run].1 = name(one).min(name(other));
+    pub fn note_merge<S: Sum>(&mut self, earlier: &Component<S>, later: &Component<S>) {
+        if self.top_row == Some(later.first().0) {
+            let run = self.top_run(later.first());
+            self.top[run].1 = earlier.first();
         }
+    }
+
+    pub fn has_neighbours(&self) -> bool {
+        self.top_row.is_some() || self.end_row.is_some()
     }
 
     #[inline(always)]
     pub fn may_continue<S: Sum>(&self, component: &Component<S>) -> bool {
-        self.top_row == Some(component.top()) || self.bottom_row == Some(component.bottom)
+        self.top_row == Some(component.first().0) || self.end_row == Some(component.end())
     }
 
     pub fn hold<S: Sum>(&mut self, component: &Component<S>) {
@@ -80,7 +81,7 @@ impl Borders {
     }
 
     pub fn finish(&mut self) {
-        self.parts.sort_unstable_by_key(name);
+        self.parts.sort_unstable_by_key(Component::first);
         // A name only gives way to one further left, whose run already has its final name.
         for run in 0..self.top.len() {
             self.top[run].1 = self.top[self.top_run(self.top[run].1)].1;
@@ -90,7 +91,7 @@ impl Borders {
     /// The top run that started the component of this name.
     #[cold]
     fn top_run(&self, (_, x): Name) -> usize {
-        self.top.partition_point(|&([start, _], _)| self.left + start < x)
+        self.top.partition_point(|&([start, _], _)| start < x)
     }
 }
 
@@ -109,7 +110,7 @@ impl Stitcher {
         strips: impl Iterator<Item = &'a Borders> + Clone,
         connectivity: Connectivity,
         split: bool,
-    ) -> &[Component<u128>] {
+    ) -> &mut [Component<u128>] {
         // Room for the worst frame spares later ones an allocation, and is not resident until it is used.
         let most = strips.clone().map(|strip| strip.parts.capacity()).sum();
         self.parts.clear();
@@ -124,19 +125,19 @@ impl Stitcher {
         for part in 0..self.parts.len() {
             let whole = root(&mut self.parents, part as u32) as usize;
             if whole != part {
-                let part = std::mem::replace(&mut self.parts[part], Component::empty());
+                let part = std::mem::take(&mut self.parts[part]);
                 self.parts[whole].absorb(&part);
             }
         }
         self.parts.retain(|part| part.area() > 0);
-        &self.parts
+        &mut self.parts
     }
 
     fn join_rows(&mut self, mut upper: &[(Run, Name)], mut lower: &[(Run, Name)], reach: u16) {
         while let ([(above, one), ..], [(below, other), ..]) = (upper, lower) {
             if above[0] < below[1] + reach && below[0] < above[1] + reach {
                 let [one, other] = [one, other].map(|wanted| {
-                    root(&mut self.parents, self.parts.partition_point(|part| name(part) < *wanted) as u32)
+                    root(&mut self.parents, self.parts.partition_point(|part| part.first() < *wanted) as u32)
                 });
                 self.parents[one.max(other) as usize] = one.min(other);
             }

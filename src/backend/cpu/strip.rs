@@ -1,12 +1,12 @@
 //! A range of rows, scanned by one thread for every class.
 
-use super::component::Sum;
-use super::measure::Measurer;
+use super::clipping::Clipping;
+use super::measure::{Measure, measurer};
 use super::seams::Borders;
-use super::segment::{Memory, Segmentation};
+use super::segment::{Memory, Segmentation, rows_around};
 use super::simd::{InstructionSet, Simd, WithSimd};
 use super::sums::ChannelSums;
-use super::survivors::Survivors;
+use super::survivors::SharedSurvivors;
 use crate::backend::Plan;
 use std::ops::Range;
 
@@ -19,34 +19,38 @@ pub trait Strip: Send {
     /// Replaces the histogram with that of its part of `pixels`.
     fn count(&mut self, pixels: &[u8]);
 
-    /// Replaces the findings with those in `pixels`, a whole frame and the slack after it.
+    /// Finds the objects in `pixels`, a whole frame and the slack after it.
     fn scan(&mut self, pixels: &[u8]);
 
     /// Its share of the channels' sums.
     fn sums(&self) -> [u64; 4];
 
-    /// The objects that lie wholly in this strip.
-    fn survivors(&mut self, class: usize) -> &mut Survivors;
-
     /// The parts of objects that may go on in another strip.
     fn borders(&self, class: usize) -> &Borders;
 }
 
-/// Divides the ROI into at most `count` strips, from the top down.
+/// Divides the ROI into at most `most` strips, from the top down.
 pub fn divide(
     plan: &Plan,
     memory: &Memory,
-    count: usize,
+    survivors: &SharedSurvivors,
+    most: usize,
     instructions: InstructionSet,
 ) -> impl Iterator<Item = Box<dyn Strip>> {
-    let count = count.min(plan.roi.height as usize) as u32;
+    cut(plan, most as u32).map(move |rows| instructions.dispatch(NewStrip { plan, memory, survivors, rows }))
+}
+
+/// Each strip also reads the rows around it. None has fewer of its own, so threads at most double the work.
+fn cut(plan: &Plan, most: u32) -> impl Iterator<Item = Range<u32>> {
+    let count = (plan.roi.height / (2 * rows_around(plan)).max(1)).clamp(1, most);
     let top = move |index: u32| plan.roi.y + plan.roi.height * index / count;
-    (0..count).map(move |index| instructions.dispatch(NewStrip { plan, memory, rows: top(index)..top(index + 1) }))
+    (0..count).map(move |index| top(index)..top(index + 1))
 }
 
 struct NewStrip<'a> {
     plan: &'a Plan,
     memory: &'a Memory,
+    survivors: &'a SharedSurvivors,
     rows: Range<u32>,
 }
 
@@ -54,39 +58,34 @@ impl WithSimd for NewStrip<'_> {
     type Output = Box<dyn Strip>;
 
     fn with<V: Simd>(self, simd: V) -> Box<dyn Strip> {
-        if self.plan.classes.iter().any(|class| self.plan.needs_wide_sums(class)) {
-            Box::new(Scanner::<V, u128>::new(simd, self.plan, self.memory, self.rows))
-        } else {
-            Box::new(Scanner::<V, u64>::new(simd, self.plan, self.memory, self.rows))
-        }
+        let Self { plan, memory, survivors, rows } = self;
+        Box::new(Scanner {
+            simd,
+            segmentation: Segmentation::new(plan, rows.clone(), memory),
+            measurers: (0..plan.classes.len())
+                .map(|class| measurer(simd, plan, class, &rows, survivors.clone()))
+                .collect(),
+            clipping: Clipping::new(plan),
+            channels: ChannelSums::new(plan, &rows),
+            sums: [0; 4],
+            top: rows.start,
+        })
     }
 }
 
-struct Scanner<V, S> {
+struct Scanner<V> {
     simd: V,
-    rows: Range<u32>,
+    top: u32,
     segmentation: Segmentation,
-    measurers: Vec<Measurer<S>>,
+    measurers: Vec<Box<dyn Measure>>,
+    clipping: Option<Clipping>,
     channels: ChannelSums,
     sums: [u64; 4],
 }
 
-impl<V: Simd, S: Sum> Scanner<V, S> {
-    fn new(simd: V, plan: &Plan, memory: &Memory, rows: Range<u32>) -> Self {
-        Self {
-            simd,
-            segmentation: Segmentation::new(plan, rows.clone(), memory),
-            measurers: (0..plan.classes.len()).map(|class| Measurer::new(plan, class, &rows)).collect(),
-            channels: ChannelSums::new(plan, &rows),
-            sums: [0; 4],
-            rows,
-        }
-    }
-}
-
-impl<V: Simd, S: Sum> Strip for Scanner<V, S> {
+impl<V: Simd> Strip for Scanner<V> {
     fn top(&self) -> u32 {
-        self.rows.start
+        self.top
     }
 
     fn segmentation(&mut self) -> &mut Segmentation {
@@ -94,40 +93,47 @@ impl<V: Simd, S: Sum> Strip for Scanner<V, S> {
     }
 
     fn count(&mut self, pixels: &[u8]) {
-        let simd = self.simd;
-        simd.run(
-            #[inline(always)]
-            || self.segmentation.count(simd, pixels),
-        );
+        self.segmentation.count(self.simd, pixels);
     }
 
     fn scan(&mut self, pixels: &[u8]) {
-        let simd = self.simd;
-        self.measurers.iter_mut().for_each(Measurer::begin);
-        simd.run(
-            #[inline(always)]
-            || {
-                self.segmentation.scan(
-                    simd,
-                    pixels,
-                    #[inline(always)]
-                    |class, y, row| self.measurers[class].push(simd, pixels, y, row),
-                );
-            },
-        );
-        self.measurers.iter_mut().for_each(Measurer::finish);
-        self.sums = self.channels.of(simd, pixels);
+        self.measurers.iter_mut().for_each(|measurer| measurer.begin());
+        self.segmentation.scan(self.simd, pixels, &mut |class, band| {
+            self.measurers[class].push(pixels, self.clipping.as_ref(), band)
+        });
+        self.measurers.iter_mut().for_each(|measurer| measurer.finish());
+        self.sums = self.channels.of(self.simd, pixels);
     }
 
     fn sums(&self) -> [u64; 4] {
         self.sums
     }
 
-    fn survivors(&mut self, class: usize) -> &mut Survivors {
-        self.measurers[class].survivors()
-    }
-
     fn borders(&self, class: usize) -> &Borders {
         self.measurers[class].borders()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::DetectSettings;
+    use crate::frame::{Depth, Format, Layout};
+
+    #[test]
+    fn threads_at_most_double_the_rows_that_are_read() {
+        let layout = Layout::packed(1920, 1080, Format::Gray, Depth::EIGHT).unwrap();
+        for (class, around, strips) in [
+            ("a = {}", 0, 64),
+            ("a = { kind = 'local', window = 51 }", 25, 21),
+            ("a = { kind = 'local', window = 4095 }", 2047, 1),
+            ("a = {}\nb = { open = 31, close = 31 }", 124, 4),
+            ("a = { kind = 'local', window = 201, close = 5 }", 110, 4),
+        ] {
+            let plan = Plan::new(layout, &DetectSettings::default(), &toml::from_str(class).unwrap()).unwrap();
+            let read = |rows: Range<u32>| (rows.end + around).min(1080) - rows.start.saturating_sub(around);
+            assert_eq!(cut(&plan, 64).count(), strips, "{class}");
+            assert!(cut(&plan, 64).map(read).sum::<u32>() <= 2 * 1080, "{class}");
+        }
     }
 }

@@ -1,8 +1,10 @@
 //! Reads rows of pixel values out of any frame layout.
 
+use super::buffer::Buffer;
 use super::simd::{BLOCK, Simd};
 use crate::backend::LUMA;
 use crate::frame::{Depth, Format, Layout, Rect};
+use std::ops::Range;
 
 /// One row's values, from the ROI's left edge. The last block is filled up with anything.
 #[derive(Clone, Copy)]
@@ -11,20 +13,46 @@ pub enum Values<'a> {
     Words(&'a [[u16; BLOCK]]),
 }
 
+/// The values of some rows.
+#[derive(Clone, Copy, Default)]
+pub struct ValueRows<'a> {
+    /// From the first value of row `top`.
+    pub bytes: &'a [u8],
+    pub is_deep: bool,
+    /// Of whole blocks.
+    pub row_bytes: usize,
+    pub stride: usize,
+    pub top: u32,
+    /// 1 if each two rows share their values.
+    pub y_shift: u32,
+}
+
+impl<'a> ValueRows<'a> {
+    #[inline(always)]
+    pub fn row(self, y: u32) -> Values<'a> {
+        let bytes = &self.bytes[((y - self.top) >> self.y_shift) as usize * self.stride..][..self.row_bytes];
+        if self.is_deep { Values::Words(words(bytes).as_chunks().0) } else { Values::Bytes(bytes.as_chunks().0) }
+    }
+}
+
 pub struct ValueReader {
     layout: Layout,
     left: usize,
     width: usize,
-    /// The converted row, for layouts that do not store values as they are. Read as bytes at 8 bits.
-    converted: Vec<u16>,
-    /// The top row of the Bayer cells that `converted` holds.
-    cell_row: Option<u32>,
+    /// For layouts that do not store values as they are. Read as bytes at 8 bits.
+    converted: Buffer<u16>,
+    /// In words.
+    pitch: usize,
+    /// The rows that `converted` holds.
+    held: Range<u32>,
 }
 
 impl ValueReader {
-    pub fn new(layout: Layout, roi: Rect) -> Self {
+    /// It gives at most `most_rows` at a time.
+    pub fn new(layout: Layout, roi: Rect, most_rows: u32) -> Self {
         let (left, width) = (roi.x as usize, roi.width as usize);
-        Self { layout, left, width, converted: vec![0; width + 2 * BLOCK], cell_row: None }
+        let pitch = (width.next_multiple_of(BLOCK) + BLOCK) * layout.depth().bytes() / 2;
+        Self { layout, left, width, converted: Buffer::zeroed(pitch * most_rows as usize), pitch, held: 0..0 }
     }
 
     pub fn width(&self) -> usize {
@@ -37,27 +65,44 @@ impl ValueReader {
 
     /// Starts a new frame.
     pub fn begin(&mut self) {
-        self.cell_row = None;
+        self.held = 0..0;
     }
 
     #[inline(always)]
     pub fn row<'a>(&'a mut self, simd: impl Simd, pixels: &'a [u8], y: u32) -> Values<'a> {
+        self.rows(simd, pixels, y..y + 1).row(y)
+    }
+
+    #[inline(always)]
+    pub fn rows<'a>(&'a mut self, simd: impl Simd, pixels: &'a [u8], rows: Range<u32>) -> ValueRows<'a> {
         let (format, depth) = (self.layout.format(), self.layout.depth());
-        let is_plain = matches!(format, Format::Gray | Format::Nv12 | Format::Planar { .. });
-        let bytes = if is_plain && depth.bits.is_multiple_of(8) {
-            self.stored(pixels, self.left, y)
-        } else {
-            let skipped = simd.run(
-                #[inline(always)]
-                || self.convert(simd, pixels, y),
-            );
-            &bytemuck::cast_slice(&self.converted)[skipped * depth.bytes()..]
-        };
-        let bytes = &bytes[..self.width.next_multiple_of(BLOCK) * depth.bytes()];
-        match depth {
-            Depth::EIGHT => Values::Bytes(bytes.as_chunks().0),
-            _ => Values::Words(bytemuck::cast_slice(bytes).as_chunks().0),
+        let (is_deep, row_bytes) = (depth.bytes() == 2, self.width.next_multiple_of(BLOCK) * depth.bytes());
+        if matches!(format, Format::Gray | Format::Nv12 | Format::Planar { .. }) && depth.bits.is_multiple_of(8) {
+            let (bytes, stride) = (self.stored(pixels, self.left, rows.start), self.layout.planes()[0].stride);
+            return ValueRows { bytes, is_deep, row_bytes, stride, top: rows.start, y_shift: 0 };
         }
+        // Bayer cells are converted whole.
+        let y_shift = u32::from(matches!(format, Format::Bayer(_)));
+        let rows = rows.start & !y_shift..(rows.end + y_shift) & !y_shift;
+        if self.held != rows {
+            self.held = rows.clone();
+            self.convert_held(simd, pixels, 1 << y_shift);
+        }
+        let bytes = &bytemuck::cast_slice(&self.converted)[(self.left & y_shift as usize) * depth.bytes()..];
+        ValueRows { bytes, is_deep, row_bytes, stride: 2 * self.pitch, top: rows.start, y_shift }
+    }
+
+    fn convert_held(&mut self, simd: impl Simd, pixels: &[u8], step: usize) {
+        let mut converted = std::mem::take(&mut self.converted);
+        simd.run(
+            #[inline(always)]
+            || {
+                for (y, out) in self.held.clone().step_by(step).zip(converted.chunks_exact_mut(self.pitch)) {
+                    self.convert(simd, pixels, y, out);
+                }
+            },
+        );
+        self.converted = converted;
     }
 
     /// Everything in the slot from pixel (x, y) on.
@@ -68,26 +113,21 @@ impl ValueReader {
         &pixels[plane.offset + y as usize * plane.stride + x * pixel_bytes..]
     }
 
-    /// Fills `converted`, and returns how many values in it come before the ROI.
     #[inline(always)]
-    fn convert(&mut self, simd: impl Simd, pixels: &[u8], y: u32) -> usize {
+    fn convert(&self, simd: impl Simd, pixels: &[u8], y: u32, out: &mut [u16]) {
         let (format, depth) = (self.layout.format(), self.layout.depth());
         if let Format::Bayer(order) = format {
-            let skipped = self.left % 2;
-            if self.cell_row.replace(y & !1) != Some(y & !1) {
-                let (red_x, red_y) = order.red();
-                let rows = [red_y, 1 - red_y].map(|row| self.stored(pixels, self.left - skipped, y & !1 | row as u32));
-                let cells = (skipped + self.width).div_ceil(2);
-                match depth {
-                    Depth::EIGHT => bayer_bytes(rows, red_x, &mut self.converted[..cells.next_multiple_of(BLOCK / 2)]),
-                    _ => bayer_words(rows, red_x, depth, &mut self.converted[..2 * cells]),
-                }
-            }
-            return skipped;
+            let (skipped, (red_x, red_y)) = (self.left % 2, order.red());
+            let rows = [red_y, 1 - red_y].map(|row| self.stored(pixels, self.left - skipped, y | row as u32));
+            let cells = (skipped + self.width).div_ceil(2);
+            return match depth {
+                Depth::EIGHT => bayer_bytes(rows, red_x, &mut out[..cells.next_multiple_of(BLOCK / 2)]),
+                _ => bayer_words(rows, red_x, depth, &mut out[..2 * cells]),
+            };
         }
         let row = self.stored(pixels, self.left, y);
         if depth == Depth::EIGHT {
-            let out = &mut bytemuck::cast_slice_mut(&mut self.converted)[..self.width.next_multiple_of(BLOCK)];
+            let out = &mut bytemuck::cast_slice_mut(out)[..self.width.next_multiple_of(BLOCK)];
             match format {
                 Format::Yuyv => each_pixel(row, out, |[y, _]| y),
                 Format::Uyvy => each_pixel(row, out, |[_, y]| y),
@@ -97,7 +137,7 @@ impl ValueReader {
                 _ => simd.luma::<4, 0>(row, out.as_chunks_mut().0),
             }
         } else {
-            let (row, out) = (words(row), &mut self.converted[..self.width]);
+            let (row, out) = (words(row), &mut out[..self.width]);
             let (shift, full_scale) = (depth.shift, depth.full_scale());
             match format {
                 Format::Rgb => luma_words::<3>(row, depth, out),
@@ -105,7 +145,6 @@ impl ValueReader {
                 _ => each_pixel(row, out, |[word]| word >> shift & full_scale),
             }
         }
-        0
     }
 }
 

@@ -3,10 +3,12 @@
 use super::marks::mark_within;
 use crate::backend::cpu::simd::{BLOCK, Simd, mark_each};
 use crate::backend::cpu::values::Values;
+use bytemuck::Pod;
 use std::ops::{Add, Mul, Sub};
 
 /// Holds six times a sample.
-pub trait Lane: Copy + Ord + From<u16> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
+pub trait Lane: Pod + Ord + From<u16> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
+    type Sample: Copy + Into<u16>;
     type Limit: Copy;
 
     fn limit(numerator: u32, denominator: u32, is_inclusive: bool) -> Self::Limit;
@@ -24,6 +26,7 @@ pub trait Lane: Copy + Ord + From<u16> + Add<Output = Self> + Sub<Output = Self>
 }
 
 impl Lane for u32 {
+    type Sample = u16;
     type Limit = [u32; 3];
 
     fn limit(numerator: u32, denominator: u32, is_inclusive: bool) -> [u32; 3] {
@@ -55,6 +58,7 @@ impl Lane for u32 {
 
 /// For 8-bit samples, twice as many to a vector.
 impl Lane for u16 {
+    type Sample = u8;
     /// The whole part, and 65536ths.
     type Limit = [u16; 2];
 

@@ -6,7 +6,7 @@
 
 use super::sample::Sample;
 use super::total::{Total, widen};
-use crate::backend::cpu::simd::{BLOCK, Simd};
+use crate::backend::cpu::simd::{BLOCK, Simd, array_of};
 use crate::backend::cpu::values::{ValueReader, Values};
 use crate::backend::{ClassPlan, Difference, Plan, Polarity};
 use crate::frame::Rect;
@@ -87,7 +87,8 @@ impl<A: Total> Windows<A> {
         let across = radius.min(layout.width());
         let reach = |from: u32, to: u32| from.saturating_sub(across)..layout.width().min(to + across);
         let reached = reach(roi.x, roi.right());
-        let reader = || ValueReader::new(layout, Rect { x: reached.start, width: reached.end - reached.start, ..roi });
+        let reader =
+            || ValueReader::new(layout, Rect { x: reached.start, width: reached.end - reached.start, ..roi }, 1);
         let (pitch, side) = ((roi.width as usize).next_multiple_of(BLOCK), 2 * across as usize + 1);
         Self {
             radius,
@@ -176,24 +177,14 @@ impl<A: Total> Windows<A> {
         for ((word, differences), ((values, areas), (after, before))) in results.zip(blocks) {
             // A pixel's difference times its window's area.
             let scaled = |x: usize| signed(widen::<T, A>(values[x]) * areas[x] - (after[x] - before[x]));
-            *word = A::not_negative(simd, &block_of(|x| scaled(x) - min * areas[x]));
+            *word = A::not_negative(simd, &array_of(|x| scaled(x) - min * areas[x]));
             if *word != 0 {
-                *word &= !A::not_negative(simd, &block_of(|x| scaled(x) - beyond * areas[x]));
+                *word &= !A::not_negative(simd, &array_of(|x| scaled(x) - beyond * areas[x]));
             }
             if self.is_weighted && (*word != 0 || self.is_closed) {
                 // Both are exact, and no quotient is near enough to the next whole number to round up to it.
-                *differences = block_of(|x| T::narrow((scaled(x).real() / areas[x].real()) as u32));
+                *differences = array_of(|x| T::narrow((scaled(x).real() / areas[x].real()) as u32));
             }
         }
     }
-}
-
-/// Unlike `array::from_fn`, this is always inlined, and so compiled for the caller's instructions.
-#[inline(always)]
-fn block_of<T: Copy + Default>(item: impl Fn(usize) -> T) -> [T; BLOCK] {
-    let mut block = [T::default(); BLOCK];
-    for (x, slot) in block.iter_mut().enumerate() {
-        *slot = item(x);
-    }
-    block
 }

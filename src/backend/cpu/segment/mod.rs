@@ -1,39 +1,52 @@
-//! Decides which pixels of a strip belong to each class. Later stages see only the resulting [`MaskRow`]s.
+//! Decides which pixels of a strip belong to each class. Later stages see only the resulting [`Band`]s.
 //!
-//! Opening and closing look past a strip's ends. Each strip segments those rows for itself, so
+//! Opening, closing and local means look past a strip's ends. Each strip reads those rows for itself, so
 //! that threads share nothing.
 
 mod background;
+mod brightness;
+mod byte_rgb;
+mod byte_yuv;
 mod class;
 mod color;
 mod histogram;
+mod kind;
 mod lane;
 mod local;
 mod marks;
 mod memory;
 mod morphology;
-mod plane;
+mod pairs;
 mod rgb;
 mod rows;
 mod sample;
 mod sieve;
+mod source;
 mod total;
+mod yuv_sieve;
 
 pub use memory::Memory;
 
-use super::mask::MaskRow;
+use super::band::{BAND_ROWS, Band, bands};
+use super::mask::BitPlane;
 use super::simd::Simd;
-use super::values::{ValueReader, Values};
-use crate::backend::{Plan, Segmenter};
-use class::{Class, Matcher};
+use super::values::{ValueReader, ValueRows};
+use crate::backend::Plan;
+use class::Class;
 use color::Colors;
 use histogram::Histogram;
-use plane::BitPlane;
+use kind::Needs;
+use source::Source;
 use std::ops::Range;
+
+/// How many rows above a strip, and as many below, some class reads.
+pub fn rows_around(plan: &Plan) -> u32 {
+    plan.classes.iter().map(|class| Needs::of(class).rows_around + morphology::margin(class)).max().unwrap_or(0)
+}
 
 pub struct Segmentation {
     rows: Range<u32>,
-    /// With the rows around them that any class looks at.
+    /// With the rows around them that any class marks.
     padded_rows: Range<u32>,
     reader: ValueReader,
     needs_values: bool,
@@ -48,10 +61,9 @@ impl Segmentation {
     pub fn new(plan: &Plan, rows: Range<u32>, memory: &Memory) -> Self {
         let classes: Vec<_> = (0..plan.classes.len()).map(|class| Class::new(plan, class, &rows, memory)).collect();
         let padded_rows = classes.iter().map(|class| class.rows.clone()).max_by_key(Range::len).unwrap_or_default();
-        let is_color = |segmenter: &Segmenter| matches!(segmenter, Segmenter::Color(_));
         Self {
-            reader: ValueReader::new(plan.layout, plan.roi),
-            needs_values: plan.classes.iter().any(|class| class.baseline.is_some() || !is_color(&class.segmenter)),
+            reader: ValueReader::new(plan.layout, plan.roi, BAND_ROWS),
+            needs_values: plan.classes.iter().any(|class| class.baseline.is_some() || Needs::of(class).values),
             colors: Colors::new(plan),
             allowed: plan.mask.as_ref().map(|mask| BitPlane::cut_from(mask, plan.roi, &padded_rows)),
             histogram: Histogram::default(),
@@ -63,12 +75,14 @@ impl Segmentation {
 
     /// Whether each frame must be counted, and the thresholds set, before it is scanned.
     pub fn needs_histogram(plan: &Plan) -> bool {
-        plan.classes.iter().any(|class| matches!(class.segmenter, Segmenter::Otsu { .. }))
+        plan.classes.iter().any(|class| Needs::of(class).histogram)
     }
 
-    #[inline(always)]
     pub fn count(&mut self, simd: impl Simd, pixels: &[u8]) {
-        self.histogram.count(simd, pixels, &mut self.reader, self.rows.clone(), self.allowed.as_ref());
+        simd.run(
+            #[inline(always)]
+            || self.histogram.count(simd, pixels, &mut self.reader, self.rows.clone(), self.allowed.as_ref()),
+        );
     }
 
     /// `counts` has an entry for each value up to full scale.
@@ -78,45 +92,38 @@ impl Segmentation {
 
     /// `least` is the first value above the whole ROI's threshold.
     pub fn set_thresholds(&mut self, least: u16) {
-        self.classes.iter_mut().for_each(|class| class.set_threshold(least));
+        self.classes.iter_mut().for_each(|class| class.kind.set_threshold(least));
     }
 
-    /// Gives `take` each class's rows from the top down, with the class's index and the row's.
-    #[inline(always)]
-    pub fn scan(&mut self, simd: impl Simd, pixels: &[u8], mut take: impl FnMut(usize, u32, MaskRow)) {
-        let allowed = |y| self.allowed.as_ref().map(|plane| plane.row(y));
+    /// Gives `take` each class's bands from the top down, with the class's index.
+    pub fn scan(&mut self, simd: impl Simd, pixels: &[u8], take: &mut dyn FnMut(usize, &Band)) {
+        let allowed = self.allowed.as_ref();
         self.reader.begin();
-        for y in self.padded_rows.clone() {
-            let values = if self.needs_values { self.reader.row(simd, pixels, y) } else { Values::Bytes(&[]) };
+        for rows in bands(self.padded_rows.clone()) {
+            let values =
+                if self.needs_values { self.reader.rows(simd, pixels, rows.clone()) } else { ValueRows::default() };
             if let Some(colors) = &mut self.colors {
-                colors.read(simd, pixels, y);
+                colors.read(simd, pixels, rows.clone());
             }
-            let source = class::Source { pixels, values, colors: self.colors.as_ref(), allowed: allowed(y) };
+            let source = Source { pixels, values, colors: self.colors.as_ref(), allowed };
             for (index, class) in self.classes.iter_mut().enumerate() {
-                if let Some(row) = class.segment(simd, y, &source) {
-                    take(index, y, row);
+                if let Some(band) = class.segment(simd, rows.clone(), &source) {
+                    take(index, &band);
                 }
             }
         }
         for (index, class) in self.classes.iter_mut().enumerate() {
-            if class.reshape(simd) {
-                for y in self.rows.clone() {
-                    let values = class.is_weighted().then(
-                        #[inline(always)]
-                        || self.reader.row(simd, pixels, y),
-                    );
-                    take(index, y, class.reshaped_row(y, values, allowed(y)));
+            if class.reshape(simd, allowed) {
+                for rows in bands(self.rows.clone()) {
+                    let values = class.is_weighted().then(|| self.reader.rows(simd, pixels, rows.clone()));
+                    take(index, &class.band(rows, values));
                 }
             }
         }
     }
 
-    /// Hands back what the adapting backgrounds have learned.
+    /// Hands back what the classes have learned.
     pub fn save_to(&self, memory: &mut Memory) {
-        for (index, class) in self.classes.iter().enumerate() {
-            if let Matcher::Background(background) = &class.matcher {
-                background.save_to(memory.states_mut(index));
-            }
-        }
+        self.classes.iter().enumerate().for_each(|(index, class)| class.kind.save_to(memory.states_mut(index)));
     }
 }

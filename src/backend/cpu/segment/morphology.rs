@@ -3,7 +3,7 @@
 //! A square is a row spread down a column, and each spread doubles its reach with every pass.
 //! Erosion is the dilation of what does not match, which also makes the outside neutral to both.
 
-use super::plane::BitPlane;
+use crate::backend::cpu::mask::BitPlane;
 use crate::backend::cpu::simd::{BLOCK, Simd};
 use crate::backend::{ClassPlan, ClassSettings};
 use std::ops::Range;
@@ -11,10 +11,14 @@ use std::ops::Range;
 // One spare word keeps the longest spread from reaching the next row.
 const _: () = assert!(2 * ClassSettings::MAX_RADIUS < BLOCK as u32);
 
+/// How many rows away a pixel can change the result.
+pub fn margin(class: &ClassPlan) -> u32 {
+    2 * (class.open + class.close)
+}
+
 pub struct Morphology {
     /// Of an erosion, a dilation and another erosion. Opening's dilation and closing's are one.
     radii: [u32; 3],
-    plane: BitPlane,
     spare: Vec<u64>,
     /// The bits of a row that are pixels.
     inside: Vec<u64>,
@@ -22,40 +26,29 @@ pub struct Morphology {
 
 impl Morphology {
     pub fn new(class: &ClassPlan, width: u32, rows: &Range<u32>) -> Self {
-        let plane = BitPlane::new(width, rows);
-        let inside = (0..).step_by(BLOCK).take(plane.pitch).map(|x| !u64::MAX.unbounded_shl(width.saturating_sub(x)));
+        let pitch = BitPlane::pitch_for(width as usize);
+        let inside = (0..).step_by(BLOCK).take(pitch).map(|x| !u64::MAX.unbounded_shl(width.saturating_sub(x)));
         let radii = [class.open, class.open + class.close, class.close];
-        Self { radii, spare: plane.words.clone(), inside: inside.collect(), plane }
+        Self { radii, spare: vec![0; pitch * rows.len()], inside: inside.collect() }
     }
 
-    #[inline(always)]
-    pub fn set_row(&mut self, y: u32, words: &[u64]) {
-        let row = self.plane.row_mut(y);
-        row.copy_from_slice(&words[..row.len()]);
-    }
-
-    #[inline(always)]
-    pub fn row(&self, y: u32) -> &[u64] {
-        self.plane.row(y)
-    }
-
-    #[inline(always)]
-    pub fn apply(&mut self, simd: impl Simd) {
+    /// `words` are those of a [`BitPlane`].
+    pub fn apply(&mut self, simd: impl Simd, words: &mut [u64]) {
         simd.run(
             #[inline(always)]
             || {
                 for radius in self.radii {
-                    self.invert();
-                    self.dilate(radius);
+                    self.invert(words);
+                    self.dilate(words, radius);
                 }
-                self.invert();
+                self.invert(words);
             },
         );
     }
 
     #[inline(always)]
-    fn invert(&mut self) {
-        for row in self.plane.words.chunks_exact_mut(self.plane.pitch) {
+    fn invert(&self, words: &mut [u64]) {
+        for row in words.chunks_exact_mut(self.inside.len()) {
             for (word, inside) in row.iter_mut().zip(&self.inside) {
                 *word = !*word & inside;
             }
@@ -63,15 +56,15 @@ impl Morphology {
     }
 
     #[inline(always)]
-    fn dilate(&mut self, radius: u32) {
+    fn dilate(&mut self, words: &mut [u64], radius: u32) {
         let mut reach = 0;
         while reach < radius {
             let step = (reach + 1).min(radius - reach);
-            spread(&self.plane.words, &mut self.spare, 1, |before, word, after| {
+            spread(words, &mut self.spare, 1, |before, word, after| {
                 word | word << step | word >> step | before >> (BLOCK as u32 - step) | after << (BLOCK as u32 - step)
             });
-            let rows_apart = step as usize * self.plane.pitch;
-            spread(&self.spare, &mut self.plane.words, rows_apart, |above, word, below| above | word | below);
+            let rows_apart = step as usize * self.inside.len();
+            spread(&self.spare, words, rows_apart, |above, word, below| above | word | below);
             reach += step;
         }
     }

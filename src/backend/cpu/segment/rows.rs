@@ -1,35 +1,44 @@
-//! Keeps the latest few rows of samples.
+//! Holds the differences of a few rows.
 
-use super::sample::Sample;
+use crate::backend::cpu::buffer::Buffer;
 use crate::backend::cpu::simd::BLOCK;
-use crate::backend::cpu::values::Values;
+use crate::backend::cpu::values::ValueRows;
 use crate::frame::Depth;
 use bytemuck::{cast_slice, cast_slice_mut};
+use std::ops::Range;
 
 /// Each row is whole blocks.
 pub struct Rows {
-    storage: Vec<u16>,
-    words_per_row: usize,
-    count: usize,
-    is_deep: bool,
+    storage: Buffer<u16>,
+    depth: Depth,
+    row_bytes: usize,
+    /// 0 if each row replaces the one before.
+    stride: usize,
+    top: u32,
 }
 
 impl Rows {
-    pub fn new(depth: Depth, width: u32, count: usize) -> Self {
-        let words_per_row = (width as usize).next_multiple_of(BLOCK) * depth.bytes() / 2;
-        Self { storage: vec![0; words_per_row * count], words_per_row, count, is_deep: depth.bytes() == 2 }
+    /// Without rows to keep, it has room for one at a time.
+    pub fn new(depth: Depth, width: u32, kept: Option<Range<u32>>) -> Self {
+        let row_bytes = (width as usize).next_multiple_of(BLOCK) * depth.bytes();
+        let (stride, rows) = kept.map_or((0, 0..1), |rows| (row_bytes, rows));
+        Self { storage: Buffer::zeroed(row_bytes / 2 * rows.len()), depth, row_bytes, stride, top: rows.start }
     }
 
-    /// `None` if it holds no rows.
-    #[inline(always)]
-    pub fn row(&self, y: u32) -> Option<Values<'_>> {
-        let row = &self.storage[(y as usize).checked_rem(self.count)? * self.words_per_row..][..self.words_per_row];
-        Some(if self.is_deep { u16::values(row) } else { u8::values(cast_slice(row)) })
+    /// Reuses its memory for the rows from `top` on.
+    pub fn move_to(&mut self, top: u32) {
+        self.top = top;
+    }
+
+    pub fn kept(&self) -> Option<ValueRows<'_>> {
+        let Self { depth, row_bytes, stride, top, .. } = *self;
+        let (bytes, is_deep) = (cast_slice(&self.storage), depth.bytes() == 2);
+        (stride > 0).then_some(ValueRows { bytes, is_deep, row_bytes, stride, top, y_shift: 0 })
     }
 
     /// To be cast to the type of the samples.
     #[inline(always)]
     pub fn row_mut(&mut self, y: u32) -> &mut [u8] {
-        cast_slice_mut(&mut self.storage[y as usize % self.count * self.words_per_row..][..self.words_per_row])
+        &mut cast_slice_mut(&mut self.storage)[(y - self.top) as usize * self.stride..][..self.row_bytes]
     }
 }

@@ -6,22 +6,23 @@
 use super::lane::Lane;
 use crate::backend::ColorRange;
 use crate::backend::cpu::simd::BLOCK;
+use std::ops::Range;
 
 const TURN: u32 = 6 * ColorRange::HUE_SECTOR;
-const WHOLE_SHARE: u16 = 256;
+pub const WHOLE_SHARE: u16 = 256;
 
 pub struct Sieve {
     /// The largest two, in order. With a share of 0, a lead rules nothing out.
-    leads: [Lead; 2],
-    darkest: u16,
+    pub leads: [Lead; 2],
+    pub darkest: u16,
 }
 
 /// In every pixel that matches, one channel is above another by at least `share` of the pixel's value.
 #[derive(Clone, Copy)]
-struct Lead {
-    above: usize,
-    below: usize,
-    share: u16,
+pub struct Lead {
+    pub above: usize,
+    pub below: usize,
+    pub share: u16,
 }
 
 impl Sieve {
@@ -33,14 +34,21 @@ impl Sieve {
         Self { leads: [first, second], darkest: 1.max(*range.value.start()) }
     }
 
+    /// Whether it rules nothing out.
+    #[inline(always)]
+    pub fn is_open(&self) -> bool {
+        self.leads[0].share == 0
+    }
+
     /// Sets the flag of each block of a row that may hold the colour.
     #[inline(always)]
-    pub fn flag<L: Lane>(&self, rgb: [&[[u16; BLOCK]]; 3], flags: &mut [bool]) {
+    pub fn flag<L: Lane>(&self, rgb: [&[[L::Sample; BLOCK]]; 3], flags: &mut [bool]) {
         let [one, other] = self.leads;
-        if one.share == 0 {
+        if self.is_open() {
             return flags.fill(true);
         }
-        let shortfall = |lead: Lead, above: u16, below: u16| {
+        let shortfall = |lead: Lead, above: L::Sample, below: L::Sample| {
+            let (above, below): (u16, u16) = (above.into(), below.into());
             let needed = L::from(above.max(self.darkest)) * L::from(lead.share);
             needed - needed.min(L::from(above.saturating_sub(below)) * L::from(WHOLE_SHARE))
         };
@@ -53,6 +61,14 @@ impl Sieve {
             *flag |= least == L::from(0);
         }
     }
+}
+
+/// The next neighbouring blocks that are flagged, from `end` on. Moves `end` past them.
+#[inline(always)]
+pub fn next_stretch(flags: &[bool], end: &mut usize) -> Option<Range<usize>> {
+    let start = *end + flags[*end..].iter().position(|&flag| flag)?;
+    *end = start + flags[start..].iter().take_while(|&&flag| flag).count();
+    Some(start..*end)
 }
 
 impl Lead {
@@ -78,7 +94,7 @@ mod tests {
     use super::*;
 
     fn may_hold(range: &ColorRange, color: [u16; 3]) -> bool {
-        let (rgb, mut flags) = (color.map(|sample| [[sample; BLOCK]]), [false]);
+        let (rgb, mut flags) = (color.map(|sample| [[sample as u8; BLOCK]]), [false]);
         Sieve::new(range).flag::<u16>([&rgb[0], &rgb[1], &rgb[2]], &mut flags);
         flags[0]
     }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::avx2_totals::{accumulate_bytes, accumulate_words};
-use super::avx2_weights::{weigh_bytes, weigh_words};
+use super::avx2_weights::{total_lanes, weigh_bytes, weigh_words};
 use super::forward::forward;
 use super::{BLOCK, GROUP, LUMA, PREFETCH, Simd, Weighed};
 use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
@@ -19,16 +19,19 @@ impl Avx2 {
         let present = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("popcnt");
         present.then_some(Self(()))
     }
 }
 
 impl Simd for Avx2 {
+    type Lanes = [i32; 8];
+
     #[inline(always)]
     fn run<T>(self, work: impl FnOnce() -> T) -> T {
         #[inline(never)]
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,fma,popcnt")]
         fn enabled<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
@@ -58,11 +61,10 @@ fn prefetch_after<T>(data: &[T]) {
 fn bytes_within(blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
     // Mirroring `max` onto the lowest signed value leaves one comparison.
     let (bias, limit) = (_mm256_set1_epi8((max ^ 0x80) as i8), _mm256_set1_epi8(((max - min + 1) ^ 0x80) as i8));
-    for (halves, block) in cast_slice_mut::<_, [i32; 2]>(mask).iter_mut().zip(blocks) {
-        prefetch_after(block);
-        for (half, values) in halves.iter_mut().zip(cast::<_, [__m256i; 2]>(*block)) {
-            *half = _mm256_movemask_epi8(_mm256_cmpgt_epi8(limit, _mm256_sub_epi8(bias, values)));
-        }
+    let half = |values| _mm256_movemask_epi8(_mm256_cmpgt_epi8(limit, _mm256_sub_epi8(bias, values))).cast_unsigned();
+    for (word, block) in mask.iter_mut().zip(blocks) {
+        let [low, high] = cast(*block);
+        *word = u64::from(half(low)) | u64::from(half(high)) << 32;
     }
 }
 
@@ -72,7 +74,6 @@ fn words_within(blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]) {
     let (bias, limit) = (splat_words(max ^ 0x8000), splat_words((max - min + 1) ^ 0x8000));
     let inside = |values| _mm256_cmpgt_epi16(limit, _mm256_sub_epi16(bias, values));
     for (halves, block) in cast_slice_mut::<_, [i32; 2]>(mask).iter_mut().zip(blocks) {
-        prefetch_after(block);
         for (half, [low, high]) in halves.iter_mut().zip(cast::<_, [[__m256i; 2]; 2]>(*block)) {
             *half = word_signs(inside(low), inside(high));
         }
@@ -134,15 +135,16 @@ fn splat_words(word: u16) -> __m256i {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn edged_words(words: &[u64; GROUP], before: u64) -> u32 {
+fn find_edges(words: &[u64; GROUP + 1], edges: &mut [u64; GROUP]) -> u8 {
     let four = |first: usize| cast::<[u64; 4], __m256i>(from_fn(|lane| words[first + lane]));
     let mut flat = 0;
-    for first in (0..GROUP).step_by(4) {
-        let previous = if first == 0 { cast([before, words[0], words[1], words[2]]) } else { four(first - 1) };
-        let unbroken = _mm256_cmpgt_epi64(_mm256_setzero_si256(), previous);
-        flat |= (_mm256_movemask_pd(cast(_mm256_cmpeq_epi64(four(first), unbroken))) as u32) << first;
+    for (half, edges) in edges.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        let (before, words) = (four(4 * half), four(4 * half + 1));
+        let moved = _mm256_or_si256(_mm256_add_epi64(words, words), _mm256_srli_epi64::<63>(before));
+        *edges = cast(_mm256_xor_si256(words, moved));
+        flat |= _mm256_movemask_pd(cast(_mm256_cmpeq_epi64(words, moved))) << (4 * half);
     }
-    !flat
+    !flat as u8
 }
 
 #[inline]

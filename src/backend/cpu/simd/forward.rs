@@ -7,9 +7,11 @@ macro_rules! forward {
         forward! {
             fn bytes_within(blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]);
             fn words_within(blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]);
-            fn edged_words(words: &[u64; GROUP], before: u64) -> u32;
-            fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed;
-            fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed;
+            fn find_edges(words: &[u64; GROUP + 1], edges: &mut [u64; GROUP]) -> u8;
+            fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed<Self::Lanes>;
+            fn total_lanes(sums: [Self::Lanes; 4]) -> [i32; 4];
+            fn prefetch_after(data: &[u8]);
+            fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed<i64>;
             fn accumulate_bytes(new: &[u8], old: &[u8], totals: &mut [Wrapping<i32>]);
             fn accumulate_words(new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]);
             fn luma<N, RED>(row: &[u8], out: &mut [[u8; BLOCK]]);

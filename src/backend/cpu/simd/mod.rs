@@ -25,7 +25,7 @@ use std::ops::{Add, Sub};
 /// Pixels in one mask word.
 pub const BLOCK: usize = 64;
 /// Mask words that are searched together.
-pub const GROUP: usize = 32;
+pub const GROUP: usize = 8;
 
 /// How far ahead of a scan to ask for memory, in bytes. The fetch then overlaps with labelling.
 const PREFETCH: usize = 3072;
@@ -45,6 +45,20 @@ const FACTORS: [[i16; BLOCK]; 4] = {
     factors
 };
 
+/// Bytes take other factors, which at −1 − i differ at most in sign from those at i: after 1, these are 2i + 1,
+/// i(i + 1) and a sixth of their product, for i from 0 to 31.
+const MIRRORED: [[i16; BLOCK / 2]; 3] = {
+    let mut factors = [[0; BLOCK / 2]; 3];
+    let mut i = 0;
+    while i < BLOCK / 2 {
+        factors[0][i] = (2 * i + 1) as i16;
+        factors[1][i] = (i * (i + 1)) as i16;
+        factors[2][i] = ((2 * i + 1) * i * (i + 1) / 6) as i16;
+        i += 1;
+    }
+    factors
+};
+
 /// Vector products are signed, so a 16-bit weight is first lowered by this.
 const MIDDLE: u16 = 0x8000;
 
@@ -60,15 +74,21 @@ const LOWERED: [i64; 4] = {
 };
 
 /// The chosen pixels of one block.
-pub struct Weighed {
-    /// Their weights times each of [`FACTORS`], summed.
-    pub sums: [i64; 4],
+pub struct Weighed<T> {
+    /// Their weights times each of [`FACTORS`], or for bytes [`MIRRORED`], summed.
+    pub sums: [T; 4],
     /// Whether one is at full scale.
     pub saturated: bool,
 }
 
 /// A value of such a type proves that the processor has its instructions.
 pub trait Simd: Copy + Send + 'static {
+    /// A sum that is spread over a vector.
+    type Lanes: Copy + Default + AsRef<[i32]> + AsMut<[i32]>;
+
+    /// Whether [`f64::mul_add`] is one instruction.
+    const FUSES_PRODUCTS: bool = true;
+
     /// Calls `work`, which must be `#[inline(always)]` to be compiled for these instructions.
     /// The other methods are fast only inside it.
     #[inline(never)]
@@ -76,18 +96,26 @@ pub trait Simd: Copy + Send + 'static {
         work()
     }
 
+    /// Asks for what lies [`PREFETCH`] bytes after each cache line of `data`.
+    #[inline(always)]
+    fn prefetch_after(self, _data: &[u8]) {}
+
     /// Sets bit `i` of `mask[k]` if `min <= blocks[k][i] <= max`. The range holds some values of the type, not all.
     fn bytes_within(self, blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]);
 
     fn words_within(self, blocks: &[[u16; BLOCK]], min: u16, max: u16, mask: &mut [u64]);
 
-    /// Sets bit `k` if a bit of `words[k]` differs from the one before it. `before` is the word before the first.
-    fn edged_words(self, words: &[u64; GROUP], before: u64) -> u32;
+    /// Sets the `edges` of the bits that differ from the one before them, and returns a bit for each word that has one.
+    /// The first of `words` only leads in.
+    fn find_edges(self, words: &[u64; GROUP + 1], edges: &mut [u64; GROUP]) -> u8;
 
     /// Gives the pixel of each set bit the weight |value − `baseline`|.
-    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed;
+    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed<Self::Lanes>;
 
-    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed;
+    /// Adds up the lanes of each, and wraps.
+    fn total_lanes(self, sums: [Self::Lanes; 4]) -> [i32; 4];
+
+    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed<i64>;
 
     /// Sets the bits of the `numbers` that are at most [`scale`] of their `samples`. All are below 2¹⁵.
     #[inline(always)]
@@ -127,6 +155,16 @@ pub trait Simd: Copy + Send + 'static {
 #[inline(always)]
 pub fn scale(sample: u16, [whole, fraction]: [u16; 2]) -> u16 {
     sample.max(1) * whole + ((u32::from(sample.max(1)) * u32::from(fraction)) >> 16) as u16
+}
+
+/// Unlike `array::from_fn`, this is always inlined, and so compiled for the caller's instructions.
+#[inline(always)]
+pub fn array_of<T: Copy + Default, const N: usize>(item: impl Fn(usize) -> T) -> [T; N] {
+    let mut array = [T::default(); N];
+    for (index, slot) in array.iter_mut().enumerate() {
+        *slot = item(index);
+    }
+    array
 }
 
 /// A bit for each of a block's `items` that passes `test`, which the compiler vectorises.

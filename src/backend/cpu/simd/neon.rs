@@ -6,7 +6,7 @@
 
 use super::forward::forward;
 use super::neon_totals::{accumulate_bytes, accumulate_words};
-use super::neon_weights::{weigh_bytes, weigh_words};
+use super::neon_weights::{total_lanes, weigh_bytes, weigh_words};
 use super::{BLOCK, GROUP, LUMA, PREFETCH, Simd, Weighed};
 use bytemuck::cast;
 use std::arch::aarch64::*;
@@ -24,20 +24,25 @@ impl Neon {
 }
 
 impl Simd for Neon {
+    type Lanes = [i32; 4];
+
     forward!();
 }
 
-/// Asks for what lies [`PREFETCH`] bytes after `data`.
-#[inline(always)]
-fn prefetch_after<T>(data: &T) {
-    // SAFETY: a prefetch changes nothing and cannot fault.
-    unsafe {
-        asm!(
-            "prfm pldl1keep, [{}, #{}]",
-            in(reg) data,
-            const PREFETCH,
-            options(nostack, readonly, preserves_flags)
-        );
+/// Asks for what lies [`PREFETCH`] bytes after each cache line of `data`.
+#[inline]
+#[target_feature(enable = "neon")]
+fn prefetch_after<T>(data: &[T]) {
+    for line in (0..size_of_val(data)).step_by(64) {
+        // SAFETY: a prefetch changes nothing and cannot fault.
+        unsafe {
+            asm!(
+                "prfm pldl1keep, [{}, #{}]",
+                in(reg) data.as_ptr().wrapping_byte_add(line),
+                const PREFETCH,
+                options(nostack, readonly, preserves_flags)
+            );
+        }
     }
 }
 
@@ -111,19 +116,14 @@ fn join_nibbles(nibbles: uint8x16_t) -> u64 {
 
 #[inline]
 #[target_feature(enable = "neon")]
-fn edged_words(words: &[u64; GROUP], before: u64) -> u32 {
-    let pairs: [int64x2_t; GROUP / 2] = cast(*words);
-    let flat = |pair: usize| {
-        let earlier = if pair == 0 { vdupq_n_s64(before.cast_signed()) } else { pairs[pair - 1] };
-        vreinterpretq_u8_u64(vceqq_s64(pairs[pair], vshrq_n_s64::<63>(vextq_s64::<1>(earlier, pairs[pair]))))
-    };
-    let four = |pair: usize| vuzp1q_u8(flat(pair), flat(pair + 1));
-    let eight = |pair: usize| vuzp1q_u8(four(pair), four(pair + 2));
-    let lane_bits = cast(from_fn::<u8, 16, _>(|lane| 1 << (lane % 8)));
-    let sixteen = |pair: usize| vandq_u8(vuzp1q_u8(eight(pair), eight(pair + 4)), lane_bits);
-    let twos = vpaddq_u8(sixteen(0), sixteen(8));
-    let fours = vpaddq_u8(twos, twos);
-    !vgetq_lane_u32::<0>(vreinterpretq_u32_u8(vpaddq_u8(fours, fours)))
+fn find_edges(words: &[u64; GROUP + 1], edges: &mut [u64; GROUP]) -> u8 {
+    let two = |first: usize| cast::<_, uint64x2_t>([words[first], words[first + 1]]);
+    let moved = |pair: usize| vsliq_n_u64::<1>(vshrq_n_u64::<63>(two(2 * pair)), two(2 * pair + 1));
+    let pairs: [_; GROUP / 2] = from_fn(|pair| veorq_u64(two(2 * pair + 1), moved(pair)));
+    *edges = cast(pairs);
+    let four = |pair: usize| vpmaxq_u16(cast(pairs[pair]), cast(pairs[pair + 1]));
+    let eight = vpmaxq_u16(four(0), four(2));
+    vaddvq_u16(vandq_u16(vtstq_u16(eight, eight), cast(from_fn::<u16, 8, _>(|lane| 1 << lane)))) as u8
 }
 
 #[inline]

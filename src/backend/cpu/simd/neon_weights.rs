@@ -1,27 +1,14 @@
 //! Weighted sums of a block with NEON.
 
-use super::{BLOCK, FACTORS, LOWERED, MIDDLE, Weighed};
+use super::{BLOCK, FACTORS, LOWERED, MIDDLE, MIRRORED, Weighed};
 use bytemuck::cast;
 use std::arch::aarch64::*;
 use std::array::from_fn;
 use std::hint::black_box;
 
-/// 2i + 1, i(i + 1) and a sixth of their product, for i from 0 to 31. At −1 − i they differ at most in sign.
-const MIRRORED: [[i16; BLOCK / 2]; 3] = {
-    let mut factors = [[0; BLOCK / 2]; 3];
-    let mut i = 0;
-    while i < BLOCK / 2 {
-        factors[0][i] = (2 * i + 1) as i16;
-        factors[1][i] = (i * (i + 1)) as i16;
-        factors[2][i] = ((2 * i + 1) * i * (i + 1) / 6) as i16;
-        i += 1;
-    }
-    factors
-};
-
 #[inline]
 #[target_feature(enable = "neon")]
-pub fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
+pub fn weigh_bytes(block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed<[i32; 4]> {
     let mut weights = chosen_bytes(cast(*block), bits);
     let highest = vmaxvq_u8(vmaxq_u8(vmaxq_u8(weights[0], weights[1]), vmaxq_u8(weights[2], weights[3])));
     if baseline != 0 {
@@ -44,10 +31,10 @@ fn chosen_bytes(mut bytes: [uint8x16_t; 4], bits: u64) -> [uint8x16_t; 4] {
     bytes
 }
 
-/// As [`factor_sums`], with half the multiplications: each pixel is first paired with its mirror image.
+/// Each pixel is first paired with its mirror image, which halves the multiplications.
 #[inline]
 #[target_feature(enable = "neon")]
-fn mirrored_sums([a, b, c, d]: [uint8x16_t; 4]) -> [i64; 4] {
+fn mirrored_sums([a, b, c, d]: [uint8x16_t; 4]) -> [[i32; 4]; 4] {
     let factors: [[int16x8_t; 4]; 3] = cast(*black_box(&MIRRORED));
     let (mut plain, mut sums) = (vdupq_n_u16(0), [vdupq_n_s32(0); 3]);
     for (half, (right, left)) in [(c, b), (d, a)].into_iter().enumerate() {
@@ -62,14 +49,19 @@ fn mirrored_sums([a, b, c, d]: [uint8x16_t; 4]) -> [i64; 4] {
             }
         }
     }
-    let (plain, [first, second, third]) = (i64::from(vaddlvq_u16(plain)), sums.map(|lanes| vaddlvq_s32(lanes)));
-    let linear = (first - plain) >> 1;
-    [plain, linear, second - linear, (2 * third - second) >> 2]
+    cast([vreinterpretq_s32_u32(vpaddlq_u16(plain)), sums[0], sums[1], sums[2]])
 }
 
 #[inline]
 #[target_feature(enable = "neon")]
-pub fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
+pub fn total_lanes(sums: [[i32; 4]; 4]) -> [i32; 4] {
+    let [a, b, c, d] = cast(sums);
+    cast(vpaddq_s32(vpaddq_s32(a, b), vpaddq_s32(c, d)))
+}
+
+#[inline]
+#[target_feature(enable = "neon")]
+pub fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed<i64> {
     let (mut weights, mut highest) = ([vdupq_n_s16(0); 8], vdupq_n_u16(0));
     for (eighth, values) in cast::<_, [uint16x8_t; 8]>(*block).into_iter().enumerate() {
         let lane_bits = cast(from_fn::<u16, 8, _>(|lane| 1 << (8 * (eighth % 2) + lane)));

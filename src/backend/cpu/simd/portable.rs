@@ -1,11 +1,15 @@
 //! Plain Rust, for any processor.
 
-use super::{BLOCK, FACTORS, GROUP, LUMA, Simd, Weighed};
+use super::{BLOCK, FACTORS, GROUP, LUMA, MIRRORED, Simd, Weighed, array_of};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
 
 impl Simd for Portable {
+    type Lanes = [i32; 1];
+
+    const FUSES_PRODUCTS: bool = false;
+
     #[inline(always)]
     fn bytes_within(self, blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
         for (word, block) in mask.iter_mut().zip(blocks) {
@@ -21,23 +25,28 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn edged_words(self, words: &[u64; GROUP], mut before: u64) -> u32 {
-        let mut edged = 0;
-        for &word in words {
-            edged = edged >> 1 | u32::from(word.cast_signed() != before.cast_signed() >> 63) << (GROUP - 1);
-            before = word;
-        }
-        edged
+    fn find_edges(self, words: &[u64; GROUP + 1], edges: &mut [u64; GROUP]) -> u8 {
+        *edges = array_of(|k| words[k + 1] ^ (words[k + 1] << 1 | words[k] >> 63));
+        edges.iter().rev().fold(0, |edged, &bits| edged << 1 | u8::from(bits != 0))
     }
 
     #[inline(always)]
-    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed {
-        weigh(block, bits, baseline.into(), u8::MAX.into())
+    fn weigh_bytes(self, block: &[u8; BLOCK], bits: u64, baseline: u8) -> Weighed<[i32; 1]> {
+        let Weighed { sums, saturated } = weigh(block, bits, baseline.into(), u8::MAX.into(), |pixel| {
+            let (i, sign) = if pixel < BLOCK / 2 { (BLOCK / 2 - 1 - pixel, -1) } else { (pixel - BLOCK / 2, 1) };
+            [1, sign * MIRRORED[0][i], MIRRORED[1][i], sign * MIRRORED[2][i]]
+        });
+        Weighed { sums: array_of(|p| [sums[p] as i32]), saturated }
     }
 
     #[inline(always)]
-    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed {
-        weigh(block, bits, baseline, full_scale)
+    fn total_lanes(self, sums: [[i32; 1]; 4]) -> [i32; 4] {
+        bytemuck::cast(sums)
+    }
+
+    #[inline(always)]
+    fn weigh_words(self, block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed<i64> {
+        weigh(block, bits, baseline, full_scale, |pixel| array_of(|p| FACTORS[p][pixel]))
     }
 
     #[inline(always)]
@@ -62,13 +71,19 @@ fn pack<T: Copy>(block: &[T; BLOCK], matches: impl Fn(T) -> bool) -> u64 {
 }
 
 #[inline(always)]
-fn weigh<T: Copy + Into<u16>>(block: &[T; BLOCK], mut bits: u64, baseline: u16, full_scale: u16) -> Weighed {
+fn weigh<T: Copy + Into<u16>>(
+    block: &[T; BLOCK],
+    mut bits: u64,
+    baseline: u16,
+    full_scale: u16,
+    factors: impl Fn(usize) -> [i16; 4],
+) -> Weighed<i64> {
     let mut weighed = Weighed { sums: [0; 4], saturated: false };
     while bits != 0 {
         let pixel = bits.trailing_zeros() as usize;
         let value: u16 = block[pixel].into();
-        for (sum, factors) in weighed.sums.iter_mut().zip(&FACTORS) {
-            *sum += i64::from(value.abs_diff(baseline)) * i64::from(factors[pixel]);
+        for (sum, factor) in weighed.sums.iter_mut().zip(factors(pixel)) {
+            *sum += i64::from(value.abs_diff(baseline)) * i64::from(factor);
         }
         weighed.saturated |= value == full_scale;
         bits &= bits - 1;
