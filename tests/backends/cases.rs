@@ -110,7 +110,7 @@ impl Pattern {
             }
             Self::Tides { grain, period } => {
                 let percent = 15 + (y % period).abs_diff(period / 2) * 140 / period;
-                y % (2 * period + 7) > 0
+                !y.is_multiple_of(2 * period + 7)
                     && Self::Noise { grain, percent: percent as u64, seed: 5 }.is_bright(x, y, width, height)
             }
             Self::Checkerboard { cell } => (x / cell + y / cell).is_multiple_of(2),

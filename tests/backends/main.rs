@@ -30,6 +30,11 @@ fn winding_shapes() {
 }
 
 #[test]
+fn densest_rows() {
+    suite::densest_rows(&|| backends(&[1]));
+}
+
+#[test]
 fn sprawling_objects() {
     suite::sprawling_objects(&|| backends(&[1, 3]));
 }

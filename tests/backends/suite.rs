@@ -70,7 +70,18 @@ pub fn winding_shapes(open: Factory) {
     }
 }
 
+/// As many runs as a row can have, row after row, at the widths that leave the least room.
+#[allow(dead_code, reason = "it is aimed at the CPU back end")]
+pub fn densest_rows(open: Factory) {
+    let mut bench = Bench::new(open);
+    for (width, height) in [(511, 4200), (2046, 1100), (2047, 1100), (MAX_SIDE - 2, 140), (MAX_SIDE - 1, 140)] {
+        let stripes = Pattern::Comb { pitch: 2, upright: true };
+        bench.check(&Case::new(gray(width, height, 8), stripes, &DetectSettings::default(), &[]), "dense");
+    }
+}
+
 /// Objects that take over whole rows, dwindle and end, at sizes whose sums need 52, 64 and more bits.
+#[allow(dead_code, reason = "it is aimed at the CPU back end")]
 pub fn sprawling_objects(open: Factory) {
     let mut bench = Bench::new(open);
     let classes = [ClassSettings::default(), weighted(true)];

@@ -199,7 +199,7 @@ impl<S: Sum> Component<S> {
 
     /// The ROI starts at column `left`.
     #[inline(always)]
-    pub fn to_blob(&self, class: u16, left: u16) -> Blob {
+    pub fn blob(&self, class: u16, left: u16) -> Blob {
         let (top, first_x) = self.first();
         Blob {
             moments: array_of::<u128, 10>(|index| self.sums[PLACES[index]].exact()).into(),

@@ -68,7 +68,8 @@ impl Runs {
     const BEHIND: u16 = 3;
 
     pub fn new(width: usize) -> Box<Self> {
-        let pitch = (width + 1).div_ceil(BLOCK).next_power_of_two().max(GROUP);
+        // Two spare columns keep the starts and ends of a batch, with the guards, few enough to count in a `u16`.
+        let pitch = (width + 2).div_ceil(BLOCK).next_power_of_two().max(GROUP);
         Box::new(Self { edges: [0; _], edged: [0; _], visits: [0; _], earlier: [0; _], runs: table(), lines: 1, pitch })
     }
 

@@ -80,14 +80,14 @@ impl Survivors {
             let object = &mut components[index];
             if (least..=most).contains(&object.area()) && (!judges_boxes || accepts_box(&filter, object, &roi)) {
                 found += 1;
-                if object.to_blob(class as u16, roi.x as u16).order_key() < cutoff {
+                if object.blob(class as u16, roi.x as u16).order_key() < cutoff {
                     if held == self.most_held {
                         (held, cutoff) = self.trim(class);
                     }
                     held += 1;
                     // Knowing that there is room, the compiler builds the blob in its place.
                     assert!(self.blobs.len() < self.blobs.capacity());
-                    self.blobs.push(object.to_blob(class as u16, roi.x as u16));
+                    self.blobs.push(object.blob(class as u16, roi.x as u16));
                 }
             }
             object.clear();
@@ -117,5 +117,5 @@ impl Survivors {
 
 #[inline(never)]
 fn accepts_box<S: Sum>(filter: &Filter, object: &Component<S>, roi: &Rect) -> bool {
-    filter.accepts_box(&object.to_blob(0, roi.x as u16), roi)
+    filter.accepts_box(&object.blob(0, roi.x as u16), roi)
 }

@@ -40,7 +40,8 @@ impl ByteYuv {
         // Only a sum that is far above full scale can saturate.
         let channel = |[high, low]: Split| {
             let sum = (luma[0] + ((luma[1] + low) >> LOW_BITS)).saturating_add(high);
-            (sum >> (YuvToRgb::FRACTION_BITS - LOW_BITS)).max(0).min(255) as u8
+            let level = (sum >> (YuvToRgb::FRACTION_BITS - LOW_BITS)).max(0);
+            level.min(255) as u8
         };
         let green = plus(times(self.gu, u), times(self.gv, v));
         (channel(times(self.rv, v)), channel(green), channel(times(self.bu, u)))
