@@ -36,7 +36,9 @@ impl Background {
         }
         let (path, classes) = (client.background()?, if self.classes.is_empty() { known } else { self.classes });
         let key = |name: &str| format!("class.{}.reference", toml_edit::Key::new(name));
-        client.set(classes.iter().map(|name| (key(name), serde_json::Value::from(path.as_str()))), self.save)?;
+        let changed =
+            client.set(classes.iter().map(|name| (key(name), serde_json::Value::from(path.as_str()))), self.save)?;
+        changed.warnings.iter().for_each(|warning| log::warn!("{warning}"));
         log::info!("the reference is now {path}");
         Ok(())
     }

@@ -18,7 +18,7 @@ mod view;
 mod watch;
 
 use crate::config::{ConfigError, Layers, Setup};
-use crate::output::WouldOverwrite;
+use crate::output::{Inputs, WouldOverwrite};
 use centroidd_client::{Client, DEFAULT_SOCKET, Error as ClientError, ErrorCode};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use std::io;
@@ -93,6 +93,11 @@ impl Common {
             }
             _ => error.into(),
         })
+    }
+
+    /// Refuses an `output` that the daemon reads, or that the command was given to read.
+    fn spare(&self, daemon: &mut Client, output: &Path) -> anyhow::Result<()> {
+        Ok(Inputs::new(daemon.get()?.inputs.into_iter().map(PathBuf::from).chain(self.config.clone())).spare(output)?)
     }
 
     fn load(&self) -> Result<(Layers, Setup), ConfigError> {

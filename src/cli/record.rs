@@ -1,5 +1,5 @@
 use super::{Common, source_ended};
-use crate::output::{Inputs, Output};
+use crate::output::Output;
 use crate::recording::Writer;
 use anyhow::{Result, anyhow};
 use centroidd_client::{Client, Message, Mode, SourceState, Subscription};
@@ -40,7 +40,7 @@ struct Take {
 impl Record {
     pub fn execute(self) -> Result<()> {
         let mut client = self.common.connect()?;
-        Inputs::new(client.get()?.inputs).spare(&self.file)?;
+        self.common.spare(&mut client, &self.file)?;
         let mut output = Output::create(&self.file)?;
         let writer = Writer::new(output.file().try_clone()?, client.hello()).map_err(|error| output.failure(error))?;
         client.subscribe(Subscription::default().with_mode(Mode::All).with_images(true))?;

@@ -21,7 +21,11 @@ impl Set {
         let values = assignments.map(|assignment| Edit::parse(&assignment)).collect::<Result<Vec<_>, _>>()?;
         let changed = self.common.connect()?.set(values, self.save)?;
         changed.warnings.iter().for_each(|warning| log::warn!("{warning}"));
-        log::info!("the daemon runs revision {}{}", changed.rev, if self.save { ", saved" } else { "" });
+        log::info!(
+            "the daemon runs revision {}{}",
+            changed.rev,
+            if self.save && changed.warnings.is_empty() { ", saved" } else { "" }
+        );
         Ok(())
     }
 }

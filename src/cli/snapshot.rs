@@ -1,8 +1,8 @@
 use super::Common;
 use crate::config::ConfigError;
 use crate::frame::{Format, Layout};
+use crate::output;
 use crate::output::picture::PictureFormat;
-use crate::output::{self, Inputs};
 use crate::overlay::to_rgb;
 use anyhow::{Context, Result};
 use centroidd_client::Extras;
@@ -35,7 +35,7 @@ impl Snapshot {
     pub fn execute(self) -> Result<()> {
         let format = PictureFormat::of(&self.file).map_err(ConfigError)?;
         let mut client = self.common.connect()?;
-        Inputs::new(client.get()?.inputs).spare(&self.file)?;
+        self.common.spare(&mut client, &self.file)?;
         let extras = Extras::default().with_masks(self.view == View::Mask).with_overlay(self.view == View::Overlay);
         let seen = client.image(extras)?;
         let layout = Layout::try_from(&seen.image)?;

@@ -1,7 +1,7 @@
 //! Settings, and where each came from.
 //!
 //! From the bottom up, the layers are a recording's settings, the file, each `--set`, and live changes. No log of
-//! those is kept: what is unsaved is the difference between two tables.
+//! those is kept: what is unsaved is the difference between two tables, and the keys that were set to what they were.
 
 use super::edit::Edit;
 use super::key::Key;
@@ -11,6 +11,7 @@ use super::replay::{self, NOT_REPLAYED};
 use super::values::{Config, FIXED_AT_START};
 use super::{paths, schema, typed, validate};
 use crate::recording::Recorded;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use toml::Table;
@@ -25,6 +26,8 @@ pub struct Layers {
     saved: Table,
     /// With the other live changes too.
     running: Table,
+    /// The keys that were set live and not saved. The file may differ even where `saved` does not.
+    touched: BTreeSet<Key>,
     config: Config,
 }
 
@@ -39,6 +42,11 @@ impl Layers {
     /// As a start with the same command line would find them, if the file held this.
     pub fn restarted(&self, file: Option<Layer>) -> Result<Self, ConfigError> {
         Self { file: file.map(Arc::new), ..self.clone() }.merged(&[])
+    }
+
+    /// The same, with the file as it is now.
+    pub fn reread(&self) -> Result<Self, ConfigError> {
+        self.restarted(self.file().map(Layer::from_file).transpose()?)
     }
 
     /// With the values that `running` has for what only a restart can change.
@@ -58,18 +66,22 @@ impl Layers {
             edit.apply(&mut next.running);
             if is_saved {
                 edit.apply(&mut next.saved);
+                next.touched.remove(&edit.key);
+            } else if !edit.is_table() {
+                next.touched.insert(edit.key.clone());
             }
+            next.touched.retain(|key| key.find(&next.running).is_some());
         }
         next.read()
     }
 
     /// Whether frames that were recorded with these settings, or not at all, call for [`Self::replaying`].
     pub fn would_follow(&self, recording: Option<&Arc<Recorded>>) -> bool {
-        let brings_classes = self.file.is_some() || self.overrides.iter().any(|layer| layer.sets("class"));
-        !brings_classes && recording != self.recording.as_ref()
+        let has_backgrounds = recording.into_iter().chain(&self.recording).any(|it| !it.backgrounds.is_empty());
+        recording != self.recording.as_ref() && (self.follows_recordings() || has_backgrounds)
     }
 
-    /// On top of the settings with which the frames were recorded, unless it has classes of its own.
+    /// With the backgrounds that the frames were recorded with, and on top of their settings unless it has its own classes.
     pub fn replaying(&self, recording: Option<&Arc<Recorded>>) -> Result<Self, ConfigError> {
         self.replaying_with(recording, &self.unsaved())
     }
@@ -93,9 +105,18 @@ impl Layers {
         self.recording.as_ref()
     }
 
+    /// The recording, if its settings are the lowest layer.
+    pub fn followed(&self) -> Option<&Arc<Recorded>> {
+        self.recording().filter(|_| self.follows_recordings())
+    }
+
     /// What leads from the saved settings to the running ones, in order of key.
     pub fn unsaved(&self) -> Vec<Edit> {
-        Edit::between(&self.saved, &self.running)
+        let mut edits = Edit::between(&self.saved, &self.running);
+        edits.extend(self.touched.iter().map(|key| Edit { key: key.clone(), value: key.find(&self.running).cloned() }));
+        edits.sort_by(|a, b| a.key.cmp(&b.key));
+        edits.dedup_by(|a, b| a.key == b.key);
+        edits
     }
 
     /// Whether `--set` will undo `edit` at the next start.
@@ -121,7 +142,7 @@ impl Layers {
         let place = match layers.find(|layer| layer.value_of(key).is_some()) {
             // As text, since NaN equals nothing.
             Some(layer) if format!("{:?}", layer.value_of(key)) == format!("{running:?}") => layer.place_of(key),
-            None if self.recording.is_some() && key.find(&self.saved) == running => {
+            None if self.followed().is_some() && key.find(&self.saved) == running => {
                 Some("the recording's settings".to_owned())
             }
             _ => None,
@@ -130,17 +151,27 @@ impl Layers {
     }
 
     fn replaying_with(&self, recording: Option<&Arc<Recorded>>, unsaved: &[Edit]) -> Result<Self, ConfigError> {
-        match self.would_follow(recording) {
-            // There is no file, so no change has been saved.
-            true => Self { recording: recording.cloned(), ..self.clone() }.merged(unsaved),
-            false => Self { running: self.saved.clone(), ..self.clone() }.edited(unsaved, false),
+        let next = Self { recording: recording.cloned(), ..self.clone() };
+        // One that follows recordings has no file, so no change has been saved.
+        if self.would_follow(recording) && self.follows_recordings() {
+            next.merged(unsaved)
+        } else {
+            next.saved_with(unsaved)
         }
     }
 
+    fn follows_recordings(&self) -> bool {
+        self.file.is_none() && !self.overrides.iter().any(|layer| layer.sets("class"))
+    }
+
     fn merged(mut self, unsaved: &[Edit]) -> Result<Self, ConfigError> {
-        self.saved = self.recording.as_deref().map(replay::table).transpose()?.unwrap_or_default();
+        self.saved = self.followed().map(|recording| replay::table(recording)).transpose()?.unwrap_or_default();
         self.file.as_deref().into_iter().chain(&*self.overrides).for_each(|layer| layer.apply(&mut self.saved));
-        Self { running: self.saved.clone(), ..self }.edited(unsaved, false)
+        self.saved_with(unsaved)
+    }
+
+    fn saved_with(self, unsaved: &[Edit]) -> Result<Self, ConfigError> {
+        Self { running: self.saved.clone(), touched: BTreeSet::new(), ..self }.edited(unsaved, false)
     }
 
     fn read(mut self) -> Result<Self, ConfigError> {
@@ -195,7 +226,7 @@ mod tests {
     }
 
     #[test]
-    fn what_is_unsaved_is_what_differs() {
+    fn what_is_unsaved_is_what_was_set_or_differs() {
         let moved = edited(&started(), json!({"class.a.min": 20, "class.b": {}, "detect.roi": [0, 0, 1, 1]})).unwrap();
         assert_eq!(unsaved(&moved), ["class.a.min=20", "class.b={}", "detect.roi=[0, 0, 1, 1]"]);
         assert_eq!(
@@ -203,7 +234,7 @@ mod tests {
             ["class.a=null", "class.b={}"]
         );
         let back = edited(&moved, json!({"class.a.min": 10, "class.b": null, "detect.roi": null})).unwrap();
-        assert_eq!(back.unsaved(), []);
+        assert_eq!(unsaved(&back), ["class.a.min=10"]);
     }
 
     #[test]

@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 /// A larger file, such as a video whose first frame is a reference, is left out of recordings.
 const MAX_KEPT_BYTES: u64 = 64 << 20;
-/// The keys of a class that say where its background comes from.
-const BACKGROUND_KEYS: [&str; 3] = ["reference", "median_frames", "median_step"];
+/// The keys of a class that say how its background is learned.
+const LEARNING_KEYS: [&str; 3] = ["median_frames", "median_step", "learn_rate"];
 
 /// All that measuring a frame takes, besides the frame.
 #[derive(Clone, Default)]
@@ -63,7 +63,7 @@ impl Setup {
     fn load(earlier: &Resources, layers: &Layers, may_wait: bool) -> Result<Self, ConfigError> {
         let config = layers.config().clone();
         // A recording's frames were read by its own settings, and so must its images be.
-        let recorded_reading = layers.recording().and_then(|it| Reading::deserialize(it.config.get("source")?).ok());
+        let recorded_reading = layers.followed().and_then(|it| Reading::deserialize(it.config.get("source")?).ok());
         let reading = recorded_reading.unwrap_or(config.source.reading());
         let loaded = Loader { earlier, may_wait, reading, files: BTreeMap::new() }.resources(&config);
         let resources = loaded.map_err(|mistake| layers.blame(mistake))?;
@@ -100,14 +100,15 @@ impl Loader<'_> {
     fn resources(mut self, config: &Config) -> Result<Resources, Mistake> {
         let (earlier, reading, mut loaded, mut sizes) = (self.earlier, self.reading, Resources::default(), Vec::new());
         if let Some(path) = &config.calibration.file {
-            let lens = self.load(&["calibration", "file"], path, earlier.lens.as_ref(), read_lens)?;
+            let lens =
+                self.load(&["calibration", "file"], path, Reading::default(), earlier.lens.as_ref(), read_lens)?;
             let mismatch = lens.check_choice(&config.calibration).err();
             mismatch.map_or(Ok(()), |it| Err(Mistake::new(&["calibration", it.key], it.complaint)))?;
             loaded.lens = Some(lens);
         }
         if let Some(path) = &config.detect.mask {
-            let key = vec!["detect", "mask"];
-            let mask = self.load(&key, path, earlier.mask.as_ref(), |path| {
+            let (key, reading) = (vec!["detect", "mask"], Reading { channel: reading.channel, ..Reading::default() });
+            let mask = self.load(&key, path, reading, earlier.mask.as_ref(), |path| {
                 Ok(Arc::new(mask(&Image::load_mask(path, reading)?)))
             })?;
             sizes.push((key, loaded.mask.insert(mask).size()));
@@ -115,7 +116,7 @@ impl Loader<'_> {
         for (name, path) in config.class.iter().filter_map(|(name, class)| Some((name, class.reference.as_ref()?))) {
             let key = vec!["class", name, "reference"];
             let read = |path: &Path| Ok(Arc::new(Image::load_reference(path, reading)?.into()));
-            let reference = self.load(&key, path, earlier.references.get(name), read)?;
+            let reference = self.load(&key, path, reading, earlier.references.get(name), read)?;
             sizes.push((key, reference.size()));
             loaded.references.insert(name.clone(), reference);
         }
@@ -131,11 +132,11 @@ impl Loader<'_> {
         &mut self,
         key: &[&str],
         path: &Path,
+        reading: Reading,
         earlier: Option<&T>,
         read: impl FnOnce(&Path) -> anyhow::Result<T>,
     ) -> Result<T, Mistake> {
-        let known =
-            self.earlier.files.get(&Key::new(key)).filter(|file| file.path == path && file.reading == self.reading);
+        let known = self.earlier.files.get(&Key::new(key)).filter(|file| file.path == path && file.reading == reading);
         if let Some((file, value)) = known.zip(earlier) {
             self.files.insert(Key::new(key), file.clone());
             return Ok(value.clone());
@@ -146,17 +147,24 @@ impl Loader<'_> {
         let value = read(path).map_err(|cause| Mistake::new(key, format!("cannot be used: {cause:#}")))?;
         let is_kept = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_KEPT_BYTES);
         let bytes = is_kept.then(|| fs::read(path).ok()).flatten().map(Arc::new);
-        self.files.insert(Key::new(key), File { path: path.to_owned(), reading: self.reading, bytes });
+        self.files.insert(Key::new(key), File { path: path.to_owned(), reading, bytes });
         Ok(earlier.filter(|earlier| **earlier == value).cloned().unwrap_or(value))
     }
 }
 
-/// Those of a recording's backgrounds that no live change has replaced.
+/// Those of a recording's backgrounds whose classes would learn them in the same way, wherever their settings are from.
 fn recorded(layers: &Layers) -> BTreeMap<String, Option<Arc<Reference>>> {
     let Some(recording) = layers.recording() else { return BTreeMap::new() };
-    let (mut backgrounds, unsaved) = (recording.backgrounds.clone(), layers.unsaved());
-    let is_edited = |key: Key| unsaved.iter().any(|edit| edit.key == key);
-    backgrounds.retain(|class, _| !BACKGROUND_KEYS.iter().any(|key| is_edited(Key::new(&["class", class, key]))));
+    let (mut backgrounds, ours) = (recording.backgrounds.clone(), serde_json::json!(layers.config().class));
+    backgrounds.retain(|class, _| {
+        let Some(theirs) = recording.config.get("class").map(|classes| &classes[class]) else { return false };
+        // A recording's copy of a file has a longer name.
+        let has_same_start = match [&ours[class], theirs].map(|class| class["reference"].as_str()) {
+            [Some(ours), Some(theirs)] => theirs.rsplit('/').next().is_some_and(|name| ours.ends_with(name)),
+            [ours, theirs] => ours == theirs,
+        };
+        has_same_start && LEARNING_KEYS.iter().all(|&key| ours[class][key] == theirs[key])
+    });
     backgrounds
 }
 

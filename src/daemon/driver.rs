@@ -1,5 +1,6 @@
 //! The control thread: tells [`Controller`] what happens, and does what it decides.
 
+use super::backgrounds::{self, Captured};
 use super::capture::{CaptureCommand, SharedCamera};
 use super::control::{Action, ControlEvent, Controller, StepOutcome};
 use super::feed::Feed;
@@ -7,7 +8,7 @@ use super::pictures::Drawing;
 use super::processing::Order;
 use super::watchdog::{Pulse, TICK};
 use super::{access, saving, systemd};
-use crate::config::{ConfigError, Layer, Setup};
+use crate::config::{ConfigError, Setup};
 use crate::frame::monotonic_us;
 use crate::publish::{Because, Call, Publisher, Reply, Revision};
 use crate::source::v4l2::{Controls, settable_controls};
@@ -25,6 +26,7 @@ pub struct ControlDriver {
     pub orders: Sender<Order>,
     pub drawings: Sender<Drawing>,
     pub publisher: Publisher,
+    pub captured: Vec<Captured>,
 }
 
 impl ControlDriver {
@@ -53,7 +55,7 @@ impl ControlDriver {
     }
 
     /// Returns what came of it, unless another thread will tell, or there is nothing to tell.
-    fn perform(&self, action: Action) -> Option<ControlEvent> {
+    fn perform(&mut self, action: Action) -> Option<ControlEvent> {
         let stepped = |outcome: Result<StepOutcome, Failure>| Some(ControlEvent::Stepped(outcome));
         let bad_config = |error: ConfigError| ErrorCode::BadConfig.because(error);
         match action {
@@ -69,8 +71,7 @@ impl ControlDriver {
             }
             Action::BetweenFrames(client, work) => self.order(Order::Do(client, work)),
             Action::Reread(layers) => {
-                let read = layers.file().map(Layer::from_file).transpose().and_then(|file| layers.restarted(file));
-                return stepped(read.map(|layers| StepOutcome::Read(Box::new(layers))).map_err(bad_config));
+                return stepped(layers.reread().map(|layers| StepOutcome::Read(Box::new(layers))).map_err(bad_config));
             }
             Action::Load(layers, earlier) => {
                 let setup = Setup::after(&earlier, &layers);
@@ -81,7 +82,7 @@ impl ControlDriver {
                 return stepped(warnings.map(StepOutcome::Done).map_err(|error| ErrorCode::BadConfig.because(error)));
             }
             Action::Save { layers, edits, layouts } => {
-                return stepped(saving::save(&layers, &edits, &layouts).map(|()| StepOutcome::Done(Vec::new())));
+                return stepped(saving::save(&layers, &edits, &layouts).map(StepOutcome::Done));
             }
             Action::Apply { setup, rev, from_seq, is_new_source } => {
                 self.order(Order::Revise { revision: Revision::new(rev, &setup), setup, from_seq, is_new_source });
@@ -100,7 +101,12 @@ impl ControlDriver {
                 self.order(Order::Fail { error: ConfigError(cause).into(), after_seq })
             }
             Action::Sample { ticket } => self.order(Order::Sample { ticket }),
-            Action::Draw { sample, wishes, layers } => drop(self.drawings.send(Drawing { sample, wishes, layers })),
+            Action::Draw { sample, wishes } => drop(self.drawings.send(Drawing { sample, wishes })),
+            Action::Tidy(captured) => {
+                self.captured.extend(captured);
+                let is_connected = |client| self.publisher.is_connected(client);
+                backgrounds::remove_unused(&mut self.captured, self.control.layers(), is_connected);
+            }
         }
         None
     }

@@ -27,7 +27,6 @@ use crate::publish::{BackendLabel, Listener, Revision, Server, while_starting};
 use crate::ring::Overload;
 use crate::{backend, source};
 use anyhow::Result;
-use backgrounds::CapturedBackgrounds;
 use capture::Capture;
 use control::{ControlEvent, Controller};
 use crossbeam_channel::{Sender, unbounded};
@@ -60,7 +59,7 @@ impl Daemon {
         let label = BackendLabel { name: pipeline.backend().name(), device: pipeline.backend().description() };
         let (producer, frames) = pipeline.ring(config.source.queue, Overload::DropOldest);
         log::info!("listening on {}", listener.path().display());
-        let backgrounds = CapturedBackgrounds::new(layers.file().unwrap_or(listener.path()));
+        let folder = backgrounds::folder(layers.file().unwrap_or(listener.path()));
         let (server, publisher, calls) = Server::new(listener, label)?;
 
         let ((events, event_queue), (orders, order_queue)) = (unbounded(), unbounded());
@@ -76,8 +75,16 @@ impl Daemon {
             Processing::new(pipeline, frames, revision, publisher.clone(), events.clone(), feed.source.is_live());
         let capture = Capture::new(feed, producer, outlets);
         let control = Controller::new(layers, setup, std::env::current_dir().unwrap_or_default());
-        let driver = ControlDriver { control, camera, commands, orders, drawings, publisher: publisher.clone() };
-        let painter = pictures::Painter { backgrounds, events: events.clone(), publisher: publisher.clone() };
+        let driver = ControlDriver {
+            control,
+            camera,
+            commands,
+            orders,
+            drawings,
+            publisher: publisher.clone(),
+            captured: Vec::new(),
+        };
+        let painter = pictures::Painter { folder, events: events.clone(), publisher: publisher.clone() };
 
         let mut threads = WatchedThreads::new(publisher, signals.clone());
         threads.spawn("capture", move |pulse| capture.run(&command_queue, pulse))?;

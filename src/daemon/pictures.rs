@@ -1,10 +1,9 @@
 //! The pictures thread: makes of a frame what clients have asked for, so that nothing else waits for that.
 
-use super::backgrounds::CapturedBackgrounds;
+use super::backgrounds;
 use super::control::{ControlEvent, PictureWish, SampledFrame};
 use super::watchdog::{Pulse, TICK};
 use crate::backend::cpu::ClassMasks;
-use crate::config::Layers;
 use crate::overlay::Overlay;
 use crate::publish::{Because, Publisher, Reply};
 use crate::ring::Slot;
@@ -14,16 +13,17 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use mio::Token;
 use serde::Serialize;
 use serde_json::value::RawValue;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Drawing {
     pub sample: SampledFrame,
     pub wishes: Vec<(Token, PictureWish)>,
-    pub layers: Box<Layers>,
 }
 
 pub struct Painter {
-    pub backgrounds: CapturedBackgrounds,
+    /// For backgrounds.
+    pub folder: PathBuf,
     pub events: Sender<ControlEvent>,
     pub publisher: Publisher,
 }
@@ -39,7 +39,7 @@ struct Described<'a> {
 }
 
 impl Painter {
-    pub fn run(mut self, drawings: &Receiver<Drawing>, pulse: &Pulse) -> Result<()> {
+    pub fn run(self, drawings: &Receiver<Drawing>, pulse: &Pulse) -> Result<()> {
         while pulse.beat() {
             match drawings.recv_timeout(TICK) {
                 Ok(drawing) => self.draw(drawing, pulse),
@@ -50,19 +50,20 @@ impl Painter {
         Ok(())
     }
 
-    fn draw(&mut self, Drawing { sample, wishes, layers }: Drawing, pulse: &Pulse) {
+    fn draw(&self, Drawing { sample, wishes }: Drawing, pulse: &Pulse) {
+        let mut captured = Vec::new();
         for (client, wish) in wishes.into_iter().take_while(|_| pulse.beat()) {
             let reply = pulse.with_file_deadline(|| match wish {
                 PictureWish::Image(extras) => image(&sample, extras),
                 PictureWish::Background => {
-                    let path = self.backgrounds.save(client, sample.report.plan.layout, &sample.pixels);
-                    self.backgrounds.remove_unused(&layers, |client| self.publisher.is_connected(client));
-                    Ok(Reply::named("path", &path?.to_string_lossy()))
+                    let path = backgrounds::save(&self.folder, sample.report.plan.layout, &sample.pixels)?;
+                    captured.push((path.clone(), client));
+                    Ok(Reply::named("path", &path.to_string_lossy()))
                 }
             });
             self.publisher.answer(client, reply.map_err(|error| ErrorCode::Failed.because(error)));
         }
-        drop(self.events.send(ControlEvent::Drawn));
+        drop(self.events.send(ControlEvent::Drawn(captured)));
     }
 }
 

@@ -11,23 +11,28 @@ use anyhow::{Context, Result, bail};
 use centroidd_client::{ErrorCode, Failure};
 use std::sync::Arc;
 
-/// `layers` are the running settings with the `edits` made.
-pub fn save(layers: &Layers, edits: &[Edit], layouts: &Layouts) -> Result<(), Failure> {
-    let draft = checked_draft(layers, edits, layouts).map_err(|error| ErrorCode::BadConfig.because(error))?;
-    draft.write().map_err(|error| ErrorCode::Failed.because(error))
+/// `layers` are the running settings with the `edits` made. It warns of what could not be checked.
+pub fn save(layers: &Layers, edits: &[Edit], layouts: &Layouts) -> Result<Vec<String>, Failure> {
+    let (draft, is_checked) =
+        checked_draft(layers, edits, layouts).map_err(|error| ErrorCode::BadConfig.because(error))?;
+    draft.write().map_err(|error| ErrorCode::Failed.because(error))?;
+    let warning = "the source has given no frame, so the saved region and images could not be checked against its size";
+    Ok(Vec::from_iter((!is_checked).then(|| warning.to_owned())))
 }
 
-fn checked_draft(layers: &Layers, edits: &[Edit], layouts: &Layouts) -> Result<Draft> {
+fn checked_draft(layers: &Layers, edits: &[Edit], layouts: &Layouts) -> Result<(Draft, bool)> {
     let draft = Draft::new(layers.file().context("there is no file to save to")?, edits)?;
     let load = || Setup::after(&Resources::default(), &layers.restarted(Some(draft.layer()?))?);
     let next = load().context("once saved, the file would not load")?;
     let source = &next.config.source;
     let start = || {
         let layouts = first_layout(source)?.map_or_else(|| layouts.expected_of(source), |layout| vec![layout]);
-        layouts.into_iter().try_for_each(|layout| pipeline::check(&next, layout).map(drop))
+        layouts.iter().try_for_each(|&layout| pipeline::check(&next, layout).map(drop))?;
+        let (detect, images) = (&next.config.detect, &next.resources.references);
+        anyhow::Ok(!layouts.is_empty() || detect.roi.is_none() && detect.mask.is_none() && images.is_empty())
     };
     match start() {
-        Ok(()) => Ok(draft),
+        Ok(is_checked) => Ok((draft, is_checked)),
         Err(error) if *source == layers.config().source => Err(error.context("once saved, the file would not start")),
         Err(error) => bail!(
             "once saved, the file would not start: {error:#}. The next start would not have the running [source] \

@@ -1,5 +1,6 @@
 //! Keeps an output from taking the place of something that is being read.
 
+use crate::source::{STDIN, is_image_name};
 use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -13,8 +14,17 @@ pub struct Inputs(HashSet<(u64, u64)>);
 pub struct WouldOverwrite(String);
 
 impl Inputs {
+    /// A folder stands for its images too.
     pub fn new(paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        Self(paths.into_iter().filter_map(|path| identity(path.as_ref())).collect())
+        let mut identities = HashSet::new();
+        for path in paths {
+            let path = if path.as_ref() == STDIN { Path::new("/dev/stdin") } else { path.as_ref() };
+            let within = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            identities.extend(
+                within.filter(|file| is_image_name(file)).filter_map(|file| identity(&file)).chain(identity(path)),
+            );
+        }
+        Self(identities)
     }
 
     /// Whether `path` is one of them.
@@ -22,16 +32,16 @@ impl Inputs {
         identity(path).is_some_and(|identity| self.0.contains(&identity))
     }
 
-    /// Refuses an input, an image in a folder that is one, and a file that its user may not write.
+    /// Refuses an input, and a file that its user may not write.
     pub fn spare(&self, output: &Path) -> Result<(), WouldOverwrite> {
-        let Some(real) = output.canonicalize().ok().filter(|real| real.is_file()) else { return Ok(()) };
-        let is_played =
-            |path: &Path| self.holds(&path.with_file_name(".")) && image::ImageFormat::from_path(path).is_ok();
-        if self.holds(&real) || is_played(&real) || is_played(output) {
+        if !output.is_file() {
+            return Ok(());
+        }
+        if self.holds(output) {
             return Err(WouldOverwrite(format!("writing {} would overwrite an input", output.display())));
         }
         // Replacing a file takes no right to write it.
-        rustix::fs::access(&real, rustix::fs::Access::WRITE_OK)
+        rustix::fs::access(output, rustix::fs::Access::WRITE_OK)
             .map_err(|_| WouldOverwrite(format!("{} is write-protected", output.display())))
     }
 }

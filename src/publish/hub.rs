@@ -170,15 +170,17 @@ impl Hub {
         }
     }
 
-    /// Skipping frames bounds each queue, but not how many queues there are. The longest stuck go first.
+    /// Skipping frames bounds each queue, but not how many queues there are. The longest stuck go first, and
+    /// subscribers that take no images last.
     fn shed_stuck_clients(&mut self) {
         if self.ledger.total() <= MAX_STUCK_BYTES {
             return;
         }
-        let mut stuck: Vec<_> = self.clients.iter_mut().map(|it| &mut it.outbox).filter(|it| !it.is_empty()).collect();
-        stuck.sort_by_key(|outbox| outbox.stuck_since_us);
-        let limit = MAX_STUCK_BYTES + stuck.pop().map_or(0, |best| best.footprint());
-        for outbox in stuck.into_iter().take_while(|_| self.ledger.total() > limit) {
+        let mut stuck: Vec<_> = self.clients.iter_mut().filter(|client| !client.outbox.is_empty()).collect();
+        stuck.sort_by_key(|client| client.outbox.stuck_since_us);
+        let limit = MAX_STUCK_BYTES + stuck.pop().map_or(0, |best| best.outbox.footprint());
+        stuck.sort_by_key(|client| client.subscriber.as_ref().is_some_and(|it| !it.takes_images()));
+        for Connection { outbox, .. } in stuck.into_iter().take_while(|_| self.ledger.total() > limit) {
             log::warn!("hanging up on a client that does not read, as clients' queues have reached their total limit");
             outbox.abandon();
             let _ = outbox.socket.shutdown(Shutdown::Both);

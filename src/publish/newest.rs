@@ -2,6 +2,7 @@
 //! shared with the rest.
 
 use super::ledger::Bytes;
+use super::reply::Reply;
 use super::report::Report;
 use crate::fields::json::{self, Choice};
 use crate::fields::packed::Packer;
@@ -24,6 +25,7 @@ struct Body {
 pub struct Newest {
     pub report: Report,
     pub pixels: Option<Bytes>,
+    announcement: Option<Reply>,
     bodies: Vec<((Choice, Encoding), Body)>,
     /// Bodies from this index on are an earlier frame's, kept for their memory.
     current: usize,
@@ -31,14 +33,19 @@ pub struct Newest {
 
 impl Newest {
     pub fn new(report: Report) -> Self {
-        Self { report, pixels: None, bodies: Vec::new(), current: 0 }
+        Self { report, pixels: None, announcement: None, bodies: Vec::new(), current: 0 }
     }
 
     /// Returns the report that was the newest.
     pub fn replace(&mut self, report: Report) -> Report {
         self.bodies.truncate(self.current.max(1));
-        (self.current, self.pixels) = (0, None);
+        (self.current, self.pixels, self.announcement) = (0, None, None);
         std::mem::replace(&mut self.report, report)
+    }
+
+    pub fn announcement(&mut self) -> Option<&Reply> {
+        self.announcement = self.announcement.take().or_else(|| self.report.announcement());
+        self.announcement.as_ref()
     }
 
     /// What follows the frame's head, up to its closing brace.

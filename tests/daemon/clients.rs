@@ -143,8 +143,12 @@ fn clients_that_never_read_their_images_are_hung_up_on_oldest_first() {
         assert_eq!(client.ask(serde_json::json!({"cmd": "image"}))["attached"], 16 << 20);
         client
     };
+    // Its replies fill its socket, so it is the first to be stuck.
+    let mut logger = daemon.raw();
+    logger.send(format!("{{\"cmd\":\"subscribe\"}}\n{}", "{\"cmd\":\"status\"}\n".repeat(1000)));
     let stuck: Vec<_> = (0..16).map(ask).collect();
+    (0..=1000).for_each(|_| drop(logger.read_next("reply")));
     let is_whole = |client: &Raw| std::io::Read::read_exact(&mut client.stream(), &mut vec![0; 16 << 20]).is_ok();
     let kept: Vec<_> = stuck.iter().map(is_whole).collect();
-    assert!(kept.is_sorted() && (12..=13).contains(&kept.iter().filter(|&&is_kept| is_kept).count()), "{kept:?}");
+    assert!(kept.is_sorted() && (11..=13).contains(&kept.iter().filter(|&&is_kept| is_kept).count()), "{kept:?}");
 }

@@ -168,5 +168,19 @@ fn a_background_is_saved_where_the_daemon_chooses_and_kept_while_its_client_may_
     let mut client = daemon.client();
     eventually("the others to go", || (client.status().unwrap().clients == 1).then_some(()));
     (0..4).for_each(|_| drop(client.background().unwrap()));
-    assert!(paths.iter().all(|path| !path.exists()));
+    eventually("the tidying", || paths.iter().all(|path| !path.exists()).then_some(()));
+}
+
+#[test]
+fn backgrounds_that_are_captured_and_set_at_once_all_stay() {
+    let folder = Folder::new();
+    let classes: Vec<_> = (0..8).map(|class| format!("class.c{class}.kind=background")).collect();
+    let daemon = folder.daemon(&format!("{LOOPED_CLIP} {}", classes.join(" ")));
+    let commands: Vec<_> =
+        (0..8).map(|class| Process(folder.command(&format!("background c{class}")).spawn().unwrap())).collect();
+    assert!(commands.into_iter().all(|mut command| command.exit_code() == Some(0)));
+    let mut client = daemon.client();
+    (0..2).for_each(|_| drop(client.background().unwrap()));
+    let inputs = client.get().unwrap().inputs;
+    assert!(inputs.len() == 9 && inputs.iter().all(|path| fs::exists(path).unwrap()), "{inputs:?}");
 }

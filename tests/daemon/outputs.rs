@@ -35,12 +35,13 @@ fn nothing_that_is_being_read_is_overwritten_whatever_its_name_and_wherever_the_
     let folder = Folder::new();
     let white = [&b"P5 64 32 255\n"[..], &[255; 64 * 32]].concat();
     ["shots", "elsewhere"].iter().for_each(|name| fs::create_dir(folder.path(name)).unwrap());
-    ["shots/1.pgm", "mask.png", "empty.pgm"].iter().for_each(|name| folder.write(name, &white));
+    ["shots/1.dib", "linked.pgm", "mask.png", "empty.pgm"].iter().for_each(|name| folder.write(name, &white));
     folder.write("c.toml", "detect.mask = 'mask.png'\nclass.a = { kind = 'background', reference = 'empty.pgm' }\n");
     std::os::unix::fs::symlink("c.toml", folder.path("link.png")).unwrap();
     std::os::unix::fs::symlink("../d.sock", folder.path("elsewhere/d.sock")).unwrap();
+    std::os::unix::fs::symlink("../linked.pgm", folder.path("shots/2.pgm")).unwrap();
     let _daemon = folder.daemon("--config c.toml source.input=shots source.loop=true");
-    for name in ["c.toml", "link.png", "shots/1.pgm", "mask.png", "empty.pgm"] {
+    for name in ["c.toml", "link.png", "shots/1.dib", "linked.pgm", "mask.png", "empty.pgm"] {
         let before = fs::read(folder.path(name)).unwrap();
         for words in ["snapshot", "record --frames 1"] {
             let output = folder.command_after("cd elsewhere", &format!("{words} ../{name}")).output().unwrap();
@@ -53,6 +54,12 @@ fn nothing_that_is_being_read_is_overwritten_whatever_its_name_and_wherever_the_
         2,
         "would overwrite an input",
     );
+    assert_refused(
+        &folder.command_after("exec <clip.y4m", "analyze - --overlay clip.y4m").output().unwrap(),
+        2,
+        "an input",
+    );
+    assert_refused(&folder.output("record crowd.y4m --config crowd.y4m"), 2, "would overwrite an input");
     stdout(&folder.output("snapshot shots/new.png"));
 }
 

@@ -92,6 +92,8 @@ fn replay_has_the_backgrounds_that_the_daemon_had_learned_or_adapted() {
 
     let replayed = analyzed(&folder, "r.mcap");
     assert!(["a", "b"].iter().all(|&class| replayed[0].objects.iter().any(|object| object.class == class)));
+    assert_eq!(analyzed(&folder, &format!("r.mcap {classes} --frames 1"))[0], replayed[0]);
+    assert_eq!(analyzed(&folder, "r.mcap class.a.kind=background --frames 1")[0].found, 0);
     let live =
         std::iter::repeat_with(|| subscriber.receive_frame().unwrap()).skip_while(|it| it.t_us != replayed[0].t_us);
     for (replayed, live) in replayed.iter().zip(live) {

@@ -53,8 +53,11 @@ impl Film {
         // Better now than when the frame of that number comes.
         let is_numbered =
             |input: &&PathBuf| input.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok()).is_some();
-        let beside_numbered = Inputs::new(played.iter().filter(is_numbered).map(|input| input.with_file_name(".")));
-        if inputs.holds(path) && path.is_dir() || beside_numbered.holds(path) {
+        let is_beside_numbered = || {
+            let within = Inputs::new([path]);
+            played.iter().filter(is_numbered).any(|input| within.holds(input))
+        };
+        if path.is_dir() && (inputs.holds(path) || is_beside_numbered()) {
             bail!(wrong("could overwrite an input"));
         }
         let folder = if matches!(target, Target::Folder) { path } else { path.parent().unwrap_or(path) };

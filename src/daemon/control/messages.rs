@@ -1,6 +1,7 @@
 //! What control is told, and what it has done in turn.
 
 use crate::config::{Edit, Layers, Resources, Setup};
+use crate::daemon::backgrounds::Captured;
 use crate::frame::Layout;
 use crate::pipeline::Pipeline;
 use crate::publish::{Bytes, Call, Reply, Report};
@@ -29,8 +30,8 @@ pub enum ControlEvent {
     Opened { attempt: u64, outcome: Result<Trial, Failure> },
     /// The frame that followed an [`Action::Sample`], or `None` if the source has ended.
     Sampled { ticket: u64, sample: Option<SampledFrame> },
-    /// An [`Action::Draw`] has been done.
-    Drawn,
+    /// An [`Action::Draw`] has been done, and has made these files.
+    Drawn(Vec<Captured>),
 }
 
 pub struct Arrival {
@@ -112,10 +113,11 @@ pub enum Action {
     Sample {
         ticket: u64,
     },
-    /// Replies to each client with its picture. Backgrounds that `layers` name are kept.
+    /// Replies to each client with its picture.
     Draw {
         sample: SampledFrame,
         wishes: Vec<(Token, PictureWish)>,
-        layers: Box<Layers>,
     },
+    /// Takes these backgrounds into care, and deletes the earlier ones that are not needed.
+    Tidy(Vec<Captured>),
 }

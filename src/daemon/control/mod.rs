@@ -13,6 +13,7 @@ pub use messages::{Action, Arrival, ControlEvent, PictureWish, SampledFrame, Ste
 
 use crate::config::{Edit, Layers, Setup};
 use crate::publish::{Because, Call, Reply};
+use crate::source::STDIN;
 use centroidd_client::{ErrorCode, Failure, Request, Settings};
 use changes::{ChangeWish, Changes};
 use std::path::PathBuf;
@@ -47,10 +48,11 @@ impl Controller {
             ControlEvent::Arrived(arrival) => self.changes.arrive(arrival),
             ControlEvent::Stepped(outcome) => self.changes.stepped(outcome, now_us, &mut actions),
             ControlEvent::Opened { attempt, outcome } => self.changes.opened(attempt, outcome, &mut actions),
-            ControlEvent::Sampled { ticket, sample } => {
-                self.watchers.serve(ticket, sample, &self.changes.running.layers, &mut actions);
+            ControlEvent::Sampled { ticket, sample } => self.watchers.serve(ticket, sample, &mut actions),
+            ControlEvent::Drawn(captured) => {
+                self.watchers.drawn();
+                actions.extend((!captured.is_empty()).then_some(Action::Tidy(captured)));
             }
-            ControlEvent::Drawn => self.watchers.drawn(),
         }
         self.changes.tend(now_us, &mut actions);
         self.watchers.tend(now_us, &mut actions);
@@ -95,7 +97,10 @@ impl Controller {
         settings.rev = self.changes.running.rev;
         settings.file = layers.file().map(|path| path.display().to_string());
         settings.unsaved = layers.unsaved().iter().map(|edit| edit.key.to_string()).collect();
-        settings.inputs = layers.inputs().iter().map(|path| self.folder.join(path).display().to_string()).collect();
+        let is_stdin = layers.config().source.input.as_ref().is_some_and(|input| input == STDIN);
+        let stdin = is_stdin.then(|| format!("/proc/{}/fd/0", std::process::id()).into());
+        settings.inputs =
+            layers.inputs().into_iter().chain(stdin).map(|path| self.folder.join(path).display().to_string()).collect();
         settings
     }
 }

@@ -2,7 +2,6 @@
 
 use super::messages::CameraSettings;
 use super::*;
-use crate::config::Layer;
 use crate::daemon::saving;
 use crate::frame::{Depth, Format, Layout};
 use crate::pipeline;
@@ -98,9 +97,7 @@ impl World {
             Action::Reread(_) | Action::Load(..) | Action::SetControls(_) | Action::Save { .. } if fails => {
                 Err(trouble)
             }
-            Action::Reread(layers) => Ok(StepOutcome::Read(Box::new(
-                layers.restarted(Layer::from_file(layers.file().unwrap()).ok()).unwrap(),
-            ))),
+            Action::Reread(layers) => Ok(StepOutcome::Read(Box::new(layers.reread().unwrap()))),
             Action::Load(layers, earlier) => Setup::after(&earlier, &layers)
                 .map(|setup| StepOutcome::Loaded(Box::new(setup)))
                 .map_err(change::bad_config),
@@ -108,7 +105,7 @@ impl World {
                 self.controls = controls;
                 Ok(done())
             }
-            Action::Save { layers, edits, layouts } => saving::save(&layers, &edits, &layouts).map(|()| done()),
+            Action::Save { layers, edits, layouts } => saving::save(&layers, &edits, &layouts).map(StepOutcome::Done),
             Action::Apply { setup, .. } => {
                 self.applied = *setup;
                 Ok(done())
@@ -145,8 +142,7 @@ impl World {
     }
 
     fn assert_the_file_starts(&self) {
-        let layers = self.control.layers();
-        let next = layers.restarted(Some(Layer::from_file(layers.file().unwrap()).unwrap())).unwrap();
+        let next = self.control.layers().reread().unwrap();
         pipeline::check(&Setup::new(&next).unwrap(), layout(width_of(&next.config().source))).unwrap();
     }
 }
@@ -233,6 +229,22 @@ fn a_region_is_saved_only_with_the_size_that_it_needs() {
     assert!(refusal.contains("32x8") && refusal.contains("[source]"), "{refusal}");
     world.set(json!({"detect.roi": [40, 0, 8, 8]}), false).unwrap();
     world.ask(json!({"cmd": "save"})).unwrap();
+}
+
+#[test]
+fn a_save_before_any_frame_says_what_it_could_not_check() {
+    let mut world = World::new(&[]);
+    assert_eq!(world.set(json!({"class.a.min": 1}), true).unwrap()["warnings"], json!([]));
+    let reply = world.set(json!({"detect.roi": [0, 0, 8, 8]}), true).unwrap();
+    assert!(reply["warnings"][0].as_str().unwrap().contains("could not be checked"));
+}
+
+#[test]
+fn a_key_that_was_set_is_saved_even_with_the_value_that_it_had() {
+    let mut world = World::new(&["class.a.min=20"]);
+    world.set(json!({"class.a.min": 20}), false).unwrap();
+    world.ask(json!({"cmd": "save"})).unwrap();
+    assert_eq!(fs::read_to_string(world.folder.path().join("c.toml")).unwrap(), "[class.a]\nmin = 20\n");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! The clients that wait for a frame's pixels.
 
 use super::messages::{Action, PictureWish, SampledFrame};
-use crate::config::Layers;
 use crate::publish::Because;
 use centroidd_client::ErrorCode;
 use mio::Token;
@@ -29,14 +28,14 @@ impl Watchers {
     }
 
     /// A frame serves only those who asked before it was started.
-    pub fn serve(&mut self, ticket: u64, sample: Option<SampledFrame>, layers: &Layers, actions: &mut Vec<Action>) {
+    pub fn serve(&mut self, ticket: u64, sample: Option<SampledFrame>, actions: &mut Vec<Action>) {
         let served = self.waiting.extract_if(.., |it| it.asked.is_some_and(|(own, _)| own <= ticket));
         let wishes: Vec<_> = served.map(|it| (it.client, it.wish)).collect();
         match sample {
             Some(_) if wishes.is_empty() => {}
             Some(sample) => {
                 self.drawing += 1;
-                actions.push(Action::Draw { sample, wishes, layers: Box::new(layers.clone()) });
+                actions.push(Action::Draw { sample, wishes });
             }
             None => actions.extend(wishes.into_iter().map(|(client, _)| no_frame(client))),
         }
@@ -84,7 +83,7 @@ mod tests {
             watchers.add(Token(client), PictureWish::Background);
             assert_eq!(tickets(&mut watchers), [client as u64]);
         }
-        watchers.serve(1, None, &Layers::default(), &mut actions);
+        watchers.serve(1, None, &mut actions);
         assert!(matches!(actions[..], [Action::Reply(Some(Token(1)), Err(_))]));
 
         watchers.drawing = 1;

@@ -183,6 +183,13 @@ impl Subscriber {
     }
 
     fn send_frame(&mut self, newest: &mut Newest, outbox: &mut Outbox) {
+        if self.terms.images
+            && !self.has_announced(&newest.report)
+            && let Some(announcement) = newest.announcement()
+        {
+            announcement.send_as("config", outbox);
+            self.announced = Some((newest.report.revision.event.rev, Arc::clone(&newest.report.plan)));
+        }
         let report = &newest.report;
         self.head.clear();
         self.cursor.advance(report, &mut self.head);
@@ -193,10 +200,6 @@ impl Subscriber {
         self.due_us = if self.terms.period_us == 0 { 0 } else { from_us.saturating_add(self.terms.period_us) };
         let pixels = newest.pixels.clone().filter(|_| self.terms.images);
         if pixels.is_some() {
-            if let Some(announcement) = (!self.has_announced(report)).then(|| report.announcement()).flatten() {
-                announcement.send_as("config", outbox);
-                self.announced = Some((report.revision.event.rev, Arc::clone(&report.plan)));
-            }
             json::member(&mut self.head, b",\"image\":", &ImageLayout::from(&report.plan.layout));
         }
         let choice = report.choice(self.terms.fields, self.terms.classes.as_deref());

@@ -39,3 +39,8 @@ pub fn images(folder: &Path) -> Result<Vec<PathBuf>> {
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
+
+/// Whether a file of this name would be played as part of its folder.
+pub fn is_image_name(path: &Path) -> bool {
+    has_extension(path, IMAGE_EXTENSIONS) || has_extension(path, ARRAY_EXTENSIONS)
+}
