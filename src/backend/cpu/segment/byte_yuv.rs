@@ -64,7 +64,7 @@ mod tests {
                     let [y, u, v, _] = colour.to_le_bytes();
                     let ((red, green, blue), exact) =
                         (narrow.convert(y, u, v), wide.convert([y.into(), u.into(), v.into()]));
-                    assert!(exact == [red.into(), green.into(), blue.into()], "{y}, {u}, {v} in {wide:?}");
+                    assert!(exact == [red, green, blue].map(u16::from), "{y}, {u}, {v} in {wide:?}");
                 }
             }
         }
