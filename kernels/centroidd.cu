@@ -6,9 +6,11 @@
 // These run only for the settings that need them.
 #include "sum_channel.cuh"
 #include "count_values.cuh"
+#include "pick_threshold.cuh"
 #include "match_colors.cuh"
 #include "compare_pixels.cuh"
-#include "local_mean.cuh"
+#include "sum_columns.cuh"
+#include "compare_locally.cuh"
 #include "morphology.cuh"
 
 // These find the objects.
@@ -17,4 +19,7 @@
 #include "fold_pieces.cuh"
 #include "emit_objects.cuh"
 #include "finish_unsplit.cuh"
+
+// These run only for a crowd.
 #include "select_cutoff.cuh"
+#include "order_objects.cuh"

@@ -16,6 +16,15 @@ BUILTIN unsigned __byte_perm(unsigned low, unsigned high, unsigned order) { retu
 BUILTIN void __threadfence() { __nvvm_membar_gl(); }
 BUILTIN void __threadfence_system() { __nvvm_membar_sys(); }
 
+BUILTIN long long __double_as_longlong(double number) { return __nvvm_bitcast_d2ll(number); }
+BUILTIN double __longlong_as_double(long long bits) { return __nvvm_bitcast_ll2d(bits); }
+
+BUILTIN double __dmul_rn(double a, double b) {
+  double product;
+  asm("mul.rn.f64 %0, %1, %2;" : "=d"(product) : "d"(a), "d"(b));
+  return product;
+}
+
 BUILTIN unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
   unsigned result;
   asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(shift));

@@ -1,44 +1,72 @@
-// Counts the pixels at each value, from which the host finds Otsu's threshold.
+// Counts the pixels that have each value.
 #pragma once
 
 #include "region.cuh"
 
-const u32 LEVELS = 256;
+// A block counts this many values in shared memory: all of a byte's, or a span of deeper ones.
+const u32 BYTE_LEVELS = 256;
+const u32 SPAN_LEVELS = 1024;
 
 struct CountJob {
   Pixels pixels;
   Region region;
+  // An entry for each value up to full scale. All zero between frames.
   u32* histogram;
+  // Where `pick_threshold` leaves the first value above the threshold.
+  Bound* picked;
 };
-static_assert(sizeof(CountJob) == 112, "the host fills it");
+static_assert(sizeof(CountJob) == 128, "the host fills it");
 
-__shared__ u32 block_histogram[LEVELS];
+__shared__ u32 block_counts[SPAN_LEVELS];
+__shared__ u32 span_start;
 
 template <bool Deep>
-DEVICE void count_chunks(const CountJob& job) {
+DEVICE void count_block(const CountJob& job) {
+  const u32 levels = Deep ? SPAN_LEVELS : BYTE_LEVELS;
   const ChunkPair at(job.region);
   Values<Deep> values[2];
   read_values(job.pixels, at.x, at.y, values);
 #pragma unroll
-  for (u32 i = 0; i < 2; ++i) {
-    const u32 watched = watched_pixels(job.region, at.column(), at.region_row(i)) >> at.chunk % 2 * CHUNK;
+  for (u32 i = 0; i < levels / TILE_THREADS; ++i) block_counts[i * TILE_THREADS + threadIdx.x] = 0;
+  // Values that lie close together would queue on their atomics in global memory. The span goes around them.
+  if (Deep && threadIdx.x == 0) {
+    const u32 top = smaller(value_at(values[0], 0) + levels / 2, job.pixels.full_scale + 1);
+    span_start = larger(top, levels) - levels;
+  }
+  __syncthreads();
+  const bool is_clear = !job.region.mask && at.x >= job.region.left && at.x + CHUNK <= job.region.right;
+  const u32 start = Deep ? span_start : 0;
 #pragma unroll
-    for (u32 pixel = 0; pixel < CHUNK; ++pixel) {
-      atomicAdd((Deep ? job.histogram : block_histogram) + value_at(values[i], pixel), watched >> pixel & 1);
+  for (u32 i = 0; i < 2; ++i) {
+    if (!Deep && at.is_inside[i] && is_clear) {
+#pragma unroll
+      for (u32 pixel = 0; pixel < CHUNK; ++pixel) atomicAdd(&block_counts[value_at(values[i], pixel)], 1);
+    } else {
+      const u32 watched = watched_pixels(job.region, at.column(), at.region_row(i)) >> at.chunk % 2 * CHUNK;
+#pragma unroll
+      for (u32 pixel = 0; pixel < CHUNK; ++pixel) {
+        const u32 value = value_at(values[i], pixel);
+        if (!(watched >> pixel & 1)) continue;
+        if (value - start < levels) {
+          atomicAdd(&block_counts[value - start], 1);
+        } else {
+          atomicAdd(&job.histogram[value], 1);
+        }
+      }
     }
+  }
+  __syncthreads();
+#pragma unroll
+  for (u32 i = 0; i < levels / TILE_THREADS; ++i) {
+    const u32 level = i * TILE_THREADS + threadIdx.x;
+    if (block_counts[level]) atomicAdd(&job.histogram[start + level], block_counts[level]);
   }
 }
 
 KERNEL(TILE_THREADS) count_values(const CountJob job) {
-  for (u32 level = threadIdx.x; level < LEVELS; level += TILE_THREADS) block_histogram[level] = 0;
-  __syncthreads();
   if (job.pixels.is_deep) {
-    count_chunks<true>(job);
+    count_block<true>(job);
   } else {
-    count_chunks<false>(job);
-  }
-  __syncthreads();
-  for (u32 level = threadIdx.x; level < LEVELS; level += TILE_THREADS) {
-    if (block_histogram[level]) atomicAdd(&job.histogram[level], block_histogram[level]);
+    count_block<false>(job);
   }
 }

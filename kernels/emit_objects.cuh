@@ -1,101 +1,82 @@
-// Kernel 4: writes the finished objects to host memory, and leaves the scratch ready for the next frame.
+// Kernel 4: writes the finished objects to host memory, and leaves the totals ready for the next frame.
 #pragma once
 
-#include "objects.cuh"
+#include "records.cuh"
 
-const u32 EMIT_THREADS = 64;
-const u32 BLOB_QUADS = sizeof(Blob) / sizeof(Quad);
-
-// One Quad of padding spreads the lanes' blobs over the banks.
-__shared__ Quad outboxes[EMIT_THREADS / WARP][WARP][BLOB_QUADS + 1];
-
-DEVICE Quad quad_of(u64 first, u64 second) {
-  return Quad{{static_cast<u32>(first), static_cast<u32>(first >> 32), static_cast<u32>(second),
-               static_cast<u32>(second >> 32)}};
-}
-
-// Lays the object out as a Blob.
-DEVICE void write_blob(Quad* blob, const Sums& sums, u32 class_index) {
-  const Wide(&m)[MOMENTS] = sums.moments;
-  const Extent& extent = sums.extent;
-  const u32 first = ~extent.not_first;
+// A root piece with what the other pieces left for it, or a whole piece.
+DEVICE Sums take_object(const Class& of, u32 index, bool is_open) {
+  const Piece piece = read_record(of.pieces + index);
+  Total total = {};
+  if (is_open) total = read_record(of.totals + index);
+  Sums sums = sums_of_piece(of, index, piece);
+  if (total.extent.area == 0) return sums;
+  // Clang would clear this many known zeros a byte at a time.
+  const u32 zero = opaque(0), zeros[4] = {zero, zero, zero, zero};
 #pragma unroll
-  for (u32 i = 0; i < MOMENTS / 2; ++i) blob[i] = quad_of(m[2 * i].low, m[2 * i + 1].low);
-  blob[5] = Quad{{m[M20].high, m[M11].high, m[M02].high, m[M30].high}};
-  blob[6] = Quad{{m[M21].high, m[M12].high, m[M03].high, extent.area & ~SATURATED}};
-  blob[7] = Quad{{~extent.not_left | (first & 0xffff0000u), extent.right | extent.bottom << 16,
-                  (first & 0xffff) | class_index << 16, extent.area >> 31}};
-}
-
-// Sends the objects of `lanes` to consecutive places. They pass through shared memory so that the
-// warp writes whole lines: host memory is uncached, and takes scattered words slowly.
-DEVICE void send_blobs(const Job& job, const Class& of, u32 lanes, u32 first_place, const Sums& sums) {
-  if (first_place >= job.blob_capacity) return;
-  Quad(&outbox)[WARP][BLOB_QUADS + 1] = outboxes[threadIdx.x / WARP];
-  if (lanes >> this_lane() & 1) write_blob(outbox[rank_among(lanes)], sums, blockIdx.y);
-  warp_barrier();
-  Quad* to = reinterpret_cast<Quad*>(of.blobs + first_place);
-  const u32 quads = smaller(__popc(lanes), job.blob_capacity - first_place) * BLOB_QUADS;
-#pragma unroll 1
-  for (u32 i = this_lane(); i < quads; i += WARP) to[i] = outbox[i / BLOB_QUADS][i % BLOB_QUADS];
-  warp_barrier();
-}
-
-// Adds what other pieces left for this one, which is nothing unless it is a root.
-DEVICE void take_total(Total& stored, Sums& sums) {
-  const Total total = stored;
-  if (total.extent.area == 0) return;
-  stored = Total();
+  for (u32 i = 0; i < sizeof(Total) / sizeof(Quad); ++i)
+    write_quads(reinterpret_cast<Quad*>(of.totals + index) + i, zeros);
 #pragma unroll
   for (u32 i = 0; i < MOMENTS; ++i) {
     sums.moments[i] =
         sums.moments[i] + Wide{total.low[i], i < FIRST_WIDE_MOMENT ? 0 : total.high[i - FIRST_WIDE_MOMENT]};
   }
   sums.extent = sums.extent + total.extent;
+  return sums;
 }
 
-// One thread does this last, once the blobs are in host memory.
-DEVICE void announce(const Class& of, u32 found) {
-  Counters& counters = *of.counters;
-  counters.found = found;
-  counters.pieces = counters.joined_objects = counters.finished_blocks = 0;
-  __threadfence();
-  *of.found = found;
+// Sends the objects of the lanes that have one. `unstored` whole pieces have left only their keys.
+DEVICE void send_objects(const Job& job, const Class& of, bool is_object, const Sums& sums, u32 unstored) {
+  const SmallRecord small = small_record(sums, blockIdx.y);
+  const bool is_large = small.excess != 0;
+  const u32 small_lanes = ballot(is_object && !is_large), large_lanes = ballot(is_object && is_large);
+  u64 before = 0;
+  if (this_lane() == 0) {
+    before =
+        atomicAdd(&of.counters->progress, static_cast<u64>(__popc(large_lanes)) << PROGRESS_BITS | __popc(small_lanes));
+  }
+  before = shuffle(before, 0);
+  const u32 small_before = small_count(before), large_before = large_count(before);
+  if (small_lanes) send_records(job, of.small_records, small_before, small_lanes, small.word);
+  if (large_lanes) send_records(job, of.large_records, large_before, large_lanes, large_record(sums, blockIdx.y).word);
+  if (!is_object) return;
+  const u32 number = small_before + large_before + rank_among(small_lanes | large_lanes);
+  of.keys[number < job.blob_capacity ? number : number + unstored] = order_key(sums.extent);
+  if (number < job.blob_capacity) {
+    of.places[number] =
+        is_large ? IS_LARGE | (large_before + rank_among(large_lanes)) : small_before + rank_among(small_lanes);
+  }
 }
 
 // The warps take turns at the open pieces, then at the whole ones. blockIdx.y is the class.
-KERNEL(EMIT_THREADS) emit_objects(const Job job) {
+KERNEL(SEND_THREADS) emit_objects(const Job job) {
   const Class& of = job.classes[blockIdx.y];
   Counters& counters = *of.counters;
-  const u32 lane = this_lane();
-  const u32 open_count = static_cast<u32>(counters.pieces), whole_count = static_cast<u32>(counters.pieces >> 32);
-  const u32 open_end = (open_count + WARP - 1) / WARP * WARP, end = open_end + smaller(whole_count, job.blob_capacity);
+  const PieceCounts pieces = counters.pieces;
+  const u32 open_count = pieces.of[OPEN], whole_count = pieces.of[WHOLE],
+            stored = smaller(whole_count, job.blob_capacity);
+  const u32 end = open_count + stored, lane = this_lane();
 
-  for (u32 base = blockIdx.x * EMIT_THREADS + threadIdx.x - lane; base < end; base += gridDim.x * EMIT_THREADS) {
-    const bool are_open = base < open_end;
-    const u32 at = base + lane;
-    bool is_object = are_open ? at < open_count && of.parents[at] == node_of(at) : at < end;
+  bool has_sent = false;
+#pragma unroll 1
+  for (u32 base = blockIdx.x * SEND_THREADS + threadIdx.x - lane; base < end; base += gridDim.x * SEND_THREADS) {
+    const u32 at = smaller(base + lane, end - 1);
+    const bool is_open = at < open_count;
+    bool is_object = base + lane < end && (!is_open || of.parents[at] == node_of(at));
     if (!any_lane(is_object)) continue;
     Sums sums = Sums();
     if (is_object) {
-      sums = sums_of_piece(of, are_open ? at : of.open_capacity + at - open_end);
-      if (are_open) {
-        take_total(of.totals[at], sums);
-        is_object = is_kept(job, of, sums.extent);
-      }
+      sums = take_object(of, is_open ? at : of.open_capacity + at - open_count, is_open);
+      if (is_open) is_object = is_kept(job, of, sums.extent);
     }
-    const u32 lanes = ballot(is_object);
-    u32 first_place = base - open_end;
-    if (are_open) {
-      first_place = whole_count + shuffle(lane == 0 ? atomicAdd(&counters.joined_objects, __popc(lanes)) : 0, 0);
-      if (is_object) of.keys[first_place + rank_among(lanes)] = order_key(sums.extent);
-    }
-    send_blobs(job, of, lanes, first_place, sums);
-    // The host may read the blobs as soon as it sees the count.
-    __threadfence_system();
+    send_objects(job, of, is_object, sums, whole_count - stored);
+    has_sent = true;
   }
+  // The host may read the records as soon as it sees the counts.
+  if (has_sent) __threadfence_system();
 
   __syncthreads();
-  if (threadIdx.x != 0 || atomicAdd(&counters.finished_blocks, 1) + 1 < gridDim.x) return;
-  announce(of, whole_count + atomicAdd(&counters.joined_objects, 0));
+  if (threadIdx.x != 0) return;
+  const u64 progress = atomicAdd(&counters.progress, ONE_BLOCK);
+  if (!is_last_block(progress)) return;
+  announce(of, small_count(progress) + large_count(progress) + whole_count - stored, large_count(progress));
 }

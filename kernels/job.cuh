@@ -16,20 +16,21 @@ const u32 FIRST_WIDE_MOMENT = M20;
 
 enum PixelFormat { GRAY, YUV_PAIRS, THREE_CHANNELS, FOUR_CHANNELS, BAYER };
 
+// Where a piece lies.
+struct Outline {
+  // A bit for each column of the tile that holds a pixel.
+  u32 columns;
+  // y * TILE + x for its first pixel in the low half, and its last row in the high half.
+  u32 ends;
+  // The tile's top-left pixel in the frame: x in the low half, and y in the high.
+  u32 origin;
+};
+
 // The part of an object that lies in one tile, in that tile's coordinates.
 struct __align__(16) Piece {
-  // With weights of two bytes, these are the moments of the low byte.
-  u32 moments[MOMENTS];
-  // Pixels in the low half; in the high half, rows with a saturated pixel.
-  u32 counts;
-  // A bit for each column, and each row, that holds a pixel.
-  u32 columns;
-  u32 rows;
-  // The complement of y * TILE + x for its first pixel, so that the largest wins and 0 is neutral.
-  u32 first;
-  // The tile's top-left pixel in the frame.
-  u32 tile_x;
-  u32 tile_y;
+  Outline outline;
+  // Those of a PlainTally or a WeightedTally. With weights of two bytes, they are of the low byte.
+  u32 sums[MOMENTS + 1];
 };
 
 // A piece's moments for the high byte of its weights.
@@ -39,6 +40,9 @@ struct __align__(16) HighMoments {
 
 // The sides of a tile, which index a Quad.
 enum Side { TOP, BOTTOM, LEFT, RIGHT };
+
+// The top bit of an area says that a pixel is clipped.
+const u32 SATURATED = 0x80000000u;
 
 // An object's extent. Zero is neutral in every field, and all but `area` combine by maximum.
 struct Extent {
@@ -54,29 +58,26 @@ struct Extent {
 struct __align__(16) Total {
   u64 low[MOMENTS];
   u32 high[MOMENTS - FIRST_WIDE_MOMENT];
-  // The top bit of its area says that a pixel is saturated.
   Extent extent;
 };
 
-// A finished object, as the host reads it.
-struct __align__(16) Blob {
-  u64 low[MOMENTS];
-  u32 high[MOMENTS - FIRST_WIDE_MOMENT];
-  u32 area;
-  u32 left_and_top;
-  u32 right_and_bottom;
-  u32 first_x_and_class;
-  u32 saturated;
+// Open pieces touch their tile's border, and whole ones do not.
+enum PieceKind { OPEN, WHOLE };
+
+struct __align__(8) PieceCounts {
+  u32 of[2];
 };
 
 struct Counters {
-  // Open pieces, which touch their tile's border, in the low half; whole ones in the high half.
-  u64 pieces;
-  u32 joined_objects;
-  u32 finished_blocks;
-  // The two below outlast a frame; the others are zero between frames.
-  u64 cutoff;
+  // Zero between frames. Once the tiles are measured they move to `pieces`.
+  PieceCounts new_pieces;
+  PieceCounts pieces;
+  // How many small records, large records and finished blocks there are: see PROGRESS_BITS.
+  u64 progress;
+  // These outlast a frame.
   u32 found;
+  u32 large;
+  u64 cutoff;
 };
 
 // Tests `value >= level` for every sample in a word at once; see at_least.
@@ -92,28 +93,53 @@ struct Range {
   u32 has_max;
 };
 
+enum Against { FIXED_BOUNDS, PICKED_BOUND, BACKGROUND };
+enum Polarity { LIGHTER, DARKER, EITHER };
+
+// How a class's values are compared.
+struct Comparison {
+  // It stands in for `range.from`.
+  const Bound* picked;
+  // A background's plane of values.
+  u8* bases;
+  // Null, or the 16 bits after the point of each base that adapts. A row holds the first half of every chunk, then
+  // the second halves, so that neighbouring threads read neighbouring bytes.
+  Quad* fractions;
+  // Null, or a plane of values that gets the differences. They then stand in for the distances from the baseline.
+  u8* weights;
+  // Of values, or of differences from a background.
+  Range range;
+  u32 against;
+  u32 polarity;
+  u32 rate;
+};
+
+// A record's place in its list has this bit if the list is that of large records.
+const u32 IS_LARGE = 0x80000000u;
+
 struct Class {
-  // For each tile, the pixels along each Side; and for each of those pixels, the node of its piece.
+  // For each tile, the pixels along each Side; and the nodes of their pieces, by `border_index`.
   Quad* borders;
-  Quad* border_nodes;
+  u32* border_nodes;
   // Open pieces from 0, whole pieces from open_capacity.
   Piece* pieces;
   HighMoments* high_moments;
   // For each open piece.
   u32* parents;
   Total* totals;
-  // The order key of every object that passed the filters, however many.
+  // The order key of every object that passed the filters, however many; and the place of each one's record.
   u64* keys;
+  u32* places;
   Counters* counters;
-  // In host memory: room for Job::blob_capacity objects, and how many were found.
-  Blob* blobs;
-  u32* found;
-  // Planes that earlier kernels filled, or null: the matching pixels in place of the bounds below,
-  // and their weights in place of the distance from the baseline.
+  // In host memory: two lists with room for Job::blob_capacity records each; and how many objects were found, in the
+  // low half, and how many of them have large records.
+  Quad* small_records;
+  Quad* large_records;
+  u64* counts;
+  // Null, or a plane that earlier kernels filled with the matching pixels.
   const u32* matches;
-  const u8* weights;
 
-  Range values;
+  Comparison comparison;
   // 0 for unweighted.
   u32 weight_bytes;
   // Repeated for each sample of a word.
@@ -123,7 +149,8 @@ struct Class {
   u32 min_area;
   u32 max_area;
   u32 open_capacity;
-  u32 filters_shape;
+  // Whether it has filters besides those on the area, or the job applies a cutoff.
+  u32 judges_place;
   u32 allows_edge;
   // In thousandths.
   u32 min_aspect;
@@ -151,16 +178,7 @@ struct Pixels {
   Bound saturation;
 };
 
-// Sample (i, j) is at data + j * stride + i * step. It serves the pixels whose x and y shift down to i and j.
-struct Channel {
-  const u8* data;
-  u32 stride;
-  u32 step;
-  u32 x_shift;
-  u32 y_shift;
-};
-
-enum ColorModel { NO_COLOR, RGB, YUV, BAYER_CELL };
+enum ColorModel { NO_COLOR, RGB, YUV };
 
 // The coefficients are in 8192ths.
 struct YuvToRgb {
@@ -176,7 +194,15 @@ struct YuvToRgb {
 };
 
 struct Colors {
-  Channel channels[4];
+  // Of the chroma planes, if there are any. The offsets are from Pixels::data.
+  long long offsets[2];
+  u32 strides[2];
+  u32 is_aligned;
+  // Whether the first holds both U and V.
+  u32 has_chroma_pairs;
+  // A chroma sample serves the pixels whose x and y shift down to its own.
+  u32 x_shift;
+  u32 y_shift;
   u32 model;
   YuvToRgb yuv;
 };
@@ -196,6 +222,8 @@ struct Region {
   u32 tiles_down;
   // The pixels in a row of any plane of values. Such a plane covers the whole frame.
   u32 plane_width;
+  // Where the last chunk with a pixel of the ROI starts.
+  u32 last_chunk;
 };
 
 struct Job {
@@ -205,6 +233,8 @@ struct Job {
   u32 tile_count;
   // Whether any class is thresholded here or weighted.
   u32 reads_frame;
+  // Whether the first class compares aligned bytes of the frame with fixed bounds.
+  u32 is_plain;
   u32 is_eight_connected;
   u32 keeps_values;
   u32 blob_capacity;
@@ -212,9 +242,13 @@ struct Job {
   // Set when a frame with too many objects is measured again, to keep those up to the cutoff.
   u32 applies_cutoff;
   u32 class_count;
+  // The blocks of tiles in which every pixel is watched.
+  u32 first_inner_block;
+  u32 inner_blocks_across;
+  u32 inner_blocks_down;
   Class classes[MAX_CLASSES];
 };
 
-static_assert(sizeof(Piece) == 64 && sizeof(HighMoments) == 48 && sizeof(Total) == 128 && sizeof(Blob) == 128 &&
-                  sizeof(Counters) == 32 && sizeof(Job) == 1616,
+static_assert(sizeof(Piece) == 64 && sizeof(HighMoments) == 48 && sizeof(Total) == 128 && sizeof(Counters) == 40 &&
+                  sizeof(Job) == 2032,
               "the host allocates and fills these by size");

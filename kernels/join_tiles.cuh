@@ -4,6 +4,8 @@
 #include "objects.cuh"
 
 const u32 JOIN_THREADS = 64;
+// A thread waits for one contact after another, so a seam is shared.
+const u32 SEAM_PARTS = 2;
 
 // Lock-free: when the larger node turns out to have a parent, that parent is united in its place.
 DEVICE void unite(u32* parents, u32 a, u32 b) {
@@ -29,12 +31,24 @@ DEVICE Line line_of(const Quad* borders, u32 tile, u32 side, bool has_before, bo
               at >> 1 | (has_after ? borders[tile + 1].word[side] << 31 : 0)};
 }
 
-// A thread takes one seam of one tile: the top if blockIdx.y is 0, else the left. blockIdx.z is the class.
+// Resetting the counters here spares the last kernel a fence, which the host would wait for.
+DEVICE void settle_counts(Counters& counters) {
+  counters.pieces = counters.new_pieces;
+  counters.new_pieces = PieceCounts();
+  counters.progress = 0;
+}
+
+// A thread takes part of one seam of one tile: the top if blockIdx.y is 0, else the left. blockIdx.z is the class.
 KERNEL(JOIN_THREADS) join_tiles(const Job job) {
   const Class& of = job.classes[blockIdx.z];
-  const u32 tile = blockIdx.x * JOIN_THREADS + threadIdx.x, column = tile % job.region.tiles_across;
+  const u32 thread = blockIdx.x * JOIN_THREADS + threadIdx.x, tile = thread / SEAM_PARTS;
   const bool is_top = blockIdx.y == 0;
-  if (!of.split || tile >= job.tile_count || (is_top ? tile < job.region.tiles_across : column == 0)) return;
+  if (thread + blockIdx.y == 0) settle_counts(*of.counters);
+  if (tile >= job.tile_count) return;
+  const u32 part = bits_below(TILE / SEAM_PARTS) << thread % SEAM_PARTS * (TILE / SEAM_PARTS);
+  if (!(of.borders[tile].word[is_top ? TOP : LEFT] & part)) return;
+  const u32 column = tile % job.region.tiles_across;
+  if (!of.split || (is_top ? tile < job.region.tiles_across : column == 0)) return;
 
   const u32 other = tile - (is_top ? job.region.tiles_across : 1);
   const u32 side = is_top ? TOP : LEFT, other_side = is_top ? BOTTOM : RIGHT;
@@ -43,8 +57,8 @@ KERNEL(JOIN_THREADS) join_tiles(const Job job) {
   const Line theirs = line_of(of.borders, other, other_side, has_before, has_after);
 
   // One contact for each pair of touching runs. A diagonal counts only if no straight step joins the two.
-  const u32 unmatched = job.is_eight_connected ? mine.at & ~theirs.at : 0;
-  u32 straight = run_starts(mine.at & theirs.at);
+  const u32 unmatched = job.is_eight_connected ? mine.at & ~theirs.at & part : 0;
+  u32 straight = run_starts(mine.at & theirs.at) & part;
   u32 backward = unmatched & theirs.before & ~mine.before, forward = unmatched & theirs.after & ~mine.after;
   u32 last_a = 0, last_b = 0;
   while (const u32 contacts = straight | backward | forward) {
@@ -59,8 +73,9 @@ KERNEL(JOIN_THREADS) join_tiles(const Job job) {
     } else {
       straight ^= bit;
     }
-    const u32 a = of.border_nodes[tile * TILE + at].word[side];
-    const u32 b = of.border_nodes[other * TILE + other_at].word[other_side];
+    const u32 a = of.border_nodes[border_index(tile, side, at)];
+    // A corner's contact is in the next tile along.
+    const u32 b = of.border_nodes[border_index(other + (static_cast<int>(other_at) >> 5), other_side, other_at % TILE)];
     if (a != last_a || b != last_b) unite(of.parents, a, b);
     last_a = a;
     last_b = b;

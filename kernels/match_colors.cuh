@@ -1,118 +1,153 @@
-// Tests every pixel against every colour class, from one read of the frame. Nothing is divided,
-// so hue and saturation are compared without rounding.
+// Tests every pixel against every colour class, from one read of the frame. Each bound is a linear inequality, so
+// nothing is divided or rounded.
 #pragma once
 
-#include "channels.cuh"
+#include "colors.cuh"
 #include "region.cuh"
 
-// A lane takes this many pixels of one column.
-const u32 COLOR_ROWS = 8;
+// A thread takes a chunk, and a block this many tiles side by side.
+const u32 COLOR_TILES = 2;
+const u32 COLOR_THREADS = COLOR_TILES * TILE * TILE / CHUNK;
 
-// Bounds are inclusive: in hundredths of a degree, in hundredths of a percent, and in samples.
+// It holds where ax + by + c is not negative.
+struct HalfPlane {
+  int a;
+  int b;
+  int c;
+};
+
 struct ColorClass {
   u32* matches;
-  u32 min_hue;
-  u32 max_hue;
-  u32 min_saturation;
-  u32 max_saturation;
-  u32 min_value;
-  u32 max_value;
+  // Over the largest channel and the spread of the channels. All must hold.
+  HalfPlane tones[4];
+  // Over the first channel less the second, and the second less the third.
+  HalfPlane hues[3];
+  u32 tone_count;
+  u32 hue_count;
+  // Whether one of the hues is enough, as for a range of more than half the circle.
+  u32 takes_any_hue;
 };
 
 struct ColorJob {
   Pixels pixels;
   Region region;
   Colors colors;
+  // A pixel is too grey for every class unless one of two distances reaches this: of U and V from zero, or of the
+  // second channel from the others.
+  Bound least_tint;
+  // Zero chroma, for each sample of a word.
+  u32 neutral;
   u32 class_count;
   ColorClass classes[MAX_CLASSES];
 };
-static_assert(sizeof(ColorJob) == 504, "the host fills it");
+static_assert(sizeof(ColorJob) == 1040, "the host fills it");
 
-struct Color {
-  u32 red;
-  u32 green;
-  u32 blue;
+// Two numbers for each pixel of a chunk.
+struct Points {
+  int x[CHUNK];
+  int y[CHUNK];
+
+  METHOD u32 outside(const HalfPlane& plane) const {
+    u32 bits = 0;
+#pragma unroll
+    for (int pixel = CHUNK - 1; pixel >= 0; --pixel)
+      bits = push_sign(bits, plane.a * x[pixel] + (plane.b * y[pixel] + plane.c));
+    return bits;
+  }
 };
 
 template <bool Deep>
-DEVICE u32 sample_for(const ColorJob& job, u32 channel, u32 x, u32 y) {
-  const Channel& of = job.colors.channels[channel];
-  return read_sample<Deep>(job.pixels, of, x >> of.x_shift, y >> of.y_shift);
+DEVICE bool has_tint(const ColorJob& job, const ColorChunk<Deep>& chunk) {
+  const bool is_yuv = job.colors.model == YUV;
+  u32 flags = 0;
+#pragma unroll
+  for (u32 i = 0; i < Values<Deep>::WORDS; ++i) {
+    const u32 second = chunk.channel[1].word[i];
+    flags |=
+        flag_samples<Deep>(distances<Deep>(second, is_yuv ? job.neutral : chunk.channel[0].word[i]), job.least_tint);
+    flags |=
+        flag_samples<Deep>(distances<Deep>(chunk.channel[2].word[i], is_yuv ? job.neutral : second), job.least_tint);
+  }
+  return flags & (Deep ? 0x80008000u : 0x80808080u);
 }
 
-DEVICE u32 clamped_sample(int in_8192ths, u32 full_scale) {
-  return smaller((in_8192ths < 0 ? 0 : in_8192ths) >> 13, full_scale);
+DEVICE int clamped_sample(int in_8192ths, int full_scale) { return higher(lower(in_8192ths >> 13, full_scale), 0); }
+
+template <bool Deep, bool IsYuv>
+DEVICE void describe(const ColorJob& job, const ColorChunk<Deep>& chunk, Points& tones, Points& hues) {
+#pragma unroll
+  for (u32 pixel = 0; pixel < CHUNK; ++pixel) {
+    Triple color = {static_cast<int>(value_at(chunk.channel[0], pixel)),
+                    static_cast<int>(value_at(chunk.channel[1], pixel)),
+                    static_cast<int>(value_at(chunk.channel[2], pixel))};
+    if (IsYuv) {
+      const YuvToRgb& k = job.colors.yuv;
+      const int luma = k.y_gain * color.red + (4096 - k.y_gain * k.y_black), full_scale = job.pixels.full_scale;
+      const Triple chroma = chroma_at(k, chunk, pixel);
+      color = Triple{clamped_sample(luma + chroma.red, full_scale), clamped_sample(luma + chroma.green, full_scale),
+                     clamped_sample(luma + chroma.blue, full_scale)};
+    }
+    tones.x[pixel] = color.largest();
+    tones.y[pixel] = color.largest() - color.smallest();
+    hues.x[pixel] = color.red - color.green;
+    hues.y[pixel] = color.green - color.blue;
+  }
 }
 
-DEVICE Color from_yuv(const ColorJob& job, int y, int u, int v) {
-  const YuvToRgb& k = job.colors.yuv;
-  const u32 full_scale = job.pixels.full_scale;
-  const int luma = k.y_gain * (y - k.y_black) + 4096;
-  u -= k.chroma_zero;
-  v -= k.chroma_zero;
-  return Color{clamped_sample(luma + k.red_v * v, full_scale),
-               clamped_sample(luma + k.green_u * u + k.green_v * v, full_scale),
-               clamped_sample(luma + k.blue_u * u, full_scale)};
+DEVICE u32 match_class(const ColorClass& of, const Points& tones, const Points& hues) {
+  u32 matches = 0xffff;
+#pragma unroll 1
+  for (u32 i = 0; i < of.tone_count; ++i) matches &= ~tones.outside(of.tones[i]);
+  if (!any_lane(matches != 0)) return 0;
+  u32 outside_any = 0, outside_all = ~0u;
+#pragma unroll 1
+  for (u32 i = 0; i < of.hue_count; ++i) {
+    const u32 outside = hues.outside(of.hues[i]);
+    outside_any |= outside;
+    outside_all &= outside;
+  }
+  return matches & ~(of.takes_any_hue ? outside_all : outside_any);
 }
 
 template <bool Deep>
-DEVICE void read_colors(const ColorJob& job, u32 x, u32 first_y, Color (&colors)[COLOR_ROWS]) {
-  u32 y[COLOR_ROWS];
+DEVICE void match_chunk(const ColorJob& job) {
+  const Region& region = job.region;
+  const u32 CHUNKS = COLOR_TILES * TILE / CHUNK;
+  const u32 across = blockIdx.x * CHUNKS + threadIdx.x % CHUNKS, row = blockIdx.y * TILE + threadIdx.x / CHUNKS;
+  const u32 half = 2 * bits_index(region, across / 2, row) + across % 2;
+  ColorChunk<Deep> chunk =
+      read_colors<Deep>(job.pixels, job.colors, smaller(region.tiles_x + across * CHUNK, region.last_chunk),
+                        smaller(region.top + row, region.bottom - 1));
+  if (job.pixels.format == BAYER) {
 #pragma unroll
-  for (u32 i = 0; i < COLOR_ROWS; ++i) {
-    y[i] = smaller(first_y + i, job.region.bottom - 1);
-    colors[i] =
-        Color{sample_for<Deep>(job, 0, x, y[i]), sample_for<Deep>(job, 1, x, y[i]), sample_for<Deep>(job, 2, x, y[i])};
-  }
-  if (job.colors.model == YUV) {
-#pragma unroll
-    for (u32 i = 0; i < COLOR_ROWS; ++i) colors[i] = from_yuv(job, colors[i].red, colors[i].green, colors[i].blue);
-  } else if (job.colors.model == BAYER_CELL) {
-#pragma unroll
-    for (u32 i = 0; i < COLOR_ROWS; ++i) {
-      colors[i] = Color{colors[i].red, (colors[i].green + colors[i].blue + 1) >> 1, sample_for<Deep>(job, 3, x, y[i])};
+    for (u32 i = 0; i < Values<Deep>::WORDS; ++i) {
+      // The mean of the greens, rounded up.
+      const u32 one = chunk.channel[1].word[i], other = chunk.other_green.word[i];
+      chunk.channel[1].word[i] = (one | other) - ((one ^ other) >> 1 & (Deep ? 0x7fff7fffu : 0x7f7f7f7fu));
     }
   }
-}
-
-DEVICE bool has_hue(const ColorClass& of, const Color& c, u32 value, u32 spread) {
-  // The hue is 60 degrees times this, over the spread.
-  const u32 sextants = value == c.red     ? c.green - c.blue + (c.green < c.blue ? 6 * spread : 0)
-                       : value == c.green ? 2 * spread + c.blue - c.red
-                                          : 4 * spread + c.red - c.green;
-  const u32 hue = 6000 * sextants, unit = larger(spread, 1);
-  const bool reaches_min = of.min_hue * unit <= hue, stays_within_max = hue <= of.max_hue * unit;
-  return of.min_hue > of.max_hue ? reaches_min || stays_within_max : reaches_min && stays_within_max;
-}
-
-// A bit for each lane whose colour is in the class.
-DEVICE u32 match_row(const ColorClass& of, const Color& c) {
-  const u32 value = larger(larger(c.red, c.green), c.blue), spread = value - smaller(smaller(c.red, c.green), c.blue);
-  const u32 saturation = 10000 * spread, unit = larger(value, 1);
-  const u32 candidates = ballot((of.min_value <= value) & (value <= of.max_value) &
-                                (of.min_saturation * unit <= saturation) & (saturation <= of.max_saturation * unit));
-  // Most of a scene is too dull or too dark for its hue to matter.
-  return candidates ? candidates & ballot(has_hue(of, c, value, spread)) : 0;
-}
-
-// A block takes COLOR_ROWS rows of its tiles.
-KERNEL(TILE_THREADS) match_colors(const ColorJob job) {
-  const Region& region = job.region;
-  const u32 column = blockIdx.x * TILES_PER_BLOCK + threadIdx.x / WARP, first_row = blockIdx.y * COLOR_ROWS;
-  const u32 x = smaller(region.tiles_x + column * TILE + this_lane(), region.right - 1);
-  Color colors[COLOR_ROWS];
-  if (job.pixels.is_deep) {
-    read_colors<true>(job, x, region.top + first_row, colors);
+  // Most of a scene is too grey to be worth converting.
+  if (!any_lane(has_tint(job, chunk))) {
+#pragma unroll 1
+    for (u32 i = 0; i < job.class_count; ++i) reinterpret_cast<u16*>(job.classes[i].matches)[half] = 0;
+    return;
+  }
+  Points tones, hues;
+  if (job.colors.model == YUV) {
+    describe<Deep, true>(job, chunk, tones, hues);
   } else {
-    read_colors<false>(job, x, region.top + first_row, colors);
+    describe<Deep, false>(job, chunk, tones, hues);
   }
 #pragma unroll 1
-  for (u32 class_index = 0; class_index < job.class_count; ++class_index) {
-    const ColorClass& of = job.classes[class_index];
-    u32 rows[COLOR_ROWS];
-#pragma unroll
-    for (u32 i = 0; i < COLOR_ROWS; ++i) rows[i] = match_row(of, colors[i]);
-    if (this_lane() == 0)
-      write_quads(reinterpret_cast<Quad*>(of.matches + bits_index(region, column, first_row)), rows);
+  for (u32 i = 0; i < job.class_count; ++i) {
+    reinterpret_cast<u16*>(job.classes[i].matches)[half] = match_class(job.classes[i], tones, hues);
+  }
+}
+
+KERNEL(COLOR_THREADS) match_colors(const ColorJob job) {
+  if (job.pixels.is_deep) {
+    match_chunk<true>(job);
+  } else {
+    match_chunk<false>(job);
   }
 }

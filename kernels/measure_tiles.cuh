@@ -1,229 +1,167 @@
 // Kernel 1: thresholds the frame, and measures the components of each tile as pieces.
 #pragma once
 
-#include "objects.cuh"
-#include "row_sums.cuh"
-#include "tile_labels.cuh"
+#include "tile_pieces.cuh"
+#include "weights.cuh"
 
-const u32 NOWHERE = ~0u;
-
-// Running sums for up to 32 components of a tile, one in each bank.
-struct PieceTable {
-  u32 moments[MOMENTS][WARP];
-  u32 counts[WARP];
-  u32 columns[WARP];
-  u32 rows[WARP];
-  u32 first[WARP];
-
-  METHOD void clear(u32 at) {
-#pragma unroll
-    for (u32 i = 0; i < MOMENTS; ++i) moments[i][at] = 0;
-    counts[at] = columns[at] = rows[at] = first[at] = 0;
-  }
-
-  METHOD void add(u32 at, const Piece& piece) {
-#pragma unroll
-    for (u32 i = 0; i < MOMENTS; ++i) atomicAdd(&moments[i][at], piece.moments[i]);
-    atomicAdd(&counts[at], piece.counts);
-    atomicOr(&columns[at], piece.columns);
-    atomicOr(&rows[at], piece.rows);
-    atomicMax(&first[at], piece.first);
-  }
-
-  METHOD Piece get(u32 at) const {
-    Piece piece = {{}, counts[at], columns[at], rows[at], first[at], 0, 0};
-#pragma unroll
-    for (u32 i = 0; i < MOMENTS; ++i) piece.moments[i] = moments[i][at];
-    return piece;
-  }
+// A warp's own shared memory.
+template <bool Weighs>
+struct TileRoom {
+  u32 runs[MAX_RUNS];
+  u32 table[sizeof(TallyTable < Weighs ? u32{WeightedTally::WORDS} : u32{PlainTally::WORDS} >) / sizeof(u32)];
 };
 
-__shared__ u32 forests[TILES_PER_BLOCK][MAX_RUNS];
-__shared__ PieceTable piece_tables[TILES_PER_BLOCK];
+__shared__ TileRoom<false> plain_rooms[TILES_PER_BLOCK];
+__shared__ TileRoom<true> weighing_rooms[TILES_PER_BLOCK];
 
-// One class in one tile, as this lane sees it.
-struct Tile {
-  u32 x;
-  u32 y;
-  // The matching pixels of this lane's row, and of the row above it within the tile.
-  u32 row;
-  u32 above;
-};
-
-// Stores the pieces of the lanes that have one, and returns where this lane's went. A whole piece
-// is a finished object, so it is filtered at once; beyond the capacity only its key is stored.
-DEVICE u32 store_pieces(const Job& job, const Class& of, const Tile& tile, bool has_piece, Piece piece) {
-  piece.tile_x = tile.x;
-  piece.tile_y = tile.y;
-  const bool is_open = has_piece && (!of.split || ((piece.columns | piece.rows) & 0x80000001u));
-  const bool is_whole = has_piece && !is_open && is_kept(job, of, extent_of(piece));
-  const u32 open_lanes = ballot(is_open), whole_lanes = ballot(is_whole);
-  u64 before = 0;
-  if (this_lane() == 0) {
-    before = atomicAdd(&of.counters->pieces, static_cast<u64>(__popc(whole_lanes)) << 32 | __popc(open_lanes));
-  }
-  before = shuffle(before, 0);
-  u32 index = NOWHERE;
-  if (is_open) {
-    index = static_cast<u32>(before) + rank_among(open_lanes);
-    of.parents[index] = node_of(of.split ? index : 0);
-  } else if (is_whole) {
-    const u32 number = static_cast<u32>(before >> 32) + rank_among(whole_lanes);
-    of.keys[number] = order_key(extent_of(piece));
-    if (number < job.blob_capacity) index = of.open_capacity + number;
-  }
-  if (index != NOWHERE) of.pieces[index] = piece;
-  return index;
+template <bool Weighs>
+DEVICE bool has_weights(const Class& of) {
+  return Weighs && of.weight_bytes;
 }
 
 // Calls `measure` for each byte of the class's weights, and stores the pieces that it returns.
-template <typename Measure>
-DEVICE u32 measure_and_store(const Job& job, const Class& of, const Tile& tile, bool has_piece,
+// `clipped` is of this lane's row.
+template <bool Weighs, typename Measure>
+DEVICE u32 measure_and_store(const Job& job, const Class& of, const Tile& tile, u32 clipped, bool has_piece,
                              const Measure& measure) {
-  if (of.weight_bytes == 0) return store_pieces(job, of, tile, has_piece, measure(Unweighted()));
+  if (!has_weights<Weighs>(of)) return store_pieces(job, of, tile, has_piece, measure(Unweighted()));
   u32 index = NOWHERE;
 #pragma unroll 1
   for (u32 byte = 0; byte < of.weight_bytes; ++byte) {
-    const Piece piece = measure(weigh_row(job, of, tile.x, tile.y, byte));
+    const Component<WeightedTally> part =
+        measure(Weighted{job, of, tile.origin & 0xffff, tile.origin >> 16, byte, clipped});
     if (byte == 0) {
-      index = store_pieces(job, of, tile, has_piece, piece);
+      index = store_pieces(job, of, tile, has_piece, part);
     } else if (index != NOWHERE) {
       HighMoments high;
 #pragma unroll
-      for (u32 i = 0; i < MOMENTS; ++i) high.moments[i] = piece.moments[i];
+      for (u32 i = 0; i < MOMENTS; ++i) high.moments[i] = part.tally.sums[i];
       of.high_moments[index] = high;
     }
   }
   return index;
 }
 
-// Measures components that each lie in one stack of rows and own all its pixels.
-struct MeasureStacks {
-  u32 row;
-  Stack stack;
+// This and the two below return the nodes along the tile's sides. The inside of a large object needs no adding up.
+DEVICE Quad measure_full_tile(const Job& job, const Class& of, const Tile& tile) {
+  const Component<PlainTally> all = {full_tile_tally(), ends_of(0, TILE - 1)};
+  const u32 node = node_of(shuffle(store_pieces(job, of, tile, this_lane() == 0, all), 0));
+  return Quad{{node, node, node, node}};
+}
 
-  template <typename Weights>
-  METHOD Piece operator()(const Weights& weights) const {
-    return measure_stack(row, weights, stack);
-  }
-};
-
-// With at most one run in each row, which is how most real objects cross a tile, a ballot is all
-// the labelling there is. Returns the nodes along the tile's sides.
-DEVICE Quad measure_simple_tile(const Job& job, const Class& of, const Tile& tile) {
+// With at most one run in each row, which is how most objects cross a tile, a ballot is all the labelling there is.
+template <bool Weighs>
+DEVICE Quad measure_simple_tile(const Job& job, const Class& of, const Tile& tile, u32 clipped) {
   const u32 lane = this_lane();
   const u32 heads =
       of.split ? ballot(!(reach(job, tile.row) & tile.above)) : 1 | 1u << lowest_bit(ballot(tile.row != 0));
-  const MeasureStacks measure = {tile.row, stack_of(heads)};
-  const u32 index = measure_and_store(job, of, tile, measure.stack.is_head && tile.row, measure);
+  const MeasureStacks measure = {tile.row, of.split != 0, lowest_bit((heads >> 1 | 0x80000000u) >> lane)};
+  const u32 index = measure_and_store<Weighs>(job, of, tile, clipped, (heads >> lane & 1) & (tile.row != 0), measure);
   const u32 node = shuffle(node_of(index), start_of_run_at(heads, lane));
   return Quad{{shuffle(node, 0), shuffle(node, WARP - 1), node, node}};
 }
 
-// Measures 32 labelled components; each lane gets one.
-struct MeasureComponents {
-  const u32* forest;
-  PieceTable* table;
-  // This lane's pixels in those components.
-  u32 pixels;
+template <bool Weighs>
+DEVICE Quad measure_tangled_tile(const Job& job, const Class& of, const Tile& tile, u32 clipped, const Quad& border,
+                                 TileRoom<Weighs>& room) {
+  const u32 lane = this_lane(), own_runs = __popc(run_starts(tile.row));
+  const u32 through_row = running_total(own_runs), count = shuffle(through_row, WARP - 1);
+  list_runs(job, room.runs, through_row - own_runs, tile.row, tile.above);
+  join_runs(room.runs, count);
+  const u32 components = number_components(room.runs, count), busiest = busiest_component(room.runs, count);
 
-  template <typename Weights>
-  METHOD Piece operator()(const Weights& weights) const {
-    const u32 lane = this_lane();
-    table->clear(lane);
-    warp_barrier();
-    // In each round a lane takes one component's pixels from its row. Neighbouring lanes mostly
-    // take the same one, and adding those up first keeps them from queueing on its atomics.
-    for (u32 pending = pixels; any_lane(pending != 0);) {
-      u32 component = NOWHERE, taken = 0;
-      for (u32 rest = pending; rest;) {
-        const u32 run = first_run(rest), of_run = component_of(forest, lane, lowest_bit(rest));
-        rest ^= run;
-        if (!taken) component = of_run;
-        if (of_run == component) taken |= run;
-      }
-      pending ^= taken;
-      const u32 component_above = shuffle(component, lane - 1);
-      const Stack stack = stack_of(ballot(!taken || component != component_above) | 1);
-      const Piece piece = measure_stack(taken, weights, stack);
-      if (stack.is_head && taken) table->add(component % WARP, piece);
-    }
-    warp_barrier();
-    return table->get(lane);
-  }
-};
-
-DEVICE u32 component_at(const u32* forest, u32 y, u32 row, u32 x) {
-  return row >> x & 1 ? component_of(forest, y, start_of_run_at(run_starts(row), x)) : NOWHERE;
-}
-
-DEVICE u32 pixels_in_batch(const u32* forest, u32 row, u32 batch) {
-  u32 pixels = 0;
-  while (row) {
-    const u32 run = first_run(row);
-    if (component_of(forest, this_lane(), lowest_bit(row)) / WARP == batch) pixels |= run;
-    row ^= run;
-  }
-  return pixels;
-}
-
-// Returns the nodes along the tile's sides.
-DEVICE Quad measure_tangled_tile(const Job& job, const Class& of, const Tile& tile, const Quad& border) {
-  const u32 lane = this_lane();
-  u32* forest = forests[threadIdx.x / WARP];
-  const u32 count = label_tile(job, forest, tile.row, tile.above);
-  const Quad components = {{component_at(forest, 0, border.word[TOP], lane),
-                            component_at(forest, TILE - 1, border.word[BOTTOM], lane),
-                            component_at(forest, lane, tile.row, 0), component_at(forest, lane, tile.row, TILE - 1)}};
-  Quad nodes = {{0, 0, 0, 0}};
+  // Where a side has no pixel, any run will do.
+  const u32 runs_along[4] = {__popc(run_starts(border.word[TOP]) & bits_through(lane)) - 1u,
+                             count - 1 - __popc(run_starts(border.word[BOTTOM]) & ~bits_through(lane)),
+                             through_row - own_runs, through_row - 1};
+  Quad along, nodes = {{0, 0, 0, 0}};
+#pragma unroll
+  for (u32 side = 0; side < 4; ++side) along.word[side] = link_of(room.runs[runs_along[side] % MAX_RUNS]);
 #pragma unroll 1
-  for (u32 batch = 0; batch * WARP < count; ++batch) {
-    const MeasureComponents measure = {forest, &piece_tables[threadIdx.x / WARP],
-                                       count <= WARP ? tile.row : pixels_in_batch(forest, tile.row, batch)};
-    const u32 node = node_of(measure_and_store(job, of, tile, batch * WARP + lane < count, measure));
+  for (u32 first = 0; first < components; first += WARP) {
+    const MeasureComponents measure = {room.runs, count, first, busiest, room.table};
+    const u32 node = node_of(measure_and_store<Weighs>(job, of, tile, clipped, first + lane < components, measure));
 #pragma unroll
     for (u32 side = 0; side < 4; ++side) {
-      const u32 of_component = shuffle(node, components.word[side]);
-      if (components.word[side] / WARP == batch) nodes.word[side] = of_component;
+      const u32 of_component = shuffle(node, along.word[side]);
+      if (along.word[side] >= first) nodes.word[side] = of_component;
     }
   }
   return nodes;
 }
 
-DEVICE void measure_tile(const Job& job, const Class& of, u32 index, u32 x, u32 y, u32 row) {
-  const u32 lane = this_lane();
-  Quad border = {{0, 0, 0, 0}};
-  if (any_lane(row != 0)) {
-    const u32 above = shuffle(row, lane - 1), starts = run_starts(row);
-    const Tile tile = {x, y, row, lane ? above : 0};
-    border = Quad{{shuffle(row, 0), shuffle(row, TILE - 1), ballot(row & 1), ballot(row >> (TILE - 1))}};
-    const bool is_tangled = any_lane(of.split && (starts & (starts - 1)));
-    of.border_nodes[index * TILE + lane] =
-        is_tangled ? measure_tangled_tile(job, of, tile, border) : measure_simple_tile(job, of, tile);
+// Stores the tile's pieces and nodes, and returns the pixels along its sides. Some lane's `row` has a pixel.
+template <bool Weighs>
+DEVICE Quad measure_tile(const Job& job, const Class& of, u32 column, u32 row, TileRoom<Weighs>& room) {
+  const u32 lane = this_lane(), above = shuffle(row, lane - 1), starts = run_starts(row);
+  const u32 x = job.region.tiles_x + column * TILE, y = job.region.top + blockIdx.y * TILE;
+  const Tile tile = {y << 16 | x, row, lane ? above : 0};
+  const Quad border = {{shuffle(row, 0), shuffle(row, TILE - 1), ballot(row & 1), ballot(row >> (TILE - 1))}};
+  const bool is_weighted = has_weights<Weighs>(of);
+  const u32 clipped = !is_weighted         ? 0
+                      : job.pixels.is_deep ? clipped_pixels<true>(job, x, y)
+                                           : clipped_pixels<false>(job, x, y);
+  Quad nodes;
+  if (any_lane(of.split && (starts & (starts - 1)))) {
+    nodes = measure_tangled_tile(job, of, tile, clipped, border, room);
+  } else if (any_lane(is_weighted || row != ~0u)) {
+    nodes = measure_simple_tile<Weighs>(job, of, tile, clipped);
+  } else {
+    nodes = measure_full_tile(job, of, tile);
   }
-  if (lane == 0) of.borders[index] = border;
+  u32* stored = of.border_nodes + border_index(blockIdx.y * job.region.tiles_across + column, TOP, lane);
+#pragma unroll
+  for (u32 side = 0; side < 4; ++side) {
+    if (border.word[side] & 1u << lane) stored[border_index(0, side, 0)] = nodes.word[side];
+  }
+  return border;
 }
 
-KERNEL(TILE_THREADS) measure_tiles(const Job job) {
-  if (job.reads_frame) {
-    if (job.pixels.is_deep) {
-      stage_block<true>(job);
-    } else {
-      stage_block<false>(job);
-    }
-  }
-  __syncthreads();
+DEVICE u32 own_column() { return blockIdx.x * TILES_PER_BLOCK + threadIdx.x / WARP; }
+DEVICE u32 own_row() { return blockIdx.y * TILE + this_lane(); }
 
+template <bool Weighs>
+DEVICE void measure_class(const Job& job, const Class& of, u32 matches, TileRoom<Weighs>* rooms) {
   const Region& region = job.region;
-  const u32 column = blockIdx.x * TILES_PER_BLOCK + threadIdx.x / WARP, row = blockIdx.y * TILE + this_lane();
-  const u32 watched = watched_pixels(region, column, row);
+  if (blockIdx.x - job.first_inner_block >= job.inner_blocks_across || blockIdx.y >= job.inner_blocks_down) {
+    if (any_lane(matches != 0)) matches &= watched_pixels(region, own_column(), own_row());
+  }
+  Quad border = {{0, 0, 0, 0}};
+  if (any_lane(matches != 0)) border = measure_tile(job, of, own_column(), matches, rooms[threadIdx.x / WARP]);
+  if (this_lane() == 0) write_quads(of.borders + (blockIdx.y * region.tiles_across + own_column()), border.word);
+}
+
+DEVICE u32 stored_matches(const Job& job, const Class& of) {
+  // Merged with a load from shared memory, this would become a slower load from either.
+  return opaque(of.matches[bits_index(job.region, own_column(), own_row())]);
+}
+
+// For one unweighted class, whose settings are then operands that need no loading.
+KERNEL(TILE_THREADS) measure_tiles(const Job job) {
+  const Class& of = job.classes[0];
+  u32 matches;
+  if (job.is_plain) {
+    stage_plain_block(job);
+    matches = staged_rows(0)[threadIdx.x];
+  } else if (job.reads_frame) {
+    stage_block<false>(job, 1);
+    matches = staged_rows(0)[threadIdx.x];
+  } else {
+    matches = stored_matches(job, of);
+  }
+  measure_class(job, of, matches, plain_rooms);
+}
+
+// For any classes.
+KERNEL(TILE_THREADS) weigh_tiles(const Job job) {
+  if (job.reads_frame) stage_block<true>(job, job.class_count);
   u32 class_index = 0;
 #pragma unroll 1
   do {
     const Class& of = job.classes[class_index];
-    const u32 matches =
-        of.matches ? of.matches[bits_index(region, column, row)] : staged_rows(class_index)[threadIdx.x];
-    measure_tile(job, of, blockIdx.y * region.tiles_across + column, region.tiles_x + column * TILE,
-                 region.top + blockIdx.y * TILE, matches & watched);
+    measure_class(job, of, of.matches ? stored_matches(job, of) : staged_rows(class_index)[threadIdx.x],
+                  weighing_rooms);
+    // The next class takes the same room.
+    warp_barrier();
   } while (++class_index < job.class_count);
 }

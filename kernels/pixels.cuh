@@ -13,32 +13,27 @@ struct Values {
   u32 word[WORDS];
 };
 
+// If `is_aligned`, then `from` is a multiple of the words' size or of a Quad's.
 template <u32 Words>
-DEVICE void read_quads(const Quad* from, u32 (&words)[Words]) {
+DEVICE void read_words(const u8* from, bool is_aligned, u32 (&words)[Words]) {
+  if (is_aligned && Words == 2) {
+    const u64 both = *reinterpret_cast<const u64*>(from);
+    words[0] = both;
+    words[Words - 1] = both >> 32;
+  } else if (is_aligned && Words % 4 == 0) {
+    read_quads(reinterpret_cast<const Quad*>(from), words);
+  } else {
+    const u32 skipped = static_cast<u32>(reinterpret_cast<u64>(from)) % 4;
+    const u32* aligned = reinterpret_cast<const u32*>(from - skipped);
 #pragma unroll
-  for (u32 i = 0; i < Words / 4; ++i) {
-    const Quad quad = from[i];
-#pragma unroll
-    for (u32 j = 0; j < 4; ++j) words[4 * i + j] = quad.word[j];
+    for (u32 i = 0; i < Words; ++i) words[i] = __funnelshift_r(aligned[i], aligned[i + 1], 8 * skipped);
   }
-}
-
-template <u32 Words>
-DEVICE void write_quads(Quad* to, const u32 (&words)[Words]) {
-#pragma unroll
-  for (u32 i = 0; i < Words / 4; ++i)
-    to[i] = Quad{{words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]}};
 }
 
 // Reads the bytes of the chunk at (x, y), whose size gives the bytes per pixel.
 template <u32 Words>
 DEVICE void read_chunk(const Pixels& pixels, u32 x, u32 y, u32 (&words)[Words]) {
-  const u8* from = pixels.data + (y * pixels.stride + x * (4 * Words / CHUNK));
-  if (pixels.is_aligned) return read_quads(reinterpret_cast<const Quad*>(from), words);
-  const u32 skipped = static_cast<u32>(reinterpret_cast<u64>(from)) % 4;
-  const u32* aligned = reinterpret_cast<const u32*>(from - skipped);
-#pragma unroll
-  for (u32 i = 0; i < Words; ++i) words[i] = __funnelshift_r(aligned[i], aligned[i + 1], 8 * skipped);
+  read_words(pixels.data + (y * pixels.stride + x * (4 * Words / CHUNK)), pixels.is_aligned, words);
 }
 
 // Clears what a word holds besides its two samples.
@@ -114,9 +109,16 @@ DEVICE void read_bayer(const Pixels& pixels, u32 x, u32 y, Values<Deep>& values)
   }
 }
 
+DEVICE void read_plain_bytes(const Pixels& pixels, u32 x, const u32 (&y)[2], Values<false> (&values)[2]) {
+#pragma unroll
+  for (u32 i = 0; i < 2; ++i) read_words(pixels.data + (y[i] * pixels.stride + x), true, values[i].word);
+}
+
 // Reads the chunks at x on two rows. Asking for both before using either hides a memory latency.
 DEVICE void read_values(const Pixels& pixels, u32 x, const u32 (&y)[2], Values<false> (&values)[2]) {
-  if (pixels.format == GRAY) {
+  if (pixels.format == GRAY && pixels.is_aligned) {
+    read_plain_bytes(pixels, x, y, values);
+  } else if (pixels.format == GRAY) {
     read_chunk(pixels, x, y[0], values[0].word);
     read_chunk(pixels, x, y[1], values[1].word);
   } else if (pixels.format == YUV_PAIRS) {
@@ -200,7 +202,8 @@ DEVICE void within(const Values<Deep> (&values)[2], const Range& range, u32 (&ma
 
 template <bool Deep>
 DEVICE u32 value_at(const Values<Deep>& values, u32 pixel) {
-  return Deep ? values.word[pixel / 2] >> pixel % 2 * 16 & 0xffff : values.word[pixel / 4] >> pixel % 4 * 8 & 0xff;
+  return Deep ? __byte_perm(values.word[pixel / 2], 0, 0x4410 + 0x22 * (pixel % 2))
+              : __byte_perm(values.word[pixel / 4], 0, 0x4440 + pixel % 4);
 }
 
 template <bool Deep>

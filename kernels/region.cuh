@@ -37,7 +37,7 @@ struct ChunkPair {
   METHOD explicit ChunkPair(const Region& region)
       : chunk(threadIdx.x % CHUNKS_ACROSS), row(threadIdx.x / CHUNKS_ACROSS) {
     const u32 own_x = region.tiles_x + (blockIdx.x * CHUNKS_ACROSS + chunk) * CHUNK;
-    x = smaller(own_x, (region.right - 1) & ~(CHUNK - 1));
+    x = smaller(own_x, region.last_chunk);
 #pragma unroll
     for (u32 i = 0; i < 2; ++i) {
       const u32 own_y = region.top + region_row(i);

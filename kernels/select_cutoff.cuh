@@ -5,8 +5,6 @@
 #include "objects.cuh"
 
 const u32 SELECT_THREADS = 512;
-const u32 DIGIT_BITS = 8;
-const u32 DIGITS = 1 << DIGIT_BITS;
 
 __shared__ u32 digit_counts[DIGITS];
 

@@ -61,13 +61,26 @@ DEVICE Wide shuffle(Wide value, u32 lane) { return Wide{shuffle(value.low, lane)
 DEVICE u32 this_lane() { return threadIdx.x % WARP; }
 
 // The sum over this lane and all before it.
-DEVICE u32 running_total(u32 value) {
+template <typename Sum>
+DEVICE Sum running_total(Sum value) {
 #pragma unroll
   for (u32 distance = 1; distance < WARP; distance *= 2) {
-    const u32 earlier = shuffle(value, this_lane() - distance);
+    const Sum earlier = shuffle(value, this_lane() - distance);
     if (this_lane() >= distance) value += earlier;
   }
   return value;
+}
+
+// The sum over the block's threads before this one. It passes a block barrier, and leaves each warp's own sum in
+// `warp_totals`, which is in shared memory.
+template <typename Sum>
+DEVICE Sum total_before(Sum value, Sum* warp_totals) {
+  Sum total = running_total(value);
+  if (this_lane() == WARP - 1) warp_totals[threadIdx.x / WARP] = total;
+  __syncthreads();
+#pragma unroll 1
+  for (u32 warp = threadIdx.x / WARP; warp; --warp) total += warp_totals[warp - 1];
+  return total - value;
 }
 
 // How many of `lanes` come before this one.

@@ -138,9 +138,13 @@ const BROKEN: &str = "the back end failed on an earlier input";
 struct Runner(Option<Box<dyn Backend>>);
 
 impl Runner {
-    /// One frame at a time, and how many objects it has.
+    /// One frame at a time, and how many objects the first has: an adapting background takes them in as time passes.
     fn latency(&mut self, input: &Input, budget: Budget) -> Result<(Times, u64)> {
-        self.circulate(input, 1, |circuit| Ok((budget.time(|| circuit.turn())?, circuit.objects.found())))
+        self.circulate(input, 1, |circuit| {
+            circuit.turn()?;
+            let found = circuit.objects.found();
+            Ok((budget.time(|| circuit.turn())?, found))
+        })
     }
 
     /// [`BURST`] frames at a time, with the next always waiting.

@@ -7,7 +7,7 @@ use centroidd::frame::{BayerOrder, Depth, Format, Layout, Plane};
 use fastrand::Rng;
 use std::sync::Arc;
 
-pub const FORMATS: [Format; 15] = [
+pub const FORMATS: [Format; 17] = [
     Format::Gray,
     Format::Yuyv,
     Format::Uyvy,
@@ -16,6 +16,8 @@ pub const FORMATS: [Format; 15] = [
     Format::Planar { x_shift: 0, y_shift: 0 },
     Format::Planar { x_shift: 1, y_shift: 0 },
     Format::Planar { x_shift: 1, y_shift: 1 },
+    Format::Planar { x_shift: 0, y_shift: 1 },
+    Format::Planar { x_shift: 2, y_shift: 2 },
     Format::Rgb,
     Format::Bgr,
     Format::Rgba,

@@ -129,6 +129,11 @@ fn one_clipped_channel_saturates() {
 }
 
 #[test]
+fn otsu_ties_fall_the_same_way() {
+    stages::otsu_ties_fall_the_same_way(&|| backends(&[1, 3]));
+}
+
+#[test]
 fn large_mixed_frames() {
     stages::large_mixed_frames(&|| backends(&[1, 5]));
 }

@@ -3,7 +3,9 @@
 use super::cases::{Case, FORMATS, Pattern, pick, random_detect};
 use super::stage_cases::{Setup, Stage, paint, random_mask, random_reference};
 use super::{Bench, Factory, gray, weighted};
-use centroidd::backend::{ClassKind, ClassSettings, DetectSettings, Images, Level, Plan, Polarity, Reference};
+use centroidd::backend::{
+    ClassKind, ClassSettings, DetectSettings, Images, Level, Plan, Polarity, Reference, Threshold,
+};
 use centroidd::frame::{BayerOrder, Depth, Format, Layout, MAX_SIDE};
 use fastrand::Rng;
 use std::sync::Arc;
@@ -104,6 +106,20 @@ pub fn one_clipped_channel_saturates(open: Factory) {
     }
 }
 
+/// Evenly spaced values that are equally common can be split in two ways, between which only rounding decides.
+pub fn otsu_ties_fall_the_same_way(open: Factory) {
+    let mut bench = Bench::new(open);
+    let class = [ClassSettings { min: Some(Threshold::Otsu), ..Default::default() }];
+    for (seed, bits) in (0..60).zip([8, 8, 12].into_iter().cycle()) {
+        let rng = &mut Rng::with_seed(seed);
+        let (levels, first, step) = (pick(rng, &[3, 5, 7]), rng.u16(..100), rng.u16(1..25));
+        let layout = gray(levels.into(), rng.u32(1..40), bits);
+        let row = (0..levels).flat_map(|x| (first + x * step).to_le_bytes().into_iter().take(layout.depth().bytes()));
+        let pixels = row.cycle().take(layout.byte_len()).collect();
+        bench.check(&Case { pixels, ..Case::new(layout, Pattern::Solid, &DetectSettings::default(), &class) }, "a tie");
+    }
+}
+
 /// Every stage at once, on frames that span many tiles and strips.
 pub fn large_mixed_frames(open: Factory) {
     let mut bench = Bench::new(open);
@@ -137,6 +153,7 @@ pub fn wide_stage_sums(open: Factory) {
     let classes =
         [local(Polarity::Lighter, 181), local(Polarity::Darker, 257), local(Polarity::Both, ClassSettings::MAX_WINDOW)];
     bench.check(&Case::new(gray(700, 400, 16), noise, &detect, &classes), "wide windows");
+    bench.check(&Case::new(gray(6400, 20, 16), noise, &detect, &classes[2..]), "a wide window in a wider frame");
     let closed = ClassSettings { max: Some(Level::Sample(1)), close: 9, ..weighted(true) };
     let mut case = Case::new(gray(MAX_SIDE, 12, 16), Pattern::Solid, &detect, &[closed]);
     case.pixels.chunks_mut(14).for_each(|seven_pixels| seven_pixels[..2].fill(0));

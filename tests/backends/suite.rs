@@ -14,7 +14,7 @@ pub mod stage_cases;
 pub mod stages;
 
 use cases::{Case, Pattern};
-use centroidd::backend::{Backend, Blob, ClassSettings, Connectivity, DetectSettings, MAX_OBJECTS, Weighting};
+use centroidd::backend::{Backend, Blob, ClassSettings, Connectivity, DetectSettings, Level, MAX_OBJECTS, Weighting};
 use centroidd::frame::{Depth, Format, Layout, MAX_PIXELS, MAX_SIDE, Stamp};
 use centroidd::moments::ORDERS;
 use centroidd::objects::Objects;
@@ -114,6 +114,11 @@ pub fn floods_past_the_cap(open: Factory) {
         let flood = frame(pattern);
         assert!(bench.check(&flood, "flood").found[0] > 4 * max_objects);
         bench.check(&Case { plan: flood.plan, ..frame(Pattern::Discs { pitch: 140 }) }, "after a flood");
+    }
+    let whole = ClassSettings { split: false, ..ClassSettings::default() };
+    let dark = ClassSettings { max: Some(Level::Sample(127)), ..whole.clone() };
+    for classes in [&[][..], &[whole, dark]] {
+        bench.check(&Case::new(gray(200, 100, 8), Pattern::Dots, &DetectSettings::default(), classes), "after a crowd");
     }
 }
 

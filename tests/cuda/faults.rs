@@ -99,7 +99,7 @@ fn without_a_usable_driver_auto_falls_back_and_cuda_fails() {
 fn a_failure_at_any_call_is_named_and_publishes_nothing_wrong() {
     let clip = clip();
     let right = on_the_cpu(&clip);
-    for (code, wait) in [("2", "compute.wait=block"), ("700", "compute.wait=spin")] {
+    for (code, wait) in [("2", "compute.wait=block"), ("700", "compute.wait=spin"), ("2", "compute.wait=auto")] {
         let mut failures = 0;
         for call in 1.. {
             let fault = [("STAND_IN_FAIL_AT", &*call.to_string()), ("STAND_IN_ERROR", code)];

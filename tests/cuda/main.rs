@@ -24,12 +24,15 @@ fn open(module: ModuleChoice, transfer: Transfer, wait: Wait) -> Box<dyn Backend
 fn modules() -> Vec<Box<dyn Backend>> {
     if !uses_gpu() {
         stand_in::load();
-        return vec![open(ModuleChoice::Auto, Transfer::Copied, Wait::Block)];
+        return vec![open(ModuleChoice::Auto, Transfer::Copied, Wait::Auto)];
     }
     let Properties { capability, driver, .. } = Properties::query().unwrap();
     let choices: [_; MODULES.len()] = [ModuleChoice::Sm53, ModuleChoice::Sm62, ModuleChoice::Sm72];
     let usable = choices.into_iter().filter(|&module| cuda::choose_module(module, capability, driver).is_ok());
-    usable.map(|module| open(module, Transfer::Copied, Wait::Block)).collect()
+    usable
+        .zip([Wait::Auto, Wait::Block, Wait::Auto])
+        .map(|(module, wait)| open(module, Transfer::Copied, wait))
+        .collect()
 }
 
 fn modules_and_routes() -> Vec<Box<dyn Backend>> {
@@ -89,6 +92,11 @@ fn red_is_at_0_and_360_degrees() {
 #[test]
 fn one_clipped_channel_saturates() {
     suite::stages::one_clipped_channel_saturates(&modules);
+}
+
+#[test]
+fn otsu_ties_fall_the_same_way() {
+    suite::stages::otsu_ties_fall_the_same_way(&modules);
 }
 
 #[test]

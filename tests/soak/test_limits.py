@@ -75,7 +75,7 @@ FILES = {
     "objects": ("c.toml", "detect.max_objects = 65537", "to 65536"),
     "long configuration": ("c.toml", "#" * (2**20 + 1), "limit of 1 MiB"),
     "deep configuration": ("c.toml", "a = " + "[" * 500_000, "c.toml:1"),
-    "long value": ("c.toml", f"compute.wait = '{'é' * 500_000}'", "the choices are block, spin"),
+    "long value": ("c.toml", f"compute.wait = '{'é' * 500_000}'", "the choices are auto, block, spin"),
     "long key": ("c.toml", f"{'x' * 500_000} = 1", "is not a setting"),
     "long calibration": ("lens.yaml", "#" * (2**20 + 1), "limit of 1 MiB"),
     "deep calibration": ("lens.yaml", "K:\n" + "- " * 500_000, "more than 16 deep"),

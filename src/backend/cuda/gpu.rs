@@ -74,7 +74,7 @@ unsafe impl Sync for Gpu {}
 impl Gpu {
     pub fn open(properties: Properties, wait: Wait) -> Result<Self> {
         let scheduling = match wait {
-            Wait::Block => ContextFlags::SCHED_BLOCKING_SYNC,
+            Wait::Auto | Wait::Block => ContextFlags::SCHED_BLOCKING_SYNC,
             Wait::Spin => ContextFlags::SCHED_SPIN,
         };
         let context = Context::create_and_push(ContextFlags::MAP_HOST | scheduling, properties.device).checked()?;

@@ -1,60 +1,45 @@
-//! The argument of the kernels that find objects. `kernels/job.cuh` has the same layout, and explains each field.
+//! The arguments of the kernels that find objects. `kernels/job.cuh` has the same layout, and explains each field.
 
 use super::needs::Needs;
-use crate::backend::{ClassPlan, Connectivity, LUMA, MAX_CLASSES, Plan, Segmenter};
-use crate::frame::{self, Depth, Format, Layout};
-use std::ops::RangeInclusive;
-
-pub const TILE: u32 = 32;
-pub const TILES_PER_BLOCK: u32 = 4;
+use super::pixels::{Colors, Pixels, Range, Region, TILE, TILES_PER_BLOCK, repeat};
+use crate::backend::{ClassPlan, Connectivity, MAX_CLASSES, Plan, Polarity};
+use crate::frame::Layout;
 
 /// The sizes of the records that only the kernels look into.
 pub const QUAD_BYTES: usize = 16;
 pub const PIECE_BYTES: usize = 64;
 pub const HIGH_MOMENTS_BYTES: usize = 48;
 pub const TOTAL_BYTES: usize = 128;
-pub const COUNTERS_BYTES: usize = 32;
+pub const COUNTERS_BYTES: usize = 40;
 
-/// A sample in each byte of a word or, for deep samples, in each half.
-fn repeat(sample: u16, depth: Depth) -> u32 {
-    u32::from(sample) * if depth.bytes() == 1 { 0x0101_0101 } else { 0x0001_0001 }
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(u32)]
+pub enum Against {
+    #[default]
+    FixedBounds,
+    PickedBound,
+    Background,
 }
 
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-struct Bound {
-    addend: u32,
-    is_low: u32,
-}
-
-impl Bound {
-    fn at_least(level: u16, depth: Depth) -> Self {
-        let top_bit = 1 << (8 * depth.bytes() - 1);
-        Self { addend: repeat(top_bit - level % top_bit, depth), is_low: if level < top_bit { !0 } else { 0 } }
+pub fn polarity_code(polarity: Polarity) -> u32 {
+    match polarity {
+        Polarity::Lighter => 0,
+        Polarity::Darker => 1,
+        Polarity::Both => 2,
     }
 }
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Range {
-    from: Bound,
-    beyond: Bound,
-    has_max: u32,
-}
-
-impl Range {
-    /// `values` may be empty.
-    pub fn new(values: &RangeInclusive<u16>, depth: Depth) -> Self {
-        if values.is_empty() {
-            return Self::nothing(depth);
-        }
-        let (from, has_max) = (Bound::at_least(*values.start(), depth), *values.end() < depth.full_scale());
-        Self { from, beyond: Bound::at_least(values.end().wrapping_add(1), depth), has_max: has_max.into() }
-    }
-
-    fn nothing(depth: Depth) -> Self {
-        Self { from: Bound::at_least(0, depth), beyond: Bound::at_least(0, depth), has_max: 1 }
-    }
+pub struct Comparison {
+    pub picked: u64,
+    pub bases: u64,
+    pub fractions: u64,
+    pub weights: u64,
+    pub range: Range,
+    pub against: Against,
+    pub polarity: u32,
+    pub rate: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -67,12 +52,13 @@ pub struct Class {
     pub parents: u64,
     pub totals: u64,
     pub keys: u64,
+    pub places: u64,
     pub counters: u64,
-    pub blobs: u64,
-    pub found: u64,
+    pub small_records: u64,
+    pub large_records: u64,
+    pub counts: u64,
     pub matches: u64,
-    pub weights: u64,
-    pub values: Range,
+    pub comparison: Comparison,
     pub weight_bytes: u32,
     baseline: u32,
     pub split: u32,
@@ -80,7 +66,7 @@ pub struct Class {
     pub min_area: u32,
     max_area: u32,
     pub open_capacity: u32,
-    filters_shape: u32,
+    judges_place: u32,
     allows_edge: u32,
     aspects: [u32; 2],
     fills: [u32; 2],
@@ -90,14 +76,6 @@ impl Class {
     fn new(plan: &Plan, class: &ClassPlan, tile_count: u32) -> Self {
         let (depth, filter) = (plan.layout.depth(), &class.filter);
         Self {
-            values: match &class.segmenter {
-                Segmenter::Brightness(values) => Range::new(values, depth),
-                Segmenter::Otsu { .. }
-                | Segmenter::Color(_)
-                | Segmenter::Background { .. }
-                | Segmenter::Local { .. }
-                | Segmenter::Nothing => Range::nothing(depth),
-            },
             weight_bytes: class.baseline.map_or(0, |_| depth.bytes() as u32),
             baseline: repeat(class.baseline.unwrap_or(0), depth),
             split: class.split.into(),
@@ -106,169 +84,12 @@ impl Class {
             max_area: *filter.areas.end(),
             // Every other pixel around a tile may start a piece.
             open_capacity: tile_count * if class.split { 2 * (TILE - 1) } else { 1 },
-            filters_shape: filter.judges_boxes().into(),
+            judges_place: filter.judges_boxes().into(),
             allows_edge: filter.allows_edge.into(),
             aspects: filter.aspects.clone().into_inner().into(),
             fills: filter.fills.clone().into_inner().into(),
             ..Self::default()
         }
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(u32)]
-enum PixelFormat {
-    #[default]
-    Gray,
-    YuvPairs,
-    ThreeChannels,
-    FourChannels,
-    Bayer,
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Pixels {
-    pub data: u64,
-    stride: u32,
-    is_aligned: u32,
-    format: PixelFormat,
-    is_deep: u32,
-    shift: u32,
-    full_scale: u32,
-    luma: [u32; 3],
-    phase_x: u32,
-    phase_y: u32,
-    saturation: Bound,
-}
-
-impl Pixels {
-    fn new(layout: &Layout) -> Self {
-        const RGB: [u32; 3] = [LUMA[0] as u32, LUMA[1] as u32, LUMA[2] as u32];
-        let (format, luma, (phase_x, phase_y)) = match layout.format() {
-            Format::Gray | Format::Nv12 | Format::Planar { .. } => (PixelFormat::Gray, RGB, (0, 0)),
-            Format::Yuyv => (PixelFormat::YuvPairs, RGB, (0, 0)),
-            Format::Uyvy => (PixelFormat::YuvPairs, RGB, (1, 0)),
-            Format::Yuv => (PixelFormat::ThreeChannels, [256, 0, 0], (0, 0)),
-            Format::Rgb => (PixelFormat::ThreeChannels, RGB, (0, 0)),
-            Format::Bgr => (PixelFormat::ThreeChannels, [RGB[2], RGB[1], RGB[0]], (0, 0)),
-            Format::Rgba => (PixelFormat::FourChannels, RGB, (0, 0)),
-            Format::Bayer(order) => (PixelFormat::Bayer, RGB, order.red()),
-        };
-        let (depth, plane) = (layout.depth(), layout.planes()[0]);
-        Self {
-            data: plane.offset as u64,
-            stride: plane.stride as u32,
-            is_aligned: u32::from((plane.offset | plane.stride) % QUAD_BYTES == 0),
-            format,
-            is_deep: u32::from(depth.bytes() == 2),
-            shift: depth.shift.into(),
-            full_scale: depth.full_scale().into(),
-            luma,
-            phase_x: phase_x as u32,
-            phase_y: phase_y as u32,
-            saturation: Bound::at_least(depth.full_scale(), depth),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Channel {
-    pub data: u64,
-    stride: u32,
-    step: u32,
-    x_shift: u32,
-    y_shift: u32,
-}
-
-impl Channel {
-    /// `address` is where the GPU sees the start of the frame's buffer.
-    pub fn new(channel: &frame::Channel, address: u64) -> Self {
-        Self {
-            data: address + channel.offset as u64,
-            stride: channel.stride as u32,
-            step: channel.step as u32,
-            x_shift: channel.x_shift.into(),
-            y_shift: channel.y_shift.into(),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(u32)]
-enum ColorModel {
-    #[default]
-    None,
-    Rgb,
-    Yuv,
-    BayerCell,
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Colors {
-    channels: [Channel; 4],
-    model: ColorModel,
-    yuv: [i32; 9],
-}
-
-impl Colors {
-    fn new(plan: &Plan) -> Self {
-        let (channels, yuv) = (plan.layout.channels(), plan.yuv.unwrap_or_default());
-        Self {
-            channels: std::array::from_fn(|index| {
-                channels.get(index).map_or_else(Channel::default, |it| Channel::new(it, 0))
-            }),
-            model: match plan.layout.format() {
-                Format::Gray => ColorModel::None,
-                Format::Bayer(_) => ColorModel::BayerCell,
-                _ if plan.yuv.is_some() => ColorModel::Yuv,
-                _ => ColorModel::Rgb,
-            },
-            yuv: [yuv.y_gain, yuv.y_black, yuv.chroma_zero, yuv.rv, yuv.gu, yuv.gv, yuv.bu, yuv.y_white, yuv.rounding],
-        }
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub struct Region {
-    pub mask: u64,
-    pub left: u32,
-    pub top: u32,
-    pub right: u32,
-    pub bottom: u32,
-    pub tiles_x: u32,
-    pub tiles_across: u32,
-    pub tiles_down: u32,
-    pub plane_width: u32,
-}
-
-impl Region {
-    fn new(plan: &Plan) -> Self {
-        let (roi, tiles_x) = (plan.roi, plan.roi.x / TILE * TILE);
-        Self {
-            mask: 0,
-            left: roi.x,
-            top: roi.y,
-            right: roi.right(),
-            bottom: roi.bottom(),
-            tiles_x,
-            tiles_across: (roi.right() - tiles_x).div_ceil(TILE).next_multiple_of(TILES_PER_BLOCK),
-            tiles_down: roi.height.div_ceil(TILE),
-            plane_width: plan.layout.width().next_multiple_of(TILE),
-        }
-    }
-
-    /// The grid in which each block takes `rows` rows of its tiles.
-    pub fn blocks(&self, rows: u32) -> (u32, u32) {
-        (self.tiles_across / TILES_PER_BLOCK, (self.bottom - self.top).div_ceil(rows))
-    }
-
-    /// The words in a plane of bits.
-    pub fn words(&self) -> usize {
-        (self.tiles_across * self.tiles_down * TILE) as usize
     }
 }
 
@@ -280,16 +101,18 @@ pub struct Job {
     pub region: Region,
     pub tile_count: u32,
     pub reads_frame: u32,
+    pub is_plain: u32,
     pub is_eight_connected: u32,
     pub keeps_values: u32,
     pub blob_capacity: u32,
     pub max_objects: u32,
-    pub applies_cutoff: u32,
+    applies_cutoff: u32,
     pub class_count: u32,
+    inner_blocks: [u32; 3],
     pub classes: [Class; MAX_CLASSES],
 }
 
-const _: () = assert!(size_of::<Job>() == 1616);
+const _: () = assert!(size_of::<Job>() == 2032);
 
 impl Job {
     /// Frames with up to this many objects in a class take one pass, whatever the cap.
@@ -306,11 +129,13 @@ impl Job {
             region,
             tile_count,
             reads_frame: u32::from(keeps_values || !Needs::of_each(plan).all(|needs| needs.plane_of_matches)),
+            is_plain: 0,
             is_eight_connected: u32::from(plan.connectivity == Connectivity::Eight),
             keeps_values: keeps_values.into(),
             blob_capacity: plan.max_objects.max(Self::LEAST_BLOB_CAPACITY),
             max_objects: plan.max_objects,
             applies_cutoff: 0,
+            inner_blocks: if plan.mask.is_some() { [0; 3] } else { region.inner_blocks() },
             class_count: plan.classes.len() as u32,
             classes: std::array::from_fn(|index| {
                 plan.classes.get(index).map_or_else(Class::default, |class| Class::new(plan, class, tile_count))
@@ -320,9 +145,12 @@ impl Job {
 
     /// `address` is where the GPU sees the start of the frame's buffer.
     pub fn read_from(&mut self, address: u64, layout: &Layout) {
-        let data = address + layout.planes()[0].offset as u64;
-        let moved = data.wrapping_sub(std::mem::replace(&mut self.pixels.data, data));
-        self.colors.channels.iter_mut().for_each(|channel| channel.data = channel.data.wrapping_add(moved));
+        self.pixels.data = address + layout.planes()[0].offset as u64;
+    }
+
+    /// The job of measuring the frame again, keeping only the objects up to each class's cutoff.
+    pub fn with_cutoff(&self) -> Self {
+        Self { applies_cutoff: 1, classes: self.classes.map(|class| Class { judges_place: 1, ..class }), ..*self }
     }
 
     /// The dynamic shared memory of `kernels/staging.cuh`.
@@ -332,3 +160,32 @@ impl Job {
         rows_of_bits + self.keeps_values * TILE * row_of_values
     }
 }
+
+#[repr(C)]
+pub struct CompareJob {
+    pub pixels: Pixels,
+    pub region: Region,
+    pub comparison: Comparison,
+    pub matches: u64,
+}
+
+#[repr(C)]
+pub struct CountJob {
+    pub pixels: Pixels,
+    pub region: Region,
+    pub histogram: u64,
+    pub picked: u64,
+}
+
+#[repr(C)]
+pub struct SumJob {
+    pub pixels: Pixels,
+    pub first: u64,
+    pub stride: u32,
+    pub step: u32,
+    pub sum: u64,
+    pub width: u32,
+    pub height: u32,
+}
+
+const _: () = assert!(size_of::<CompareJob>() == 184 && size_of::<CountJob>() == 128 && size_of::<SumJob>() == 96);

@@ -1,9 +1,13 @@
 //! The compiled kernels, and the shapes in which they are launched.
 
-use super::arguments::{ColorJob, CompareJob, CountJob, IntegrateJob, LocalJob, MorphJob, SumJob};
+use super::colors::ColorJob;
 use super::driver::Checked;
-use super::job::{Job, TILE, TILES_PER_BLOCK};
+use super::job::{CompareJob, CountJob, Job, SumJob};
+use super::local::{ColumnJob, LOCAL_THREADS, LocalJob, LocalLaunch, WIDE_THREADS};
 use super::module::Ptx;
+use super::morphology::MorphJob;
+use super::ordering::OrderJob;
+use super::pixels::{TILES_PER_BLOCK, WARP};
 use crate::backend::Plan;
 use anyhow::{Context, Result};
 use cust::function::{Function, GridSize};
@@ -11,10 +15,11 @@ use cust::module::Module;
 use cust::stream::Stream;
 use std::marker::PhantomData;
 
-const WARP: u32 = 32;
 const TILE_THREADS: u32 = TILES_PER_BLOCK * WARP;
-/// The rows that a block of `match_colors` or `compare_locally` takes.
-const STRIP_ROWS: u32 = 8;
+/// The tiles that a block of `match_colors` takes.
+const COLOR_TILES: u32 = 2;
+/// The threads of `join_tiles` for each seam.
+const SEAM_PARTS: u32 = 2;
 
 struct Kernel<Argument> {
     function: Function<'static>,
@@ -31,13 +36,21 @@ impl<Argument> Kernel<Argument> {
     }
 
     fn launch(&self, stream: &Stream, grid: impl Into<GridSize>, argument: &Argument) -> Result<()> {
-        self.launch_with_shared(stream, grid.into(), 0, argument)
+        self.launch_shaped(stream, grid.into(), self.threads, 0, argument)
     }
 
-    fn launch_with_shared(&self, stream: &Stream, grid: GridSize, bytes: u32, argument: &Argument) -> Result<()> {
+    /// With `bytes` of dynamic shared memory.
+    fn launch_shaped(
+        &self,
+        stream: &Stream,
+        grid: GridSize,
+        threads: u32,
+        bytes: u32,
+        argument: &Argument,
+    ) -> Result<()> {
         let arguments = [std::ptr::from_ref(argument).cast_mut().cast()];
         // SAFETY: the kernel takes this one argument, and stays within the memory that was sized for it.
-        unsafe { stream.launch(&self.function, grid, self.threads, bytes, &arguments) }.checked()
+        unsafe { stream.launch(&self.function, grid, threads, bytes, &arguments) }.checked()
     }
 
     /// The blocks that it takes to have this many threads.
@@ -49,18 +62,21 @@ impl<Argument> Kernel<Argument> {
 pub struct Kernels {
     sum_channel: Kernel<SumJob>,
     count_values: Kernel<CountJob>,
+    pick_threshold: Kernel<CountJob>,
     match_colors: Kernel<ColorJob>,
     compare_pixels: Kernel<CompareJob>,
-    integrate_rows: Kernel<IntegrateJob>,
-    integrate_columns: Kernel<IntegrateJob>,
+    sum_columns: Kernel<ColumnJob>,
     compare_locally: Kernel<LocalJob>,
-    dilate_bits: Kernel<MorphJob>,
+    compare_widely: Kernel<LocalJob>,
+    reshape_bits: Kernel<MorphJob>,
     measure_tiles: Kernel<Job>,
+    weigh_tiles: Kernel<Job>,
     join_tiles: Kernel<Job>,
     fold_pieces: Kernel<Job>,
     emit_objects: Kernel<Job>,
     finish_unsplit: Kernel<Job>,
     select_cutoff: Kernel<Job>,
+    order_objects: Kernel<OrderJob>,
     /// For the kernels whose amount of work only the GPU knows: enough to fill it, and few to idle.
     looping_blocks: u32,
     _module: Module,
@@ -74,19 +90,22 @@ impl Kernels {
         Ok(Self {
             sum_channel: Kernel::find(&module, "sum_channel", 128)?,
             count_values: Kernel::find(&module, "count_values", TILE_THREADS)?,
-            match_colors: Kernel::find(&module, "match_colors", TILE_THREADS)?,
+            pick_threshold: Kernel::find(&module, "pick_threshold", 256)?,
+            match_colors: Kernel::find(&module, "match_colors", 128)?,
             compare_pixels: Kernel::find(&module, "compare_pixels", TILE_THREADS)?,
-            integrate_rows: Kernel::find(&module, "integrate_rows", 128)?,
-            integrate_columns: Kernel::find(&module, "integrate_columns", 512)?,
-            compare_locally: Kernel::find(&module, "compare_locally", TILE_THREADS)?,
-            dilate_bits: Kernel::find(&module, "dilate_bits", 128)?,
+            sum_columns: Kernel::find(&module, "sum_columns", 64)?,
+            compare_locally: Kernel::find(&module, "compare_locally", LOCAL_THREADS)?,
+            compare_widely: Kernel::find(&module, "compare_widely", WIDE_THREADS)?,
+            reshape_bits: Kernel::find(&module, "reshape_bits", 64)?,
             measure_tiles: Kernel::find(&module, "measure_tiles", TILE_THREADS)?,
+            weigh_tiles: Kernel::find(&module, "weigh_tiles", TILE_THREADS)?,
             join_tiles: Kernel::find(&module, "join_tiles", 64)?,
             fold_pieces: Kernel::find(&module, "fold_pieces", 64)?,
             emit_objects: Kernel::find(&module, "emit_objects", 64)?,
             finish_unsplit: Kernel::find(&module, "finish_unsplit", 64)?,
             select_cutoff: Kernel::find(&module, "select_cutoff", 512)?,
-            looping_blocks: (8 * multiprocessors).min(128),
+            order_objects: Kernel::find(&module, "order_objects", 1024)?,
+            looping_blocks: (8 * multiprocessors).min(256),
             _module: module,
         })
     }
@@ -107,44 +126,50 @@ impl Launches<'_> {
         kernel.launch(self.stream, kernel.blocks(job.height * WARP), job)
     }
 
-    pub fn count_values(&self, job: &CountJob) -> Result<()> {
-        self.kernels.count_values.launch(self.stream, job.region.blocks(TILE), job)
+    pub fn pick_threshold(&self, job: &CountJob) -> Result<()> {
+        self.kernels.count_values.launch(self.stream, job.region.blocks(), job)?;
+        self.kernels.pick_threshold.launch(self.stream, 1, job)
     }
 
     pub fn match_colors(&self, job: &ColorJob) -> Result<()> {
-        self.kernels.match_colors.launch(self.stream, job.region.blocks(STRIP_ROWS), job)
+        self.kernels.match_colors.launch(
+            self.stream,
+            (job.region.tiles_across / COLOR_TILES, job.region.tiles_down),
+            job,
+        )
     }
 
     pub fn compare_pixels(&self, job: &CompareJob) -> Result<()> {
-        self.kernels.compare_pixels.launch(self.stream, job.region.blocks(TILE), job)
+        self.kernels.compare_pixels.launch(self.stream, job.region.blocks(), job)
     }
 
-    pub fn integrate(&self, job: &IntegrateJob) -> Result<()> {
-        let Kernels { integrate_rows, integrate_columns, .. } = self.kernels;
-        let row_pairs = (job.integral.bottom - job.integral.top).div_ceil(2);
-        integrate_rows.launch(self.stream, integrate_rows.blocks(row_pairs * WARP), job)?;
-        integrate_columns.launch(self.stream, job.integral.pitch / WARP, job)
+    pub fn sum_columns(&self, job: &ColumnJob) -> Result<()> {
+        let (kernel, (across, down)) = (&self.kernels.sum_columns, job.warps());
+        kernel.launch(self.stream, (kernel.blocks(across * WARP), down), job)
     }
 
-    pub fn compare_locally(&self, job: &LocalJob) -> Result<()> {
-        self.kernels.compare_locally.launch(self.stream, job.shared.region.blocks(STRIP_ROWS), job)
+    pub fn compare_locally(&self, launch: &LocalLaunch) -> Result<()> {
+        let kernel = if launch.is_wide { &self.kernels.compare_widely } else { &self.kernels.compare_locally };
+        kernel.launch_shaped(self.stream, launch.blocks().into(), launch.threads(), launch.shared_bytes(), &launch.job)
     }
 
-    pub fn dilate_bits(&self, job: &MorphJob) -> Result<()> {
-        let kernel = &self.kernels.dilate_bits;
-        kernel.launch(self.stream, (kernel.blocks(job.region.bottom - job.region.top), job.region.tiles_across), job)
+    pub fn reshape_bits(&self, job: &MorphJob) -> Result<()> {
+        let (kernel, (across, down)) = (&self.kernels.reshape_bits, job.warps());
+        kernel.launch(self.stream, (kernel.blocks(across * WARP), down), job)
     }
 
     /// The kernels that end with the frame's objects in host memory.
     pub fn find_objects(&self, job: &Job) -> Result<()> {
-        let Kernels { measure_tiles, join_tiles, fold_pieces, emit_objects, looping_blocks, .. } = self.kernels;
-        measure_tiles.launch_with_shared(self.stream, job.region.blocks(TILE).into(), job.staging_bytes(), job)?;
+        let Kernels { join_tiles, fold_pieces, emit_objects, looping_blocks, .. } = self.kernels;
+        let is_plain = job.class_count == 1 && job.keeps_values == 0;
+        let kernel = if is_plain { &self.kernels.measure_tiles } else { &self.kernels.weigh_tiles };
+        kernel.launch_shaped(self.stream, job.region.blocks().into(), TILE_THREADS, job.staging_bytes(), job)?;
         if job.classes.iter().all(|class| class.split == 0) {
             let kernel = &self.kernels.finish_unsplit;
             let blocks = kernel.blocks(job.tile_count).min(*looping_blocks);
             return kernel.launch(self.stream, (blocks, job.class_count), job);
         }
-        join_tiles.launch(self.stream, (join_tiles.blocks(job.tile_count), 2, job.class_count), job)?;
+        join_tiles.launch(self.stream, (join_tiles.blocks(job.tile_count * SEAM_PARTS), 2, job.class_count), job)?;
         fold_pieces.launch(self.stream, (*looping_blocks, job.class_count), job)?;
         emit_objects.launch(self.stream, (*looping_blocks, job.class_count), job)
     }
@@ -152,6 +177,10 @@ impl Launches<'_> {
     /// The same again for a frame that overflowed, to keep only objects near the top of the order.
     pub fn find_survivors(&self, job: &Job) -> Result<()> {
         self.kernels.select_cutoff.launch(self.stream, job.class_count, job)?;
-        self.find_objects(&Job { applies_cutoff: 1, ..*job })
+        self.find_objects(&job.with_cutoff())
+    }
+
+    pub fn order_objects(&self, job: &OrderJob) -> Result<()> {
+        self.kernels.order_objects.launch(self.stream, 1, job)
     }
 }

@@ -1,17 +1,12 @@
 //! One frame's way through the GPU. With two lanes, an upload overlaps the previous frame's kernels.
 
-use super::delivery::Delivery;
 use super::driver::Checked;
 use super::memory::Buffer;
-use crate::backend::Wait;
 use anyhow::Result;
 use cust::event::{Event, EventFlags};
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUresult};
 use std::ops::Range;
-
-/// How often a spinning wait looks at the delivery before it asks the driver whether all is well.
-const SPINS_PER_QUERY: u32 = 4096;
 
 pub struct Lane {
     pub stream: Stream,
@@ -40,25 +35,17 @@ impl Lane {
         Ok(address)
     }
 
-    /// Waits for the kernels on this lane to fill the delivery.
-    pub fn wait(&self, wait: Wait, delivery: &Delivery) -> Result<()> {
-        if wait == Wait::Block {
-            self.finished.record(&self.stream).checked()?;
-            return self.finished.synchronize().checked();
-        }
-        // The objects reach memory microseconds before the driver reports their kernel's end.
-        loop {
-            for _ in 0..SPINS_PER_QUERY {
-                if delivery.has_arrived() {
-                    return Ok(());
-                }
-                std::hint::spin_loop();
-            }
-            // SAFETY: the stream is live.
-            match unsafe { sys::cuStreamQuery(self.stream.as_inner()) } {
-                CUresult::CUDA_ERROR_NOT_READY => {}
-                outcome => return outcome.checked(),
-            }
+    /// Sleeps until the driver says that all queued work has finished.
+    pub fn sleep(&self) -> Result<()> {
+        self.finished.record(&self.stream).checked()?;
+        self.finished.synchronize().checked()
+    }
+
+    pub fn has_finished(&self) -> Result<bool> {
+        // SAFETY: the stream is live.
+        match unsafe { sys::cuStreamQuery(self.stream.as_inner()) } {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            outcome => outcome.checked().map(|()| true),
         }
     }
 }

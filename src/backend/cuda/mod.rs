@@ -1,32 +1,38 @@
 //! The CUDA back end: the host's side of the kernels in `kernels/`.
 #![allow(unsafe_code)]
 
-mod arguments;
 mod backgrounds;
+mod colors;
 mod delivery;
 mod driver;
 mod gpu;
 mod job;
 mod kernels;
 mod lane;
+mod local;
 mod memory;
 mod module;
+mod morphology;
 mod needs;
+mod ordering;
+mod pixels;
 mod planes;
 mod route;
 mod segmentation;
 mod statistics;
 mod upload;
+mod waiter;
 mod workspace;
 
 pub use gpu::{Properties, Version};
 pub use module::{MODULES, Ptx, choose as choose_module};
 pub use upload::BareUpload;
 
-use super::{Backend, ComputeSettings, Detections, Plan, Reference, Wait};
+use super::{Backend, ComputeSettings, Detections, Plan, Reference};
 use crate::ring::{Allocator, Frame};
 use anyhow::{Context, Result, ensure};
 use centroidd_client::Field;
+use delivery::Parcel;
 use gpu::Gpu;
 use kernels::{Kernels, Launches};
 use lane::Lane;
@@ -34,6 +40,7 @@ use memory::PinnedAllocator;
 use route::Route;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use waiter::Waiter;
 use workspace::Workspace;
 
 const LANES: usize = 2;
@@ -66,7 +73,10 @@ struct Cuda {
     kernels: Kernels,
     ptx: &'static Ptx,
     route: Route,
-    wait: Wait,
+    for_objects: Waiter,
+    for_order: Waiter,
+    /// Whether the latest frame had more than a few objects, as the next then probably has.
+    was_crowded: bool,
     /// Last, so that it is dropped after all that was made in its context.
     gpu: Arc<Gpu>,
 }
@@ -86,7 +96,9 @@ impl Cuda {
             kernels,
             ptx,
             route,
-            wait: settings.wait,
+            for_objects: Waiter::new(settings.wait),
+            for_order: Waiter::new(settings.wait),
+            was_crowded: false,
             gpu,
         })
     }
@@ -94,25 +106,50 @@ impl Cuda {
     fn detect(&mut self, flight: &InFlight, detections: &mut Detections) -> Result<()> {
         let lane = &self.lanes[flight.lane];
         self.workspace.prepare(&self.gpu, &flight.plan)?;
-        let Workspace { job, delivery, segmentation, statistics, .. } = &mut self.workspace;
+        let Workspace { job, order_job, delivery, segmentation, statistics, .. } = &mut self.workspace;
         let frame =
             Launches { kernels: &self.kernels, stream: &lane.stream, plan: &flight.plan, address: flight.address };
         job.read_from(flight.address, &flight.plan.layout);
-        statistics.gather(&frame, job)?;
+        statistics.queue(&frame, job)?;
         segmentation.queue(&frame, job)?;
-        delivery.expect();
+        let start_ordering = || {
+            delivery.expect(Parcel::Order);
+            frame.order_objects(order_job)
+        };
+        let mut await_objects = || {
+            self.for_objects.wait(lane, || delivery.has_arrived(Parcel::Objects))?;
+            delivery.found()
+        };
+        let mut await_order = || self.for_order.wait(lane, || delivery.has_arrived(Parcel::Order));
+
+        delivery.expect(Parcel::Objects);
         frame.find_objects(job)?;
-        lane.wait(self.wait, delivery)?;
+        let mut is_ordering = self.was_crowded;
+        if is_ordering {
+            start_ordering()?;
+        }
         detections.clear();
-        detections.found = delivery.found()?;
+        detections.found = await_objects()?;
+        let mut delivered = detections.found;
+        if !delivery.holds(&delivered) {
+            if std::mem::take(&mut is_ordering) {
+                await_order()?;
+            }
+            delivery.expect(Parcel::Objects);
+            frame.find_survivors(job)?;
+            delivered = await_objects()?;
+        }
+        self.was_crowded = delivered.iter().sum::<u32>() > ordering::FEW;
+        if self.was_crowded && !is_ordering {
+            start_ordering()?;
+        }
+        delivery.take_objects(detections)?;
+        if self.was_crowded || is_ordering {
+            await_order()?;
+            delivery.take_order(detections)?;
+        }
         if flight.plan.demand.has(Field::Channels) {
             detections.sums = statistics.sums();
-        }
-        if !delivery.take(&detections.found, &mut detections.blobs) {
-            delivery.expect();
-            frame.find_survivors(job)?;
-            lane.wait(self.wait, delivery)?;
-            ensure!(delivery.take(&delivery.found()?, &mut detections.blobs), "the kernels kept more objects than fit");
         }
         Ok(())
     }

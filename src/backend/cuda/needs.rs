@@ -5,9 +5,9 @@ use crate::frame::Format;
 
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
-    /// Earlier kernels find its pixels, rather than `measure_tiles` as it reads them.
+    /// Earlier kernels find its pixels, rather than the one that measures them as it reads the frame.
     pub plane_of_matches: bool,
-    /// Its weights are differences, which those kernels leave in a plane.
+    /// Its weights are differences, which wait in a plane until they are added up.
     pub plane_of_weights: bool,
     pub histogram: bool,
     /// It reads colours, and not only values.
@@ -18,16 +18,17 @@ pub struct Needs {
 
 impl Needs {
     pub fn of(class: &ClassPlan, format: Format) -> Self {
-        let (none, is_weighted) = (Self::default(), class.baseline.is_some());
-        let thresholded = Self { plane_of_matches: class.open + class.close > 0, ..none };
-        let subtracted = Self { plane_of_matches: true, plane_of_weights: is_weighted, ..none };
+        let is_weighted = class.baseline.is_some();
+        let compared = Self { plane_of_matches: class.open + class.close > 0, ..Self::default() };
+        let subtracted = Self { plane_of_weights: is_weighted, ..compared };
         let needs = match class.segmenter {
-            Segmenter::Nothing => none,
-            Segmenter::Brightness(_) => thresholded,
-            Segmenter::Otsu { .. } => Self { histogram: true, ..thresholded },
-            Segmenter::Color(_) => Self { plane_of_matches: true, colors: true, ..none },
-            Segmenter::Background { .. } => subtracted,
-            Segmenter::Local { radius, .. } => Self { window: Some(radius), ..subtracted },
+            Segmenter::Nothing => Self::default(),
+            Segmenter::Brightness(_) => compared,
+            Segmenter::Otsu { .. } => Self { histogram: true, ..compared },
+            Segmenter::Color(_) => Self { plane_of_matches: true, colors: true, ..compared },
+            Segmenter::Background { rate: 0, .. } => subtracted,
+            Segmenter::Background { .. } => Self { plane_of_matches: true, ..subtracted },
+            Segmenter::Local { radius, .. } => Self { plane_of_matches: true, window: Some(radius), ..subtracted },
         };
         // A weighted object is saturated if any channel is.
         Self { colors: needs.colors || (is_weighted && format != Format::Gray), ..needs }

@@ -1,6 +1,6 @@
 //! Lays the mask and the backgrounds out as the planes of `kernels/region.cuh`.
 
-use super::job::{Region, TILE};
+use super::pixels::{CHUNK, Region, TILE};
 use crate::backend::{Mask, Reference};
 
 pub fn mask_bits(mask: &Mask, region: &Region) -> Vec<u32> {
@@ -13,16 +13,29 @@ pub fn mask_bits(mask: &Mask, region: &Region) -> Vec<u32> {
     (0..region.tiles_across).flat_map(|column| rows.clone().map(move |y| word(column, y))).collect()
 }
 
-/// A frozen background as values, or an adapting one as its first states.
-pub fn background(reference: &Reference, adapts: bool, region: &Region) -> Vec<u8> {
-    let [width, height] = reference.size();
-    let bytes = if adapts { size_of::<u32>() } else { reference.bits().div_ceil(8).into() };
-    let mut plane = vec![0; region.plane_width as usize * height as usize * bytes];
-    for (row, y) in plane.chunks_mut(region.plane_width as usize * bytes).zip(0..) {
-        for (to, x) in row.chunks_mut(bytes).zip(0..width) {
-            let held = if adapts { reference.state(x, y) } else { reference.value(x, y).into() };
-            to.copy_from_slice(&held.to_le_bytes()[..bytes]);
-        }
+/// A background's values.
+pub fn bases(reference: &Reference, region: &Region) -> Vec<u8> {
+    let ([width, height], bytes) =
+        (reference.size().map(|side| side as usize), usize::from(reference.bits().div_ceil(8)));
+    let mut plane = vec![0; region.plane_width as usize * height * bytes];
+    for (to, from) in plane.chunks_mut(region.plane_width as usize * bytes).zip(reference.bytes().chunks(width * bytes))
+    {
+        to[..width * bytes].copy_from_slice(from);
     }
     plane
+}
+
+/// What an adapting background holds after the point.
+pub fn fractions(reference: &Reference, region: &Region) -> Vec<u16> {
+    let [width, height] = reference.size();
+    let mut plane = vec![0; (region.plane_width * height) as usize];
+    for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+        plane[fraction_index(region, x, y)] = reference.state(x, y) as u16;
+    }
+    plane
+}
+
+pub fn fraction_index(region: &Region, x: u32, y: u32) -> usize {
+    const HALF: u32 = CHUNK / 2;
+    (y * region.plane_width + x / HALF % 2 * (region.plane_width / 2) + x / CHUNK * HALF + x % HALF) as usize
 }

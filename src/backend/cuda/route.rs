@@ -1,8 +1,8 @@
 //! How a frame gets from its ring slot to the kernels.
 
 use super::gpu::Properties;
-use super::job::QUAD_BYTES;
 use super::needs::Needs;
+use super::pixels::holds_plain_values;
 use crate::backend::{Plan, Transfer};
 use crate::frame::{Depth, Format};
 use centroidd_client::Field;
@@ -30,17 +30,14 @@ impl Route {
 
 /// Whether one kernel reads the frame, and asks for each of its lines once.
 pub fn reads_once(plan: &Plan) -> bool {
-    let (layout, plane) = (&plan.layout, plan.layout.planes()[0]);
     // With wider pixels a load takes only part of each line that it touches, and Bayer rows are read for two rows.
-    let has_plain_bytes = matches!(layout.format(), Format::Gray | Format::Nv12 | Format::Planar { .. })
-        && layout.depth() == Depth::EIGHT
-        && (plane.offset | plane.stride).is_multiple_of(QUAD_BYTES);
+    let has_plain_bytes = holds_plain_values(&plan.layout) && plan.layout.depth() == Depth::EIGHT;
     let has_one_reader = match &plan.classes[..] {
         [class] if class.baseline.is_none() => true,
         _ => !Needs::of_each(plan).any(|needs| needs.plane_of_matches),
     };
-    let reads_again =
-        plan.demand.has(Field::Channels) || Needs::of_each(plan).any(|needs| needs.histogram || needs.colors);
+    let reads_again = plan.demand.has(Field::Channels)
+        || Needs::of_each(plan).any(|needs| needs.histogram || needs.colors || needs.window.is_some());
     has_plain_bytes && has_one_reader && !reads_again
 }
 

@@ -1,22 +1,26 @@
-//! Finds the pixels of the classes that need more than a brightness range, as planes of bits.
+//! Sets up how each class finds its pixels, and queues the kernels that leave them in planes of bits.
 
-use super::arguments::{ColorClass, ColorJob, CompareJob, Integral, IntegrateJob, LocalJob, MorphJob, polarity_code};
 use super::backgrounds::Backgrounds;
-use super::job::{Class, Job, Range, Region, TILE};
+use super::colors::ColorJob;
+use super::job::{Against, CompareJob, Comparison, Job, polarity_code};
 use super::kernels::Launches;
+use super::local::{Columns, LocalLaunch};
 use super::memory::Buffer;
+use super::morphology::MorphJob;
 use super::needs::Needs;
+use super::pixels::{Range, holds_plain_values};
 use super::planes;
-use crate::backend::{ClassPlan, ClassSettings, MAX_CLASSES, Plan, Segmenter};
-use anyhow::Result;
-
-/// The pixels that a thread reads at a time.
-const CHUNK: u32 = 16;
+use crate::backend::{MAX_CLASSES, Plan, Segmenter};
+use crate::frame::Depth;
+use anyhow::{Context, Result};
 
 #[derive(Default)]
 struct ClassPlanes {
+    /// Its matches before morphology.
     matches: Buffer,
+    spare: Buffer,
     weights: Buffer,
+    morphology: Vec<MorphJob>,
 }
 
 #[derive(Default)]
@@ -24,122 +28,88 @@ pub struct Segmentation {
     classes: [ClassPlanes; MAX_CLASSES],
     pub backgrounds: Backgrounds,
     mask: Buffer,
-    /// Morphology goes back and forth between a class's matches and this.
-    spare_bits: Buffer,
-    /// Set if there is a local class.
-    integral: Option<Integral>,
-    integral_sums: Buffer,
-    values: Buffer,
+    colors: Option<ColorJob>,
+    columns: Columns,
 }
 
 impl Segmentation {
     /// Makes and fills the planes that the plan needs, and tells `job` where they are.
-    pub fn prepare(&mut self, plan: &Plan, job: &mut Job) -> Result<()> {
+    /// `picked` is where Otsu's threshold will be.
+    pub fn prepare(&mut self, plan: &Plan, job: &mut Job, picked: u64) -> Result<()> {
         if let Some(mask) = &plan.mask {
             job.region.mask = self.mask.store(bytemuck::cast_slice(&planes::mask_bits(mask, &job.region)))?;
         }
-        let bits_bytes = job.region.words() * size_of::<u32>();
-        let values_bytes = (job.region.plane_width * plan.layout.height()) as usize * plan.layout.depth().bytes();
-        self.backgrounds.follow(plan, &job.region)?;
-        for ((needs, planes), class) in Needs::of_each(plan).zip(&mut self.classes).zip(&mut job.classes) {
+        let (region, bits_bytes) = (job.region, job.region.words() * size_of::<u32>());
+        let values_bytes = (region.plane_width * plan.layout.height()) as usize * plan.layout.depth().bytes();
+        self.backgrounds.follow(plan, &region)?;
+        for (index, (class, needs)) in plan.classes.iter().zip(Needs::of_each(plan)).enumerate() {
+            let mut comparison = self.comparison(plan, index, picked);
+            let planes = &mut self.classes[index];
             if needs.plane_of_matches {
-                class.matches = planes.matches.reserve(bits_bytes)?;
-                self.spare_bits.reserve(bits_bytes)?;
+                let bits = [planes.matches.reserve(bits_bytes)?, planes.spare.reserve(bits_bytes)?];
+                planes.morphology = MorphJob::all(class, region, bits);
+                job.classes[index].matches = planes.morphology.last().map_or(bits[0], |last| last.to);
             }
             if needs.plane_of_weights {
-                class.weights = planes.weights.reserve(values_bytes)?;
+                comparison.weights = planes.weights.reserve(values_bytes)?;
+            }
+            job.classes[index].comparison = comparison;
+        }
+        let has_plain_bytes = holds_plain_values(&plan.layout) && plan.layout.depth() == Depth::EIGHT;
+        job.is_plain = u32::from(
+            has_plain_bytes && job.reads_frame == 1 && job.classes[0].comparison.against == Against::FixedBounds,
+        );
+        self.colors = ColorJob::new(plan, job, self.classes.each_ref().map(|planes| planes.matches.address()));
+        self.columns.prepare(plan, &region)
+    }
+
+    fn comparison(&self, plan: &Plan, class: usize, picked: u64) -> Comparison {
+        let depth = plan.layout.depth();
+        let within = |values| Comparison { range: Range::new(&values, depth), ..Comparison::default() };
+        match &plan.classes[class].segmenter {
+            Segmenter::Brightness(values) => within(values.clone()),
+            &Segmenter::Otsu { max } => Comparison { against: Against::PickedBound, picked, ..within(0..=max) },
+            &Segmenter::Background { rate, difference, .. } => {
+                let ([bases, fractions], polarity) =
+                    (self.backgrounds.addresses(class), polarity_code(difference.polarity));
+                let differences = within(difference.min..=difference.max);
+                Comparison { against: Against::Background, bases, fractions, polarity, rate, ..differences }
+            }
+            Segmenter::Color(_) | Segmenter::Local { .. } | Segmenter::Nothing => {
+                Comparison { range: Range::nothing(depth), ..Comparison::default() }
             }
         }
-        self.integral = integral_for(plan);
-        if let Some(integral) = &mut self.integral {
-            let entries = (integral.pitch * (integral.bottom - integral.top + 1)) as usize;
-            integral.sums = self.integral_sums.reserve(entries * (size_of::<u32>() << integral.is_wide))?;
-            self.values.reserve(values_bytes)?;
-        }
-        Ok(())
     }
 
     pub fn queue(&self, frame: &Launches, job: &Job) -> Result<()> {
         let Job { pixels, region, .. } = *job;
-        self.match_colors(frame, job)?;
-        let integral = self.integral.unwrap_or_default();
-        let shared = IntegrateJob { pixels, region, integral, values: self.values.address() };
-        self.integral.iter().try_for_each(|_| frame.integrate(&shared))?;
+        if let Some(mut colors) = self.colors {
+            colors.pixels = pixels;
+            frame.match_colors(&colors)?;
+        }
+        let columns = self.columns.job(pixels);
+        columns.iter().try_for_each(|columns| frame.sum_columns(columns))?;
 
-        for (index, (class, on_device)) in frame.plan.classes.iter().zip(&job.classes).enumerate() {
+        for ((class, on_device), planes) in frame.plan.classes.iter().zip(&job.classes).zip(&self.classes) {
             if on_device.matches == 0 {
                 continue;
             }
-            let Class { matches, weights, values, .. } = *on_device;
-            let plain = CompareJob { pixels, region, matches, weights, differences: values, ..CompareJob::default() };
+            let (comparison, matches) = (on_device.comparison, planes.matches.address());
             match class.segmenter {
                 Segmenter::Color(_) | Segmenter::Nothing => {}
-                Segmenter::Background { rate, difference, .. } => frame.compare_pixels(&CompareJob {
-                    reference: if rate == 0 { self.backgrounds.address(index) } else { 0 },
-                    adapting: if rate == 0 { 0 } else { self.backgrounds.address(index) },
-                    rate,
-                    polarity: polarity_code(difference.polarity),
-                    differences: Range::new(&(difference.min..=difference.max), frame.plan.layout.depth()),
-                    ..plain
-                })?,
-                Segmenter::Local { radius, difference } => frame.compare_locally(&LocalJob {
-                    shared,
-                    matches,
-                    weights,
-                    radius,
-                    polarity: polarity_code(difference.polarity),
-                    min_difference: difference.min.into(),
-                    max_difference: difference.max.into(),
-                })?,
-                Segmenter::Brightness(_) | Segmenter::Otsu { .. } => frame.compare_pixels(&plain)?,
+                Segmenter::Brightness(_) | Segmenter::Otsu { .. } | Segmenter::Background { .. } => {
+                    frame.compare_pixels(&CompareJob { pixels, region, comparison, matches })?;
+                }
+                Segmenter::Local { radius, difference } => {
+                    let around = columns.as_ref().context("no columns were summed")?.around;
+                    let mut launch = LocalLaunch::new(region, around, frame.plan.layout.depth(), radius, difference);
+                    (launch.job.matches, launch.job.weights) = (matches, comparison.weights);
+                    launch.job.weighs_all = u32::from(class.close > 0);
+                    frame.compare_locally(&launch)?;
+                }
             }
-            self.open_and_close(frame, class, region, matches)?;
+            planes.morphology.iter().try_for_each(|step| frame.reshape_bits(step))?;
         }
         Ok(())
     }
-
-    fn match_colors(&self, frame: &Launches, job: &Job) -> Result<()> {
-        let (mut classes, mut count) = ([ColorClass::default(); MAX_CLASSES], 0);
-        for (class, &Class { matches, .. }) in frame.plan.classes.iter().zip(&job.classes) {
-            if let Segmenter::Color(range) = &class.segmenter {
-                let value = [*range.value.start(), *range.value.end()].map(u32::from);
-                classes[count] = ColorClass { matches, hue: range.hue, saturation: range.saturation, value };
-                count += 1;
-            }
-        }
-        if count == 0 {
-            return Ok(());
-        }
-        frame.match_colors(&ColorJob {
-            pixels: job.pixels,
-            region: job.region,
-            colors: job.colors,
-            class_count: count as u32,
-            classes,
-        })
-    }
-
-    /// Each erosion has a dilation to match, so the result ends up back in `matches`.
-    fn open_and_close(&self, frame: &Launches, class: &ClassPlan, mut region: Region, matches: u64) -> Result<()> {
-        const { assert!(ClassSettings::MAX_RADIUS < TILE) };
-        const ERODE: u32 = !0;
-        const DILATE: u32 = 0;
-        let (mut from, mut to) = (matches, self.spare_bits.address());
-        let passes = [(class.open, ERODE), (class.open, DILATE), (class.close, DILATE), (class.close, ERODE)];
-        for (radius, inversion) in passes.into_iter().filter(|&(radius, _)| radius > 0) {
-            frame.dilate_bits(&MorphJob { region, from, to, radius, inversion })?;
-            (from, to, region.mask) = (to, from, 0);
-        }
-        Ok(())
-    }
-}
-
-/// The shape of an integral image that serves every local class, if there is one.
-fn integral_for(plan: &Plan) -> Option<Integral> {
-    let (radius, roi) = (Needs::of_each(plan).filter_map(|needs| needs.window).max()?, plan.roi);
-    let (left, right) = (roi.x.saturating_sub(radius) / CHUNK * CHUNK, (roi.right() + radius).min(plan.layout.width()));
-    let (top, bottom) = (roi.y.saturating_sub(radius), (roi.bottom() + radius).min(plan.layout.height()));
-    let largest_sum = u64::from(2 * radius + 1).pow(2) * u64::from(plan.layout.depth().full_scale());
-    let (is_wide, pitch) = (u32::from(largest_sum > u32::MAX.into()), (right - left + 1).next_multiple_of(TILE));
-    Some(Integral { sums: 0, is_wide, pitch, left, top, right, bottom })
 }

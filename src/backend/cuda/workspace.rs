@@ -2,8 +2,10 @@
 
 use super::delivery::Delivery;
 use super::gpu::Gpu;
-use super::job::{COUNTERS_BYTES, Class, HIGH_MOMENTS_BYTES, Job, PIECE_BYTES, QUAD_BYTES, TILE, TOTAL_BYTES};
+use super::job::{COUNTERS_BYTES, Class, HIGH_MOMENTS_BYTES, Job, PIECE_BYTES, QUAD_BYTES, TOTAL_BYTES};
 use super::memory::Buffer;
+use super::ordering::OrderJob;
+use super::pixels::TILE;
 use super::segmentation::Segmentation;
 use super::statistics::Statistics;
 use crate::backend::{Connectivity, MAX_CLASSES, Plan};
@@ -19,6 +21,7 @@ struct ClassScratch {
     parents: Buffer,
     totals: Buffer,
     keys: Buffer,
+    places: Buffer,
     counters: Buffer,
 }
 
@@ -27,12 +30,13 @@ impl ClassScratch {
         let open = class.open_capacity as usize;
         let high_pieces = if class.weight_bytes == 2 { open + blobs } else { 0 };
         class.borders = self.borders.reserve(tiles * QUAD_BYTES)?;
-        class.border_nodes = self.border_nodes.reserve(tiles * TILE as usize * QUAD_BYTES)?;
+        class.border_nodes = self.border_nodes.reserve(tiles * TILE as usize / 2 * QUAD_BYTES)?;
         class.pieces = self.pieces.reserve((open + blobs) * PIECE_BYTES)?;
         class.high_moments = self.high_moments.reserve(high_pieces * HIGH_MOMENTS_BYTES)?;
         class.parents = self.parents.reserve(open * size_of::<u32>())?;
         class.totals = self.totals.reserve(open * TOTAL_BYTES)?;
         class.keys = self.keys.reserve(most_objects * size_of::<u64>())?;
+        class.places = self.places.reserve(blobs * size_of::<u32>())?;
         class.counters = self.counters.reserve(COUNTERS_BYTES)?;
         Ok(())
     }
@@ -43,10 +47,12 @@ pub struct Workspace {
     /// The plan that `job` was made for.
     plan: Option<Arc<Plan>>,
     pub job: Job,
+    pub order_job: OrderJob,
     pub delivery: Delivery,
     pub segmentation: Segmentation,
     pub statistics: Statistics,
     scratch: [ClassScratch; MAX_CLASSES],
+    order_scratch: Buffer,
 }
 
 impl Workspace {
@@ -54,10 +60,12 @@ impl Workspace {
         Ok(Self {
             plan: None,
             job: Job::default(),
+            order_job: OrderJob::default(),
             delivery: Delivery::new(gpu)?,
             segmentation: Segmentation::default(),
             statistics: Statistics::new(gpu)?,
             scratch: Default::default(),
+            order_scratch: Buffer::default(),
         })
     }
 
@@ -76,9 +84,10 @@ impl Workspace {
         for (class, scratch) in self.job.classes.iter_mut().zip(&mut self.scratch).take(plan.classes.len()) {
             scratch.lend(class, tiles, blobs, most_objects(plan, class))?;
         }
-        self.segmentation.prepare(plan, &mut self.job)?;
-        self.statistics.prepare(plan);
+        let picked = self.statistics.prepare(plan)?;
+        self.segmentation.prepare(plan, &mut self.job, picked)?;
         self.delivery.lend(gpu, &mut self.job)?;
+        self.order_job = OrderJob::new(&self.job, &mut self.order_scratch, self.delivery.order_addresses())?;
         self.plan = Some(Arc::clone(plan));
         Ok(())
     }

@@ -31,7 +31,7 @@ impl Default for ComputeSettings {
         Self {
             backend: BackendChoice::Auto,
             module: ModuleChoice::Auto,
-            wait: Wait::Block,
+            wait: Wait::Auto,
             transfer: Transfer::Auto,
             threads: 1,
         }
@@ -63,7 +63,11 @@ pub enum ModuleChoice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Wait {
+    /// Sleeps until just before the result is due, and then watches for it.
+    Auto,
+    /// Sleeps until the driver wakes it.
     Block,
+    /// Watches all the time.
     Spin,
 }
 

@@ -33,6 +33,15 @@ inline uint32_t __ballot_sync(uint32_t, bool vote) {
 
 inline bool __any_sync(uint32_t lanes, bool vote) { return __ballot_sync(lanes, vote) != 0; }
 
+// The store keeps the product from being fused with a sum.
+inline double __dmul_rn(double a, double b) {
+  const volatile double product = a * b;
+  return product;
+}
+
+inline long long __double_as_longlong(double number) { return reinterpret_cast<const long long&>(number); }
+inline double __longlong_as_double(long long bits) { return reinterpret_cast<const double&>(bits); }
+
 inline int __popc(uint32_t bits) { return __builtin_popcount(bits); }
 
 inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {

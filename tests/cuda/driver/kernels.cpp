@@ -25,13 +25,15 @@ struct Kernel {
 const Kernel* find_kernel(const char* name) {
 #define NAMED(function) #function, function
   static const Kernel kernels[] = {
-      {NAMED(sum_channel), SUM_THREADS},         {NAMED(count_values), TILE_THREADS},
-      {NAMED(match_colors), TILE_THREADS},       {NAMED(compare_pixels), TILE_THREADS},
-      {NAMED(integrate_rows), ROW_SCAN_THREADS}, {NAMED(integrate_columns), COLUMN_SCAN_THREADS},
-      {NAMED(compare_locally), TILE_THREADS},    {NAMED(dilate_bits), MORPH_THREADS},
-      {NAMED(measure_tiles), TILE_THREADS},      {NAMED(join_tiles), JOIN_THREADS},
-      {NAMED(fold_pieces), FOLD_THREADS},        {NAMED(emit_objects), EMIT_THREADS},
-      {NAMED(finish_unsplit), FOLD_THREADS},     {NAMED(select_cutoff), SELECT_THREADS},
+      {NAMED(sum_channel), SUM_THREADS},       {NAMED(count_values), TILE_THREADS},
+      {NAMED(pick_threshold), PICK_THREADS},   {NAMED(match_colors), COLOR_THREADS},
+      {NAMED(compare_pixels), TILE_THREADS},   {NAMED(sum_columns), COLUMN_THREADS},
+      {NAMED(compare_locally), LOCAL_THREADS}, {NAMED(compare_widely), WIDE_THREADS},
+      {NAMED(reshape_bits), MORPH_THREADS},    {NAMED(measure_tiles), TILE_THREADS},
+      {NAMED(weigh_tiles), TILE_THREADS},      {NAMED(join_tiles), JOIN_THREADS},
+      {NAMED(fold_pieces), FOLD_THREADS},      {NAMED(emit_objects), SEND_THREADS},
+      {NAMED(finish_unsplit), FOLD_THREADS},   {NAMED(select_cutoff), SELECT_THREADS},
+      {NAMED(order_objects), ORDER_THREADS},
   };
   for (const Kernel& kernel : kernels) {
     if (!strcmp(kernel.name, name)) return &kernel;
@@ -41,7 +43,11 @@ const Kernel* find_kernel(const char* name) {
 
 std::function<void()> bind_launch(const Kernel& kernel, Dim3 grid, uint32_t block_threads, uint32_t shared_bytes,
                                   void** arguments) {
-  if (block_threads != kernel.block_threads) misuse("a kernel is launched with the wrong size of block");
+  const bool takes_fewer =
+      strstr("compare_locally compare_widely", kernel.name) && block_threads < kernel.block_threads;
+  if (block_threads != kernel.block_threads && !takes_fewer)
+    misuse("a kernel is launched with the wrong size of block");
+  if (shared_bytes > sizeof staging) misuse("a kernel asks for more shared memory than a block has");
   const std::function<void()> thread = kernel.bind(arguments[0]);
   return [=] {
     const u8 UNTOUCHED = 0xa5;

@@ -10,7 +10,7 @@
 #include <random>
 #include <vector>
 
-Dim3 threadIdx, blockIdx, gridDim;
+Dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 void misuse(const char* what) {
   fprintf(stderr, "stand-in CUDA driver: %s\n", what);
@@ -95,6 +95,7 @@ void run_grid(Dim3 grid, uint32_t block_threads, const std::function<void()>& ke
   std::iota(blocks.begin(), blocks.end(), 0);
   std::shuffle(blocks.begin(), blocks.end(), std::minstd_rand(random_state));
   gridDim = grid;
+  blockDim = Dim3{block_threads, 1, 1};
   running_kernel = &kernel;
   for (uint32_t block : blocks) {
     blockIdx = Dim3{block % grid.x, block / grid.x % grid.y, block / grid.x / grid.y};

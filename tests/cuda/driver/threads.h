@@ -9,7 +9,7 @@ struct Dim3 {
   uint32_t x, y, z;
 };
 
-extern Dim3 threadIdx, blockIdx, gridDim;
+extern Dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 // Reports a fault in the code under test, and aborts.
 [[noreturn]] void misuse(const char* what);
