@@ -1,9 +1,9 @@
 //! Times the tracker on drifting particles: `cargo run --release --example track_speed`.
 
 use centroidd::backend::Blob;
-use centroidd::frame::Stamp;
+use centroidd::frame::{Rect, Stamp};
 use centroidd::objects::Objects;
-use centroidd::tracker::{TrackSettings, Tracker};
+use centroidd::tracker::{TrackSettings, TrackedClass, Tracker};
 use rustix::time::{ClockId, clock_gettime};
 
 const FRAMES: usize = 100;
@@ -47,6 +47,8 @@ fn frame_times_us(scene: &Scene) -> Vec<i64> {
     let count = (scene.particles as f64 / (1.0 - scene.missed)) as usize;
     let mut particles: Vec<_> = (0..count).map(|_| scene.size.map(|side| side * random.f64())).collect();
     let (mut tracker, mut objects) = (Tracker::default(), Objects::default());
+    let [width, height] = scene.size.map(|side| side as u32);
+    tracker.configure(Rect { x: 0, y: 0, width, height }, [TrackedClass::default()]);
     let settings = TrackSettings { max_distance: scene.gate, ..Default::default() };
     let mut times = Vec::new();
     for seq in 0..FRAMES as u64 {

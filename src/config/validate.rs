@@ -19,7 +19,8 @@ pub fn check(config: &Config) -> Result<(), Mistake> {
         return Err(Mistake::new(&["class"], complaint));
     }
     for (name, settings) in &config.class {
-        class(name, settings).map_err(|mistake| mistake.within(name).within("class"))?;
+        let checked = class(name, settings).and_then(|()| count(settings, &config.detect));
+        checked.map_err(|mistake| mistake.within(name).within("class"))?;
     }
     if config.calibration.homography.is_some_and(|matrix| !calibration::is_invertible(&matrix)) {
         return Err(Mistake::new(&["calibration", "homography"], "must be an invertible 3x3 matrix, row by row"));
@@ -73,6 +74,19 @@ fn class(name: &str, class: &ClassSettings) -> Result<(), Mistake> {
     in_order("area", Some(class.min_area), class.max_area)?;
     in_order("aspect", class.min_aspect, class.max_aspect)?;
     in_order("fill", class.min_fill, class.max_fill)
+}
+
+fn count(class: &ClassSettings, detect: &DetectSettings) -> Result<(), Mistake> {
+    let complaint = match class.count {
+        Some(count @ 2..) if !class.split => {
+            format!("({count}) cannot be met with split = false, which gives one object")
+        }
+        Some(count) if count > detect.max_objects => {
+            format!("({count}) is above detect.max_objects ({})", detect.max_objects)
+        }
+        _ => return Ok(()),
+    };
+    Err(Mistake::new(&["count"], complaint))
 }
 
 fn levels(class: &ClassSettings) -> Result<(), Mistake> {

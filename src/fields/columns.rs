@@ -31,6 +31,8 @@ pub struct Column {
 pub enum Nesting {
     Single,
     List,
+    /// A list of any length but 0, which only JSON can hold.
+    OpenList,
     /// With the name of its type in the Rust client.
     Record(&'static str),
 }
@@ -47,6 +49,8 @@ impl Groups {
     pub const TRACKED: Self = Self(1 << 35);
     pub const LENS: Self = Self(1 << 36);
     pub const PLANE: Self = Self(1 << 37);
+    /// No configuration gives it to every object, so it has no columns.
+    pub const MERGED: Self = Self(1 << 38);
     /// All that an object can have without being asked.
     pub(super) const UNASKED: Self = Self(!(u32::MAX as u64) & !Self::TABLE.0);
     /// Those that need no stage.

@@ -98,6 +98,14 @@ impl Sink for Members<'_> {
         let Some(numbers) = numbers else { return out.extend_from_slice(b"null") };
         let (opening, closing) = match entry.nesting {
             Nesting::Single => return print(out, numbers[0]),
+            Nesting::OpenList => {
+                out.push(b'[');
+                for &number in numbers {
+                    print(out, number);
+                    out.push(b',');
+                }
+                return close_list(out);
+            }
             Nesting::List => (b'[', b']'),
             Nesting::Record(_) => (b'{', b'}'),
         };

@@ -49,6 +49,7 @@ impl<'a> Measured<'a> {
         Groups::DERIVED
             | Groups::WEIGHTED.only_if(is_weighted)
             | Groups::TRACKED.only_if(self.index < self.frame.identities.len())
+            | Groups::MERGED.only_if(self.frame.identities.get(self.index).is_some_and(|identity| identity.is_merged))
             | Groups::LENS.only_if(location.is_some_and(|location| location.bearing.is_some()))
             | Groups::PLANE.only_if(location.is_some_and(|location| location.world.is_some()))
     }
@@ -141,6 +142,8 @@ fields! { |object|
     Groups::TRACKED => vy: Option<f64>, "px/s" = object.identity().velocity.map(|[_, vy]| vy);
     /// With tracking, whether it stands for several tracks.
     Groups::TRACKED => merged: bool, "" = object.identity().is_merged;
+    /// The ids that a merged object stands for, its own included, in rising order.
+    Groups::MERGED => members: &[u64] as OpenList [members], "" = object.frame.members_of(object.index);
     /// With intrinsics, the angles right of and below the optical axis.
     Groups::LENS => bearing: Option<[f64; 2]> as List [bearing_x, bearing_y], "rad" = object.location().bearing.flatten();
     /// With a homography, the centroid on its plane.

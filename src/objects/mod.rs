@@ -14,6 +14,8 @@ pub struct Objects {
     max_objects: u32,
     /// One for each object, in their order, once they have been tracked.
     pub identities: Vec<Identity>,
+    /// The ids that the merged objects stand for, one object's after another's.
+    pub members: Vec<u64>,
     /// One for each object, in their order, once a calibration has been applied.
     pub locations: Vec<Location>,
 }
@@ -28,6 +30,8 @@ pub struct Identity {
     pub velocity: Option<[f64; 2]>,
     /// It stands for several tracks.
     pub is_merged: bool,
+    /// Where their ids start and end in [`Objects::members`].
+    pub members: [u32; 2],
 }
 
 /// What calibration adds to an object. A part is `None` if it is not configured, and `Some(None)`
@@ -81,6 +85,39 @@ impl Objects {
             #[inline(always)]
             |&index| self.detections.object(index),
         )
+    }
+
+    /// The object at `index` in that order.
+    pub fn get(&self, index: usize) -> Blob {
+        self.detections.object(self.detections.order[index])
+    }
+
+    /// The ids that the object at `index` stands for, if it is merged.
+    pub fn members_of(&self, index: usize) -> &[u64] {
+        self.identities.get(index).map_or(&[], |it| &self.members[it.members[0] as usize..it.members[1] as usize])
+    }
+
+    /// A last filter, for before the objects are located. What it drops does not count as found.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Blob, Option<&Identity>) -> bool) {
+        let (count, mut kept) = (self.detections.order.len(), 0);
+        let mut tallies = [[0; 2]; MAX_CLASSES];
+        for index in 0..count {
+            let blob = self.get(index);
+            let is_kept = keep(&blob, self.identities.get(index));
+            tallies[usize::from(blob.class)][usize::from(is_kept)] += 1;
+            if is_kept {
+                self.detections.order.swap(kept, index);
+                if !self.identities.is_empty() {
+                    self.identities.swap(kept, index);
+                }
+                kept += 1;
+            }
+        }
+        self.detections.order.truncate(kept);
+        self.identities.truncate(kept);
+        for (found, [dropped, kept]) in self.detections.found.iter_mut().zip(tallies) {
+            *found = if dropped > 0 { kept } else { *found };
+        }
     }
 
     /// How many objects passed the filters, those beyond the cap included.

@@ -5,7 +5,7 @@ use crate::calibration::Calibration;
 use crate::config::Setup;
 use crate::frame::Stamp;
 use crate::objects::Objects;
-use crate::tracker::{TrackSettings, Tracker};
+use crate::tracker::{TrackSettings, TrackedClass, Tracker};
 use anyhow::Result;
 
 trait Stage: Send {
@@ -52,7 +52,15 @@ impl Stage for Tracking {
         if !setup.config.track.enabled || self.size != plan.layout.size() {
             self.tracker.forget();
         }
-        self.tracker.name_classes(plan.classes.iter().map(|class| class.name.clone()).collect());
+        let classes = plan.classes.iter().map(|class| {
+            let settings = setup.config.class.get(&class.name);
+            TrackedClass {
+                name: class.name.clone(),
+                count: settings.and_then(|settings| settings.count),
+                hides_clipped: settings.is_some_and(|settings| !settings.allow_edge),
+            }
+        });
+        self.tracker.configure(plan.roi, classes);
         (self.settings, self.size) = (setup.config.track, plan.layout.size());
         Ok(Vec::new())
     }
@@ -60,6 +68,8 @@ impl Stage for Tracking {
     fn add_to(&mut self, objects: &mut Objects, stamp: Stamp) {
         if self.settings.enabled {
             self.tracker.update(&self.settings, stamp, objects);
+        } else {
+            self.tracker.keep_largest(objects);
         }
     }
 

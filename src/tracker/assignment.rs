@@ -22,6 +22,7 @@ pub struct Edge {
 }
 
 pub trait Graph {
+    /// If one of the row's other edges is cheaper after all, it is taken to cost as much as this one.
     fn cheapest(&mut self, row: usize) -> Option<Edge>;
 
     /// Appends a row's edges.
@@ -45,6 +46,7 @@ pub struct Assignment {
 #[derive(Clone, Default)]
 struct Row {
     paired: Option<Edge>,
+    least_cost: i64,
     edges: Option<Range<usize>>,
 }
 
@@ -96,6 +98,7 @@ impl Assignment {
         self.effort_left = EFFORT + EFFORT_PER_ROW * rows;
         for row in 0..rows {
             let Some(edge) = graph.cheapest(row) else { continue };
+            self.rows[row].least_cost = edge.cost;
             if let Some(rival) = self.row_of(edge.column as usize)
                 && let Some(held) = self.rows[rival].paired
             {
@@ -116,8 +119,8 @@ impl Assignment {
         }
     }
 
-    pub fn column_of(&self, row: usize) -> Option<usize> {
-        self.rows[row].paired.map(|edge| edge.column as usize)
+    pub fn unpaired_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.rows.len()).filter(|&row| self.rows[row].paired.is_none())
     }
 
     pub fn row_of(&self, column: usize) -> Option<usize> {
@@ -156,9 +159,11 @@ impl Assignment {
         if so_far + UNPAIRED + 1 < end.length {
             *end = Step { length: so_far + UNPAIRED + 1, row, edge: None };
         }
+        let least_cost = self.rows[row].least_cost;
         let edges = self.rows[row].edges.get_or_insert_with(|| {
             let start = self.edges.len();
             graph.edges(row, &mut self.edges);
+            self.edges[start..].iter_mut().for_each(|edge| edge.cost = edge.cost.max(least_cost));
             start..self.edges.len()
         });
         self.effort_left = self.effort_left.saturating_sub(edges.len());
@@ -238,7 +243,7 @@ mod tests {
             assignment.solve(rows.len(), COLUMNS, &mut rows);
             let mut total = 0;
             for (row, costs) in rows.iter().enumerate() {
-                let column = assignment.column_of(row);
+                let column = assignment.rows[row].paired.map(|edge| edge.column as usize);
                 prop_assert!(column.is_none_or(|column| assignment.row_of(column) == Some(row)));
                 total += column.map_or(100, |column| costs[column].unwrap());
             }

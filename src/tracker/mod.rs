@@ -1,31 +1,33 @@
 //! Gives each object an id that it keeps from frame to frame.
 //!
-//! For each class, tracks are moved on by their velocities and paired with the new objects at the
-//! least total cost. A track left over has either gone into another's object or is missing.
+//! For each class, tracks are moved on and paired with the new objects in the likeliest way. A track
+//! left over has gone into another's object, has left, or is missing. An object left over starts a track.
 
 mod assignment;
+mod count;
+mod flow;
+mod leaps;
 mod links;
+mod matching;
 mod merge;
+mod motion;
 mod nearby;
+mod pieces;
+mod population;
+mod sighting;
 #[cfg(test)]
 mod tests;
 mod track;
 
 use crate::backend::MAX_CLASSES;
-use crate::frame::Stamp;
+use crate::frame::{Rect, Stamp};
 use crate::objects::{Identity, Objects};
-use assignment::Assignment;
-use links::Links;
-use nearby::{Nearby, Neighbor};
+use count::Roster;
+use matching::{Matching, Rules};
+use population::{MAX_SPARE_TRACKS, Population};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::cmp::Reverse;
-use track::{Sighting, Track};
-
-/// How many tracks a class keeps beyond its objects. Those missing longest are forgotten first.
-const MAX_SPARE_TRACKS: usize = 16_384;
-/// A track that is left over is looked for in this many objects, the nearest ones.
-const HOSTS: usize = 4;
+use sighting::View;
 
 /// The `[track]` table of the configuration.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -40,124 +42,141 @@ pub struct TrackSettings {
     /// For how many frames an object may be missing and keep its id.
     #[schemars(title = "Longest gap", extend("x-unit" = "frames", "x-slider" = [0, 100]))]
     pub max_gap: u32,
+    /// Whether one object may stand for several tracks that have run together.
+    #[schemars(title = "Follow merged objects")]
+    pub merge: bool,
 }
 
 impl Default for TrackSettings {
     fn default() -> Self {
-        Self { enabled: false, max_distance: 50.0, max_gap: 5 }
+        Self { enabled: false, max_distance: 50.0, max_gap: 5, merge: true }
     }
+}
+
+/// What the tracker needs to know of a class.
+#[derive(Clone, Debug, Default)]
+pub struct TrackedClass {
+    pub name: String,
+    /// How many objects the scene holds, if that is known.
+    pub count: Option<u32>,
+    /// Objects that touch the region's border are dropped.
+    pub hides_clipped: bool,
 }
 
 #[derive(Default)]
 pub struct Tracker {
-    /// By class, oldest first.
-    tracks: [Vec<Track>; MAX_CLASSES],
-    /// The names of the classes.
-    classes: Vec<String>,
+    populations: [Population; MAX_CLASSES],
+    classes: [TrackedClass; MAX_CLASSES],
+    region: Option<Rect>,
+    first_seq: Option<u64>,
     last_id: u64,
-    previous_seq: u64,
 
     // The rest serves one class at a time, and is kept only for its memory.
-    sightings: Vec<Sighting>,
+    matching: Matching,
     /// Where each sighting is among the frame's objects.
     places: Vec<usize>,
-    nearby: Nearby,
-    found: Vec<Neighbor>,
-    assignment: Assignment,
-    /// Pairs of a sighting and a track that is part of it.
-    members: Vec<(usize, usize)>,
+    roster: Roster,
 }
 
 impl Tracker {
-    /// Gives every object of the frame taken at `now` its [`Identity`].
+    /// Objects come and go over the border of `region`. Each class keeps its tracks wherever its name is in the new list.
+    pub fn configure(&mut self, region: Rect, classes: impl IntoIterator<Item = TrackedClass>) {
+        let (mut earlier, names) = (std::mem::take(&mut self.populations), std::mem::take(&mut self.classes));
+        for (index, class) in classes.into_iter().enumerate() {
+            if let Some(same) = names.iter().position(|earlier| earlier.name == class.name) {
+                self.populations[index] = std::mem::take(&mut earlier[same]);
+            }
+            self.classes[index] = class;
+        }
+        self.region = Some(region);
+    }
+
+    /// Gives every object of the frame taken at `now` its [`Identity`], and drops those that a count leaves out.
     pub fn update(&mut self, settings: &TrackSettings, now: Stamp, objects: &mut Objects) {
+        self.first_seq.get_or_insert(now.seq);
         objects.identities.clear();
         let count = objects.iter().len();
         objects.identities.resize(count, Identity::default());
+        objects.members.clear();
+        // Reserved even while nothing merges, so that a later meeting allocates nothing.
+        objects.members.reserve(2 * objects.identities.len());
+        let present = objects.iter().fold(0u32, |classes, blob| classes | 1 << blob.class);
         for class in 0..MAX_CLASSES {
-            self.sightings.clear();
-            self.places.clear();
-            for (place, blob) in objects.iter().enumerate().filter(|(_, blob)| usize::from(blob.class) == class) {
-                self.sightings.push((&blob).into());
-                self.places.push(place);
+            if present >> class & 1 == 1 || !self.populations[class].tracks.is_empty() {
+                self.update_class(class, settings, now, objects);
             }
-            let mut tracks = std::mem::take(&mut self.tracks[class]);
-            tracks.retain(|track| track.gap(now) <= settings.max_gap.into());
-            tracks.iter_mut().for_each(|track| track.predict(now));
-            self.link(&tracks, settings);
-            self.advance(&mut tracks, now, &mut objects.identities);
-            forget_stalest(&mut tracks, self.sightings.len() + MAX_SPARE_TRACKS);
-            self.tracks[class] = tracks;
         }
-        self.previous_seq = now.seq;
+        if self.classes.iter().any(|class| class.count.is_some()) {
+            objects.retain(|_, identity| identity.is_some_and(|identity| identity.id != 0));
+        }
     }
 
-    /// Each class keeps its tracks wherever its name is in the new list.
-    pub fn name_classes(&mut self, classes: Vec<String>) {
-        let (mut earlier, names) = (std::mem::take(&mut self.tracks), std::mem::replace(&mut self.classes, classes));
-        for (tracks, class) in self.tracks.iter_mut().zip(&self.classes) {
-            if let Some(index) = names.iter().position(|name| name == class) {
-                *tracks = std::mem::take(&mut earlier[index]);
-            }
+    /// Applies the classes' counts to objects that are not tracked.
+    pub fn keep_largest(&self, objects: &mut Objects) {
+        let mut left = self.classes.each_ref().map(|class| class.count);
+        if left.iter().any(Option::is_some) {
+            objects.retain(|blob, _| {
+                let left = left[usize::from(blob.class)].as_mut();
+                left.is_none_or(|left| std::mem::replace(left, left.saturating_sub(1)) > 0)
+            });
         }
     }
 
     /// Ends every track, for when the scene changes. Ids are not reused.
     pub fn forget(&mut self) {
-        self.tracks.iter_mut().for_each(Vec::clear);
+        self.populations.iter_mut().for_each(Population::clear);
+        self.first_seq = None;
     }
 
-    /// Finds which tracks each sighting stands for.
-    fn link(&mut self, tracks: &[Track], settings: &TrackSettings) {
-        let Self { sightings, nearby, found, assignment, members, .. } = self;
-        let gate = settings.max_distance;
-        nearby.rebuild(sightings.iter().map(|sighting| sighting.position));
-        assignment.solve(tracks.len(), sightings.len(), &mut Links { tracks, sightings, nearby, gate, found });
-        members.clear();
-        for (index, track) in tracks.iter().enumerate() {
-            if let Some(sighting) = assignment.column_of(index) {
-                members.push((sighting, index));
-            } else if track.seen.seq == self.previous_seq && merge::may_hide(track, settings.max_gap.into()) {
-                // Beyond the gate too: two large objects that touch have a centroid far from either.
-                nearby.find(track.expected, f64::INFINITY, HOSTS, found);
-                found.sort_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared));
-                let host =
-                    found.iter().map(|near| (near.index as usize, near.distance_squared)).find(|&(at, apart)| {
-                        let holder = assignment.row_of(at).map(|holder| &tracks[holder]);
-                        merge::has_joined(track, &sightings[at], holder, apart <= gate * gate)
-                    });
-                members.extend(host.map(|(sighting, _)| (sighting, index)));
+    fn update_class(&mut self, class: usize, settings: &TrackSettings, now: Stamp, objects: &mut Objects) {
+        let Self { matching, places, last_id, .. } = self;
+        let (population, TrackedClass { count, hides_clipped, .. }) =
+            (&mut self.populations[class], &self.classes[class]);
+        matching.sightings.clear();
+        places.clear();
+        for (place, blob) in objects.iter().enumerate().filter(|(_, blob)| usize::from(blob.class) == class) {
+            matching.sightings.push((&blob).into());
+            places.push(place);
+        }
+        let rules = Rules {
+            view: View::new(self.region, *hides_clipped),
+            gate: settings.max_distance,
+            max_gap: settings.max_gap.into(),
+            may_merge: settings.merge,
+            is_counted: count.is_some(),
+            first_seq: self.first_seq.unwrap_or_default(),
+        };
+        population.update(matching, &rules, now, |sighting| objects.get(places[sighting]).moments.ellipse());
+
+        let tracks = &mut population.tracks;
+        if let Some(count) = *count {
+            self.roster.fill(tracks, count as usize, rules.max_gap, now, last_id);
+        } else {
+            for track in tracks.iter_mut().filter(|track| track.id.is_none() && track.misses == 0) {
+                *last_id += 1;
+                track.id = Some(*last_id);
             }
         }
-        members.sort_unstable();
-    }
-
-    /// Moves the tracks to their sightings, and starts one for each sighting that has none.
-    fn advance(&mut self, tracks: &mut Vec<Track>, now: Stamp, identities: &mut [Identity]) {
-        let mut groups = self.members.chunk_by(|a, b| a.0 == b.0).peekable();
-        for (index, sighting) in self.sightings.iter().enumerate() {
-            let known = match groups.next_if(|group| group[0].0 == index).unwrap_or_default() {
-                &[(_, only)] if self.assignment.row_of(index).is_some() || tracks[only].is_merged => {
-                    tracks[only].see_alone(sighting, now);
-                    Some(only)
-                }
-                [] | [_] => None,
-                several => merge::follow(tracks, several.iter().map(|&(_, track)| track), sighting, now),
+        let mut groups = matching.members.chunk_by(|a, b| a.0 == b.0).peekable();
+        for (sighting, (&place, leader)) in places.iter().zip(&matching.leaders).enumerate() {
+            let (start, group) =
+                (objects.members.len(), groups.next_if(|group| group[0].0 == sighting).unwrap_or_default());
+            let named = group.iter().map(|&(_, at)| &tracks[at]).filter(|track| track.id.is_some());
+            let Some(track) = leader.map(|at| &tracks[at]).filter(|it| it.id.is_some()).or(named.clone().next()) else {
+                continue;
             };
-            let track = known.unwrap_or_else(|| {
-                self.last_id += 1;
-                tracks.push(Track::new(self.last_id, sighting, now));
-                tracks.len() - 1
-            });
-            identities[self.places[index]] = tracks[track].identity();
+            if named.clone().count() > 1 {
+                objects.members.extend(named.filter_map(|track| track.id));
+                objects.members[start..].sort_unstable();
+            }
+            objects.identities[place] = Identity {
+                id: track.id.unwrap_or_default(),
+                age: now.seq.saturating_sub(track.first_seq),
+                velocity: track.motion.velocity(),
+                is_merged: objects.members.len() > start,
+                members: [start, objects.members.len()].map(|index| index as u32),
+            };
         }
-    }
-}
-
-fn forget_stalest(tracks: &mut Vec<Track>, keep: usize) {
-    if tracks.len() > keep {
-        tracks.select_nth_unstable_by_key(keep, |track| (Reverse(track.seen.seq), track.host_id != track.id, track.id));
-        tracks.truncate(keep);
-        tracks.sort_unstable_by_key(|track| track.id);
+        population.forget_stalest(places.len() + MAX_SPARE_TRACKS, rules.is_counted);
     }
 }

@@ -25,6 +25,7 @@ fn blob(squares: &[Square]) -> Blob {
 struct Scene {
     tracker: Tracker,
     settings: TrackSettings,
+    objects: Objects,
     next_seq: u64,
 }
 
@@ -33,15 +34,22 @@ impl Scene {
         Self { settings: TrackSettings { max_distance, ..Default::default() }, ..Default::default() }
     }
 
-    /// The identities of `blobs`, in the order given.
+    fn counting(count: u32) -> Self {
+        let mut scene = Self::default();
+        let region = Rect { x: 0, y: 0, width: 640, height: 480 };
+        scene.tracker.configure(region, [TrackedClass { count: Some(count), ..Default::default() }]);
+        scene
+    }
+
+    /// The identities of `blobs`, in the order given, as long as a count drops only the smallest.
     fn frame_at(&mut self, t_us: u64, blobs: &[Blob]) -> Vec<Identity> {
-        let mut objects = Objects::default();
+        let objects = &mut self.objects;
         objects.refill(u32::MAX, |detections| detections.blobs = blobs.to_vec());
-        self.tracker.update(&self.settings, Stamp { seq: self.next_seq, t_us }, &mut objects);
+        self.tracker.update(&self.settings, Stamp { seq: self.next_seq, t_us }, objects);
         self.next_seq += 1;
         let mut order: Vec<_> = (0..blobs.len()).collect();
         order.sort_by_key(|&index| blobs[index].order_key());
-        let mut identities: Vec<_> = order.into_iter().zip(objects.identities).collect();
+        let mut identities: Vec<_> = order.into_iter().zip(objects.identities.clone()).collect();
         identities.sort_by_key(|&(index, _)| index);
         identities.into_iter().map(|(_, identity)| identity).collect()
     }
@@ -69,7 +77,7 @@ impl Scene {
 fn velocity_is_unknown_at_first_and_then_in_pixels_a_second() {
     let mut scene = Scene::default();
     let seen: Vec<_> = (0..20).map(|step| scene.frame(&[blob(&[(10 + 4 * step, 90 - step, 3)])])[0]).collect();
-    assert_eq!(seen[0], Identity { id: 1, age: 0, velocity: None, is_merged: false });
+    assert_eq!(seen[0], Identity { id: 1, age: 0, velocity: None, ..Default::default() });
     for (age, identity) in (1..).zip(&seen[1..]) {
         let [vx, vy] = identity.velocity.unwrap();
         assert!((vx - 200.0).abs() < 1e-9 && (vy + 50.0).abs() < 1e-9, "{identity:?}");
@@ -186,22 +194,81 @@ fn a_crowd_that_never_repeats_keeps_a_bounded_number_of_tracks() {
         let crowd: Vec<_> = (0..10_000).map(|n| blob(&[(n % 100 * 20 + 3 * frame, n / 100 * 2, 1)])).collect();
         scene.frame(&crowd);
     }
-    assert_eq!(scene.tracker.tracks[0].len(), 10_000 + MAX_SPARE_TRACKS);
-    assert_eq!(scene.tracker.tracks[0].last().unwrap().id, 50_000, "the newest are the ones kept");
+    assert_eq!(scene.tracker.populations[0].tracks.len(), 10_000 + MAX_SPARE_TRACKS);
+    assert_eq!(scene.tracker.populations[0].tracks.last().unwrap().id, Some(50_000), "the newest are the ones kept");
 }
 
-/// The least sum of squared steps, where a point of `before` with no partner costs `unpaired`.
-fn least_cost(before: &[(u16, u16)], after: &[(u16, u16)], gate: u32, unpaired: u32) -> u32 {
-    let Some((&first, rest)) = before.split_first() else { return 0 };
-    let linked = (0..after.len()).filter(|&index| step_squared(first, after[index]) <= gate * gate).map(|index| {
-        let others = [&after[..index], &after[index + 1..]].concat();
-        step_squared(first, after[index]) + least_cost(rest, &others, gate, unpaired)
-    });
-    linked.fold(unpaired + least_cost(rest, after, gate, unpaired), u32::min)
+#[test]
+fn a_merged_object_names_its_members_unless_merging_is_off() {
+    for (merge, members) in [(true, &[2, 3][..]), (false, &[])] {
+        let mut scene = Scene::default();
+        scene.settings.merge = merge;
+        for apart in (1..8).rev() {
+            scene.frame(&[
+                blob(&[(100 - 2 * apart, 50, 10)]),
+                blob(&[(110 + 2 * apart, 50, 10)]),
+                blob(&[(300, 50, 30)]),
+            ]);
+        }
+        let identities = scene.frame(&[blob(&[(100, 50, 10), (110, 50, 10)]), blob(&[(300, 50, 30)])]);
+        assert_eq!((scene.objects.members_of(0), scene.objects.members_of(1)), (&[][..], members));
+        assert_eq!((identities[0].is_merged, identities[1].is_merged), (merge, false));
+    }
 }
 
-fn step_squared(a: (u16, u16), b: (u16, u16)) -> u32 {
-    u32::from(a.0.abs_diff(b.0)).pow(2) + u32::from(a.1.abs_diff(b.1)).pow(2)
+#[test]
+fn a_piece_has_the_same_id_each_time_that_it_comes_off() {
+    let mut scene = Scene::default();
+    let (head, body, neck) = ((100, 50, 10), (112, 50, 14), (109, 52, 4));
+    (0..20).for_each(|_| drop(scene.frame(&[blob(&[head, neck, body])])));
+    for _ in 0..3 {
+        let apart = scene.frame(&[blob(&[body]), blob(&[head])]);
+        let whole = scene.frame(&[blob(&[head, neck, body])]);
+        assert_eq!((apart[0].id, apart[1].id, whole[0].id, whole[0].is_merged), (1, 2, 1, false));
+    }
+}
+
+#[test]
+fn a_newcomer_is_told_from_a_leap_by_whether_the_object_comes_back() {
+    let rested = || {
+        let mut scene = Scene::default();
+        (0..10).for_each(|_| drop(scene.ids(&[100])));
+        assert_eq!([scene.ids(&[140]), scene.ids(&[140])], [[2], [2]]);
+        scene
+    };
+    assert_eq!(rested().ids(&[100, 140]), [1, 2]);
+    let mut scene = rested();
+    (0..40).for_each(|_| assert_eq!(scene.ids(&[140]), [1]));
+    assert_eq!(scene.ids(&[180]), [1], "once one leap was real, the next is believed");
+    assert_eq!(scene.ids(&[140, 180]), [1, 3], "and undone if it was not");
+}
+
+#[test]
+fn a_count_drops_specks_and_never_gives_up_an_id() {
+    let mut scene = Scene::counting(2);
+    let (left, right, speck) = (blob(&[(50, 50, 12)]), blob(&[(200, 50, 11)]), blob(&[(120, 90, 2)]));
+    let mut ids = |blobs: &[Blob]| scene.frame(blobs).iter().map(|identity| identity.id).collect::<Vec<_>>();
+    assert_eq!(ids(&[left, right, speck]), [1, 2]);
+    (0..50).for_each(|_| assert_eq!(ids(&[left, speck]), [1]));
+    assert_eq!(ids(&[left, blob(&[(400, 300, 11)]), speck]), [1, 2]);
+    assert_eq!((scene.objects.found(), scene.objects.identities[1].age), (2, 51));
+}
+
+#[test]
+fn a_speck_that_fills_a_count_gives_way_to_an_animal() {
+    let mut scene = Scene::counting(2);
+    let (left, right, speck) = (blob(&[(50, 50, 12)]), blob(&[(200, 50, 11)]), blob(&[(120, 90, 2)]));
+    (0..20).for_each(|_| drop(scene.frame(&[left, speck])));
+    (0..2).for_each(|_| drop(scene.frame(&[left, right, speck])));
+    assert!(scene.objects.iter().eq([left, right]));
+}
+
+#[test]
+fn a_counted_object_gets_its_id_back_from_a_stranger() {
+    let mut scene = Scene::counting(1);
+    (0..20).for_each(|_| drop(scene.ids(&[50])));
+    assert_eq!(scene.ids(&[300]), [1]);
+    assert_eq!((scene.ids(&[50, 300]), scene.objects.get(0).left), (vec![1], 50));
 }
 
 fn points(most: usize) -> impl Strategy<Value = Vec<(u16, u16)>> {
@@ -212,16 +279,25 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn links_cost_no_more_than_any_others(before in points(7), after in points(7), gate in 5..50u32) {
+    fn a_still_scene_keeps_its_ids_whatever_the_gate(points in points(25), gate in 1..200u32) {
         let mut scene = Scene::gated(gate.into());
-        let mut see = |points: &[(u16, u16)]| {
-            scene.frame(&points.iter().map(|&(x, y)| blob(&[(x, y, 1)])).collect::<Vec<_>>())
-        };
-        let (old, new, unpaired) = (see(&before), see(&after), 2 * gate * gate);
-        let cost = |(&from, old): (_, &Identity)| {
-            new.iter().position(|new| new.id == old.id).map_or(unpaired, |to| step_squared(from, after[to]))
-        };
-        prop_assert_eq!(before.iter().zip(&old).map(cost).sum::<u32>(), least_cost(&before, &after, gate, unpaired));
+        let blobs: Vec<_> = points.iter().map(|&(x, y)| blob(&[(x, y, 1)])).collect();
+        let mut ids = || scene.frame(&blobs).iter().map(|identity| identity.id).collect::<Vec<_>>();
+        let first = ids();
+        for _ in 0..3 {
+            prop_assert_eq!(&ids(), &first);
+        }
+    }
+
+    #[test]
+    fn a_count_bounds_the_objects_and_the_ids(frames in prop::collection::vec(points(12), 1..30), count in 1..6u32) {
+        let mut scene = Scene::counting(count);
+        for points in frames {
+            let blobs: Vec<_> = points.iter().map(|&(x, y)| blob(&[(x, y, 1 + (x + y) % 9)])).collect();
+            let ids: Vec<_> = scene.frame(&blobs).iter().map(|identity| identity.id).collect();
+            prop_assert_eq!(ids.iter().collect::<HashSet<_>>().len(), ids.len());
+            prop_assert!(ids.iter().all(|id| (1..=count.into()).contains(id)), "{:?}", ids);
+        }
     }
 
     #[test]

@@ -1,124 +1,153 @@
 //! One object's history, and where it is expected next.
 
-use crate::backend::Blob;
+use super::motion::Motion;
+use super::sighting::{Sighting, View, minus, plus, squared};
 use crate::frame::Stamp;
-use crate::objects::Identity;
 
-/// How much of the earlier steps' weight is left after each new step.
-const MEMORY: f64 = 0.7;
-/// For each frame that passes, a prediction reaches at most this many times as far ahead as the
-/// velocity looks back. So two frames stamped a moment apart cannot fling a new track away.
-const MAX_REACH: f64 = 2.0;
+/// Added to areas before they are compared, since a speck's area can double by noise alone.
+const AREA_NOISE: f64 = 6.0;
+/// The share of each sighting in a track's usual area, and in its mean change of area.
+const AREA_RATE: f64 = 0.15;
+/// Beyond this [`unlikeness`], a factor of about 1.4, the centroid has moved with the shape.
+const RESHAPED: f64 = 0.11;
 
-/// An object as the tracker needs it. Pairs are x, then y.
+/// About the square of the logarithm of the two areas' ratio.
+pub fn unlikeness(a: f64, b: f64) -> f64 {
+    (a - b) * (a - b) / ((a + AREA_NOISE) * (b + AREA_NOISE))
+}
+
+/// The track that another may be a piece of.
 #[derive(Clone, Copy, Debug)]
-pub struct Sighting {
-    pub position: [f64; 2],
-    /// The corners of its box.
-    pub low: [f64; 2],
-    pub high: [f64; 2],
-    pub area: u32,
-}
-
-impl Sighting {
-    /// The longer side of its box.
-    pub fn extent(&self) -> f64 {
-        (self.high[0] - self.low[0]).max(self.high[1] - self.low[1]) + 1.0
-    }
-
-    /// How far `point` is outside its box; less than 0 inside.
-    pub fn distance_outside(&self, point: [f64; 2]) -> f64 {
-        let along = |axis: usize| (self.low[axis] - point[axis]).max(point[axis] - self.high[axis]);
-        along(0).max(along(1))
-    }
-}
-
-impl From<&Blob> for Sighting {
-    fn from(blob: &Blob) -> Self {
-        let (low, high) = ([blob.left, blob.top].map(f64::from), [blob.right, blob.bottom].map(f64::from));
-        Self { position: blob.centroid().into(), low, high, area: blob.area }
-    }
+pub struct Whole {
+    pub serial: u64,
+    /// Its extent when the piece came off. Other pieces may fill the rest of that.
+    pub extent: f64,
+    /// The piece is an object in its own right once it is this far from that track, or after this frame.
+    pub clearance: f64,
+    pub last_seq: u64,
 }
 
 #[derive(Clone, Debug)]
 pub struct Track {
-    pub id: u64,
-    first_seq: u64,
-    /// When it was last part of an object, and where.
-    pub seen: Stamp,
-    position: [f64; 2],
-    /// Fading sums of its steps and of their durations. Their ratio is the velocity: the errors of
-    /// successive timestamps cancel in it, as they would not in a mean of each step's velocity.
-    travel: [f64; 2],
-    seconds: f64,
-    /// Where it should be in the present frame.
+    /// Its place in the order in which the class's tracks began.
+    pub serial: u64,
+    /// A track that a class's `count` leaves out has none.
+    pub id: Option<u64>,
+    /// It had one, which went to another track while it was missing.
+    pub has_resigned: bool,
+    pub first_seq: u64,
+    pub motion: Motion,
+    /// Where it should be in the present frame, and the variance of that along one axis.
     pub expected: [f64; 2],
+    pub variance: f64,
     /// Its latest sighting as an object of its own, and the number of those.
     pub alone: Sighting,
     pub times_alone: u64,
-    /// The object that it was last part of, and that object's id.
+    pub usual_area: f64,
+    /// The mean [`unlikeness`] of its successive areas.
+    pub area_variance: f64,
+    /// In how many frames it was looked for since it was seen.
+    pub misses: u32,
+    /// The object that it was last part of, and the serial of the track that led that.
     pub host: Sighting,
-    pub host_id: u64,
+    pub leader: u64,
     pub is_merged: bool,
     /// For how many frames in a row it has been merged into an object too small to show that.
     pub unproven: u64,
+    pub whole: Option<Whole>,
+    /// It has gone back into that whole, which does not count as merged for it.
+    pub is_dormant: bool,
+    /// It is dropped before the next frame.
+    pub has_ended: bool,
 }
 
 impl Track {
-    pub fn new(id: u64, sighting: &Sighting, now: Stamp) -> Self {
+    pub fn new(serial: u64, sighting: &Sighting, now: Stamp) -> Self {
         Self {
-            id,
+            serial,
+            id: None,
+            has_resigned: false,
             first_seq: now.seq,
-            seen: now,
-            position: sighting.position,
-            travel: [0.0; 2],
-            seconds: 0.0,
+            motion: Motion::new(sighting.position, now),
             expected: sighting.position,
+            variance: 0.0,
             alone: *sighting,
             times_alone: 1,
+            usual_area: sighting.area,
+            area_variance: 0.05,
+            misses: 0,
             host: *sighting,
-            host_id: id,
+            leader: serial,
             is_merged: false,
             unproven: 0,
+            whole: None,
+            is_dormant: false,
+            has_ended: false,
         }
     }
 
     /// The frames between its last sighting and `now`, dropped ones included.
     pub fn gap(&self, now: Stamp) -> u64 {
-        now.seq.saturating_sub(self.seen.seq + 1)
+        now.seq.saturating_sub(self.motion.seen.seq + 1)
     }
 
+    #[inline]
     pub fn predict(&mut self, now: Stamp) {
-        let limit = MAX_REACH * (self.gap(now) + 1) as f64;
-        let reach = if self.seconds > 0.0 { (self.seconds_until(now) / self.seconds).clamp(0.0, limit) } else { 0.0 };
-        self.expected = [0, 1].map(|axis| self.position[axis] + reach * self.travel[axis]);
+        self.expected = plus(self.motion.position, self.motion.step_until(now));
+        // However steady it has been, a centroid wavers with the pixels, the outline and the speed.
+        let least = 0.1 + 0.001 * self.alone.area + 0.005 * squared(self.motion.pace());
+        self.variance = self.motion.variance_at(now, least);
     }
 
+    /// Its own box, where it is expected.
+    pub fn expected_shape(&self) -> Sighting {
+        self.alone.moved_to(self.expected)
+    }
+
+    /// Whether it was going out over the border when it was last seen, and has been missed since.
+    pub fn has_left(&self, view: &View) -> bool {
+        if self.misses == 0 || !self.motion.has_moved() {
+            return false;
+        }
+        let last = self.alone.moved_to(self.motion.position);
+        let was_close = view.clips(&last) || view.depth(&last) <= 2.0 * squared(self.motion.pace()).sqrt();
+        // A particle that jitters at the border has no course to leave by.
+        let has_course = self.motion.errors.coasting < self.motion.errors.resting;
+        was_close && has_course && (!view.holds(self.expected) || view.depth(&self.expected_shape()) <= 0.0)
+    }
+
+    #[inline]
     pub fn see_alone(&mut self, sighting: &Sighting, now: Stamp) {
-        self.move_to(sighting.position, now);
-        (self.alone, self.host, self.host_id) = (*sighting, *sighting, self.id);
-        (self.is_merged, self.unproven) = (false, 0);
+        let change = unlikeness(self.alone.area, sighting.area);
+        let mut step = minus(sighting.position, self.motion.position);
+        if change > RESHAPED {
+            // It has moved as far as one side of its box or the other, or anything in between.
+            let (last, coasted) = (self.alone.moved_to(self.motion.position), self.motion.coasted_until(now));
+            let (low, high) = (minus(sighting.low, last.low), minus(sighting.high, last.high));
+            step = [0, 1].map(|axis| match self.motion.is_unknown() {
+                true => step[axis],
+                false => coasted[axis].clamp(low[axis].min(high[axis]), low[axis].max(high[axis])),
+            });
+        }
+        if !self.is_merged {
+            self.motion.learn(step, now);
+        }
+        self.motion.move_to(sighting.position, step, now);
+        self.usual_area += AREA_RATE.max(1.0 / (self.times_alone + 1) as f64) * (sighting.area - self.usual_area);
+        self.area_variance += AREA_RATE * (change.clamp(1e-4, 0.5) - self.area_variance);
+        (self.alone, self.host, self.leader) = (*sighting, *sighting, self.serial);
+        (self.is_merged, self.is_dormant, self.unproven, self.misses) = (false, false, 0, 0);
         self.times_alone += 1;
     }
 
-    pub fn move_to(&mut self, position: [f64; 2], now: Stamp) {
-        self.travel = [0, 1].map(|axis| MEMORY * self.travel[axis] + (position[axis] - self.position[axis]));
-        // Left to fade, a resting object's travel would end as a slow, subnormal number.
-        self.travel = self.travel.map(|pixels| if pixels.abs() < 1e-9 { 0.0 } else { pixels });
-        self.seconds = MEMORY * self.seconds + self.seconds_until(now);
-        (self.position, self.seen) = (position, now);
+    /// Gives up its id, and the first frame that goes with it.
+    pub fn resign(&mut self, now: Stamp) -> (Option<u64>, u64) {
+        self.has_resigned = self.misses > 0;
+        (self.id.take(), std::mem::replace(&mut self.first_seq, now.seq))
     }
+}
 
-    pub fn identity(&self) -> Identity {
-        Identity {
-            id: self.id,
-            age: self.seen.seq.saturating_sub(self.first_seq),
-            velocity: (self.seconds > 0.0).then(|| self.travel.map(|pixels| pixels / self.seconds)),
-            is_merged: self.is_merged,
-        }
-    }
-
-    fn seconds_until(&self, now: Stamp) -> f64 {
-        now.t_us.wrapping_sub(self.seen.t_us) as i64 as f64 / 1e6
-    }
+/// The index of a track among those of its class.
+pub fn find(tracks: &[Track], serial: u64) -> Option<usize> {
+    tracks.binary_search_by_key(&serial, |track| track.serial).ok()
 }

@@ -23,6 +23,7 @@ pub fn rust() -> String {
         let kind = match entry.nesting {
             Nesting::Single => number.rust.to_owned(),
             Nesting::List => format!("[{}; {}]", number.rust, columns.len()),
+            Nesting::OpenList => format!("Vec<{}>", number.rust),
             Nesting::Record(record) => {
                 let exact = if number.rust == "f64" { "" } else { " Eq," };
                 let derived = format!("Clone, Copy, Debug, Default, PartialEq,{exact} Deserialize, Serialize");
@@ -50,7 +51,7 @@ pub fn python() -> String {
     for entry @ Entry { name, number, .. } in in_json() {
         let kind = match entry.nesting {
             Nesting::Single => number.python.to_owned(),
-            Nesting::List => format!("List[{}]", number.python),
+            Nesting::List | Nesting::OpenList => format!("List[{}]", number.python),
             Nesting::Record(_) => format!("Dict[str, {}]", number.python),
         };
         let kind = if may_be_missing(entry) { format!("Optional[{kind}]") } else { kind };

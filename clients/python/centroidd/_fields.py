@@ -20,6 +20,7 @@ class Fields:
     vx = cast(Optional[float], None)
     vy = cast(Optional[float], None)
     merged = cast(Optional[bool], None)
+    members = cast(Optional[List[int]], None)
     bearing = cast(Optional[List[float]], None)
     world = cast(Optional[List[float]], None)
     moments = cast(Optional[Dict[str, int]], None)

@@ -36,6 +36,8 @@ pub struct Object {
     pub vy: Option<f64>,
     /// With tracking, whether it stands for several tracks.
     pub merged: Option<bool>,
+    /// The ids that a merged object stands for, its own included, in rising order.
+    pub members: Option<Vec<u64>>,
     /// With intrinsics, the angles right of and below the optical axis. In rad.
     pub bearing: Option<[f64; 2]>,
     /// With a homography, the centroid on its plane.

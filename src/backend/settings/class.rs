@@ -92,6 +92,9 @@ pub struct ClassSettings {
     /// Without this, objects that touch the region's border are dropped.
     #[schemars(title = "Keep objects at the edge")]
     pub allow_edge: bool,
+    /// How many objects the scene holds. The best-established tracks are kept, or without tracking the largest objects.
+    #[schemars(title = "Known count", range(min = 1, max = 65_536), extend("x-slider" = [1, 50]))]
+    pub count: Option<u32>,
 }
 
 impl ClassSettings {
@@ -132,6 +135,7 @@ impl Default for ClassSettings {
             min_fill: None,
             max_fill: None,
             allow_edge: true,
+            count: None,
         }
     }
 }
