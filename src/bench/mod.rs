@@ -3,17 +3,15 @@
 mod scenes;
 mod timing;
 
-pub use scenes::built_in;
+pub use scenes::{Input, built_in};
 pub use timing::Budget;
 
 use crate::backend::cuda::{self, BareUpload};
 use crate::backend::{self, Backend, ComputeSettings, Transfer};
-use crate::config::Setup;
 use crate::frame::Stamp;
 use crate::objects::Objects;
 use crate::pipeline::Pipeline;
 use crate::ring::{Frame, Overload, Producer};
-use crate::source::Image;
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::Receiver;
 use serde::Serialize;
@@ -22,16 +20,9 @@ use timing::Times;
 /// How many frames make one sample of a sustained rate.
 const BURST: usize = 16;
 
-/// A frame, and the settings to look at it with.
-pub struct Input {
-    pub name: String,
-    pub image: Image,
-    pub setup: Setup,
-}
-
 /// The figures for one input on one back end.
 #[derive(Serialize)]
-pub struct Report {
+pub struct Figures {
     pub input: String,
     pub backend: &'static str,
     pub device: String,
@@ -41,11 +32,11 @@ pub struct Report {
     pub median_us: f64,
     pub p99_us: f64,
     #[serde(flatten)]
-    pub gpu: Option<GpuReport>,
+    pub gpu: Option<GpuFigures>,
 }
 
 #[derive(Serialize)]
-pub struct GpuReport {
+pub struct GpuFigures {
     /// From a frame that is already in GPU memory.
     pub resident_us: f64,
     pub resident_p99_us: f64,
@@ -93,7 +84,7 @@ impl Contender {
         self.gpu.is_some()
     }
 
-    pub fn measure(&mut self, input: &Input, budget: Budget) -> Result<Report> {
+    pub fn measure(&mut self, input: &Input, budget: Budget) -> Result<Figures> {
         let (times, found) = self.configured.latency(input, budget)?;
         let gpu = match &mut self.gpu {
             None => None,
@@ -106,7 +97,7 @@ impl Contender {
                 let (mapped, copied) = (latency(&mut gpu.mapped)?, latency(&mut gpu.copied)?);
                 let resident = latency(&mut gpu.resident)?;
                 gpu.upload.prepare(&input.image.bytes)?;
-                Some(GpuReport {
+                Some(GpuFigures {
                     resident_us: resident.median_us,
                     resident_p99_us: resident.p99_us,
                     mapped_us: mapped.median_us,
@@ -118,7 +109,7 @@ impl Contender {
             }
         };
         let backend = self.configured.0.as_ref().context(BROKEN)?;
-        Ok(Report {
+        Ok(Figures {
             input: input.name.clone(),
             backend: backend.name(),
             device: backend.description(),

@@ -1,6 +1,5 @@
 //! The built-in scenes: noisy frames whose objects are the bright pixels, or the red ones.
 
-use super::Input;
 use crate::backend::{ClassKind, ClassSettings, MAX_OBJECTS};
 use crate::config::Setup;
 use crate::frame::{BayerOrder, Depth, Format, Layout};
@@ -8,6 +7,13 @@ use crate::source::Image;
 use anyhow::Result;
 use fastrand::Rng;
 use std::sync::Arc;
+
+/// A frame, and the settings to look at it with.
+pub struct Input {
+    pub name: String,
+    pub image: Image,
+    pub setup: Setup,
+}
 
 #[derive(Clone, Copy)]
 enum Shapes {

@@ -2,7 +2,7 @@
 
 use super::Common;
 use crate::backend::{BackendChoice, ComputeSettings};
-use crate::bench::{self, Budget, Contender, Input, Report};
+use crate::bench::{self, Budget, Contender, Figures, Input};
 use crate::source::Image;
 use anyhow::Result;
 use std::io::{self, Write};
@@ -74,7 +74,7 @@ impl Bench {
     }
 }
 
-fn write_heading(out: &mut impl Write, report: &Report) -> io::Result<()> {
+fn write_heading(out: &mut impl Write, report: &Figures) -> io::Result<()> {
     writeln!(out, "\n{}: {}. Times are in µs.", report.backend, report.device)?;
     write!(out, "{:<18}{:>11}{:>9}{:>10}{:>10}", "input", "size", "objects", "median", "p99")?;
     if report.gpu.is_some() {
@@ -83,8 +83,8 @@ fn write_heading(out: &mut impl Write, report: &Report) -> io::Result<()> {
     writeln!(out)
 }
 
-fn write_row(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let Report { input, width, height, found, median_us, p99_us, .. } = report;
+fn write_row(out: &mut impl Write, report: &Figures) -> io::Result<()> {
+    let Figures { input, width, height, found, median_us, p99_us, .. } = report;
     write!(out, "{input:<18}{:>11}{found:>9}{median_us:>10.1}{p99_us:>10.1}", format!("{width}x{height}"))?;
     if let Some(gpu) = &report.gpu {
         let figures = [gpu.resident_us, gpu.mapped_us, gpu.copied_us, gpu.upload_us, gpu.sustained_fps];

@@ -14,7 +14,7 @@ pub struct Cameras {
 
 impl Cameras {
     pub fn execute(self) -> anyhow::Result<()> {
-        self.common.load()?.1.config;
+        self.common.load()?;
         let cameras = v4l2::cameras();
         if cameras.is_empty() {
             log::warn!("no camera is connected; `centroidd demo` needs none");

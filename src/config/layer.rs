@@ -10,10 +10,10 @@ use toml::{Table, Value};
 
 pub struct Layer {
     table: Table,
-    origin: Origin,
+    origin: LayerOrigin,
 }
 
-enum Origin {
+enum LayerOrigin {
     File { path: PathBuf, text: String },
     CommandLine,
 }
@@ -29,16 +29,16 @@ impl Layer {
         for (key, named) in paths::find(&mut table) {
             paths::anchor(&key, named, path.parent().unwrap_or(path))?;
         }
-        Ok(Self { table, origin: Origin::File { path: path.to_owned(), text } })
+        Ok(Self { table, origin: LayerOrigin::File { path: path.to_owned(), text } })
     }
 
     pub fn from_assignment(assignment: &str) -> Result<Self, ConfigError> {
         let (key, typed) = split_assignment(assignment)?;
-        Ok(Self { table: key.nest(parse_value(&key, typed)), origin: Origin::CommandLine })
+        Ok(Self { table: key.nest(parse_value(&key, typed)), origin: LayerOrigin::CommandLine })
     }
 
     pub fn path(&self) -> Option<&Path> {
-        if let Origin::File { path, .. } = &self.origin { Some(path) } else { None }
+        if let LayerOrigin::File { path, .. } = &self.origin { Some(path) } else { None }
     }
 
     pub(super) fn value_of(&self, key: &Key) -> Option<&Value> {
@@ -58,7 +58,7 @@ impl Layer {
     /// Where this layer sets `key`, for the start of a message.
     pub(super) fn place_of(&self, Key(parts): &Key) -> Option<String> {
         let (last, tables) = parts.split_last()?;
-        let Origin::File { path, text } = &self.origin else {
+        let LayerOrigin::File { path, text } = &self.origin else {
             return Some("--set".to_owned());
         };
         let document = toml_edit::Document::parse(text).ok()?;

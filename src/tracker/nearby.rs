@@ -15,11 +15,11 @@ pub struct Nearby {
     points: Vec<Point>,
     /// Where each cell's points start, row by row, and where the last one's end.
     starts: Vec<u32>,
-    grid: Grid,
+    grid: Cells,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Grid {
+struct Cells {
     origin: [f64; 2],
     side: f64,
     cells_per_pixel: f64,
@@ -27,7 +27,7 @@ struct Grid {
     shape: [usize; 2],
 }
 
-impl Grid {
+impl Cells {
     fn around(points: impl ExactSizeIterator<Item = [f64; 2]>) -> Self {
         let cells = (points.len() as f64 / POINTS_PER_CELL).max(1.0);
         let (origin, end) = points.fold(([f64::MAX; 2], [f64::MIN; 2]), |(low, high), [x, y]| {
@@ -89,7 +89,7 @@ struct Search<'a> {
 impl Nearby {
     pub fn rebuild(&mut self, given: impl ExactSizeIterator<Item = [f64; 2]> + Clone) {
         let Self { points, starts, grid } = self;
-        *grid = Grid::around(given.clone());
+        *grid = Cells::around(given.clone());
         points.resize(given.len(), Point::default());
         starts.clear();
         // Enough for a grid of any shape, so that the same number of points never allocates again.

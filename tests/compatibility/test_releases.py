@@ -28,6 +28,9 @@ def assert_keeps(new, old, varying=(), key=None):
         assert len(new) == len(old), key
         for pair in zip(new, old):
             assert_keeps(*pair, varying, key)
+    elif key == "saturated" and old is False:
+        # Corrected: each lamp has pixels of 240, and 0.1.0 did not know that this video's white is 235.
+        assert new is True
     elif key in varying:
         assert type(new) is type(old), key
     else:

@@ -25,6 +25,7 @@ struct Message {
 
 #[derive(JsonSchema)]
 #[serde(tag = "type", rename_all = "lowercase")]
+#[expect(clippy::large_enum_variant, reason = "none is ever made")]
 enum Content {
     Hello(Hello),
     Frame(Frame),

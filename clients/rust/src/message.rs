@@ -22,6 +22,7 @@ pub struct Hello {
 /// What a subscriber receives.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "a box would break the programs that match on a frame")]
 pub enum Message {
     Frame(Frame),
     /// The source's state has changed.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub struct Film {
     path: PathBuf,
-    target: Target,
+    target: FilmKind,
     inputs: Inputs,
     overlay: Overlay,
     masks: ClassMasks,
@@ -24,7 +24,7 @@ pub struct Film {
     copies: Slots,
 }
 
-enum Target {
+enum FilmKind {
     Folder,
     /// The first frame goes to the path itself, and later ones beside it.
     Png,
@@ -39,10 +39,10 @@ impl Film {
         let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
         let extension = path.extension().filter(|_| !is_folder).map(|extension| extension.to_ascii_lowercase());
         let target = match extension {
-            None => Target::Folder,
-            Some(extension) if extension == "png" => Target::Png,
+            None => FilmKind::Folder,
+            Some(extension) if extension == "png" => FilmKind::Png,
             Some(extension) => match CONTAINERS.iter().find(|(known, _)| extension == *known) {
-                Some((_, container)) => Target::Video(container, None),
+                Some((_, container)) => FilmKind::Video(container, None),
                 None => {
                     bail!(wrong(&format!("must be a folder, or end in png, {}", CONTAINERS.map(|it| it.0).join(", "))))
                 }
@@ -60,7 +60,7 @@ impl Film {
         if path.is_dir() && (inputs.holds(path) || is_beside_numbered()) {
             bail!(wrong("could overwrite an input"));
         }
-        let folder = if matches!(target, Target::Folder) { path } else { path.parent().unwrap_or(path) };
+        let folder = if matches!(target, FilmKind::Folder) { path } else { path.parent().unwrap_or(path) };
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
         let (overlay, masks, copies) = (Overlay::default(), ClassMasks::default(), Slots::new(Arc::new(Heap), 0));
         Ok(Self { path: path.to_owned(), target, inputs, overlay, masks, copies })
@@ -78,10 +78,10 @@ impl Film {
         let picture = self.overlay.draw(plan, &copy, &self.masks.of(plan, &copy), objects);
         let numbered = format!("{:06}.png", frame.stamp.seq);
         let path = match &mut self.target {
-            Target::Folder => self.path.join(numbered),
-            Target::Png if frame.stamp.seq == 0 => self.path.clone(),
-            Target::Png => self.path.with_extension(numbered),
-            Target::Video(container, encoder) => {
+            FilmKind::Folder => self.path.join(numbered),
+            FilmKind::Png if frame.stamp.seq == 0 => self.path.clone(),
+            FilmKind::Png => self.path.with_extension(numbered),
+            FilmKind::Video(container, encoder) => {
                 let start = || VideoEncoder::start(Output::create(&self.path)?, container, picture.dimensions(), fps);
                 let started = encoder.take().map_or_else(|| start().map(Box::new), Ok)?;
                 return if encoder.insert(started).add(&picture)? { Ok(()) } else { self.finish() };
@@ -93,7 +93,7 @@ impl Film {
 
     /// Completes a video with the frames so far.
     pub fn finish(&mut self) -> Result<()> {
-        let Target::Video(_, encoder) = &mut self.target else { return Ok(()) };
+        let FilmKind::Video(_, encoder) = &mut self.target else { return Ok(()) };
         encoder.take().map_or(Ok(()), |encoder| encoder.finish())
     }
 }

@@ -9,7 +9,7 @@ use super::mode::Wish;
 use super::patience::Patience;
 use super::pixel::Fourcc;
 use super::setup::set_up;
-use super::stream::{Delivery, Stream};
+use super::stream::{Dequeued, Stream};
 use super::twins;
 use super::unpack::Reject;
 use crate::ring::Slots;
@@ -107,7 +107,7 @@ impl Camera {
         Ok(self.pending.pop_front())
     }
 
-    fn deliver(&mut self, Delivery { lost, picture }: Delivery, now_us: u64) -> Result<()> {
+    fn deliver(&mut self, Dequeued { lost, picture }: Dequeued, now_us: u64) -> Result<()> {
         let event = match picture {
             Ok(picture) => {
                 self.patience.frame_came(now_us);

@@ -32,7 +32,7 @@ pub struct Stream {
 }
 
 /// What came of one buffer.
-pub struct Delivery {
+pub struct Dequeued {
     /// The frames that were lost just before it.
     pub lost: [(u64, Loss); 2],
     pub picture: Result<Picture, Reject>,
@@ -97,7 +97,7 @@ impl Stream {
         system: &dyn System,
         timeout: Duration,
         slots: &mut Slots,
-    ) -> Result<Option<Delivery>, Fault> {
+    ) -> Result<Option<Dequeued>, Fault> {
         // Here and not after dequeuing, so that it adds nothing to a frame's latency.
         self.buffers.replenish(system, slots)?;
         let Some(mut newest) = self.buffers.dequeue(system, timeout)? else { return Ok(None) };
@@ -114,7 +114,7 @@ impl Stream {
         let picture = self.unpack(system, filled, custody, slots);
         let is_slow = system.now_us() - custody.arrival_us > self.setup.period_us();
         self.is_behind = is_slow && self.setup.coding == Coding::Jpeg;
-        Ok(Some(Delivery { lost: [(missed, Loss::Driver), (superseded, Loss::Overload)], picture }))
+        Ok(Some(Dequeued { lost: [(missed, Loss::Driver), (superseded, Loss::Overload)], picture }))
     }
 
     fn count_gap(&mut self, (filled, custody): &(Filled, Custody)) -> u64 {

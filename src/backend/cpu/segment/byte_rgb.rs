@@ -3,7 +3,7 @@
 //! The compiler vectorises these loops, and takes as many pixels at a time as their widest type allows.
 
 use super::byte_yuv::ByteYuv;
-use super::rgb::{Stretch, fill};
+use super::rgb::{ReadSpan, fill};
 use super::sieve::{Sieve, next_stretch};
 use super::yuv_sieve::YuvSieve;
 use crate::backend::Plan;
@@ -16,7 +16,7 @@ const SPELL: usize = 256;
 
 pub struct ByteRgbReader {
     format: Format,
-    stretch: Stretch,
+    stretch: ReadSpan,
     converter: Converter,
     /// Each pixel's U in the low byte, and V in the high.
     chromas: Buffer<u16>,
@@ -26,7 +26,7 @@ pub struct ByteRgbReader {
 
 impl ByteRgbReader {
     pub fn new(plan: &Plan, sieves: &[Sieve]) -> Self {
-        let (stretch, yuv) = (Stretch::new(plan), plan.yuv.unwrap_or_default());
+        let (stretch, yuv) = (ReadSpan::new(plan), plan.yuv.unwrap_or_default());
         let is_sieved = !sieves.iter().any(Sieve::is_open);
         let sieves = sieves.iter().filter(|_| is_sieved).map(|sieve| YuvSieve::new(sieve, &yuv)).collect();
         Self {

@@ -5,7 +5,7 @@ use super::marks::intersect;
 use super::memory::Memory;
 use super::morphology::{Morphology, margin};
 use super::rows::Rows;
-use super::source::Source;
+use super::source::PixelSource;
 use crate::backend::Plan;
 use crate::backend::cpu::band::{BAND_ROWS, Band};
 use crate::backend::cpu::mask::BitPlane;
@@ -49,7 +49,7 @@ impl Class {
     }
 
     /// Takes the next rows, and returns them unless they must wait for [`Self::reshape`] or are not this class's.
-    pub fn segment<'a>(&'a mut self, simd: impl Simd, rows: Range<u32>, source: &Source<'a>) -> Option<Band<'a>> {
+    pub fn segment<'a>(&'a mut self, simd: impl Simd, rows: Range<u32>, source: &PixelSource<'a>) -> Option<Band<'a>> {
         let rows = rows.start.max(self.rows.start)..rows.end.min(self.rows.end);
         if self.morphology.is_none() {
             self.mask.move_to(rows.start);

@@ -5,7 +5,7 @@ use super::brightness::Brightness;
 use super::local::Local;
 use super::marks::intersect;
 use super::rows::Rows;
-use super::source::Source;
+use super::source::PixelSource;
 use crate::backend::cpu::mask::BitPlane;
 use crate::backend::cpu::simd::Simd;
 use crate::backend::{ClassPlan, Plan, Segmenter};
@@ -79,12 +79,12 @@ impl Kind {
     pub fn mark(
         &mut self,
         simd: impl Simd,
-        source: &Source,
+        source: &PixelSource,
         rows: Range<u32>,
         mask: &mut BitPlane,
         differences: &mut Rows,
     ) {
-        let Source { pixels, values, colors, allowed } = *source;
+        let PixelSource { pixels, values, colors, allowed } = *source;
         let target = Target { rows, mask, allowed };
         match self {
             Self::Brightness(brightness) => {

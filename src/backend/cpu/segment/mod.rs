@@ -36,7 +36,7 @@ use class::Class;
 use color::Colors;
 use histogram::Histogram;
 use kind::Needs;
-use source::Source;
+use source::PixelSource;
 use std::ops::Range;
 
 /// How many rows above a strip, and as many below, some class reads.
@@ -105,7 +105,7 @@ impl Segmentation {
             if let Some(colors) = &mut self.colors {
                 colors.read(simd, pixels, rows.clone());
             }
-            let source = Source { pixels, values, colors: self.colors.as_ref(), allowed };
+            let source = PixelSource { pixels, values, colors: self.colors.as_ref(), allowed };
             for (index, class) in self.classes.iter_mut().enumerate() {
                 if let Some(band) = class.segment(simd, rows.clone(), &source) {
                     take(index, &band);

@@ -7,14 +7,14 @@ use crate::frame::{Channel, Depth, Format, YuvToRgb};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 /// The pixels of each row that are read. They start a little before the ROI, so that no chroma sample is split.
-pub struct Stretch {
+pub struct ReadSpan {
     pub channels: Vec<Channel>,
     pub length: usize,
     pub skipped: usize,
     left: usize,
 }
 
-impl Stretch {
+impl ReadSpan {
     pub fn new(plan: &Plan) -> Self {
         let (channels, x) = (plan.layout.channels(), plan.roi.x as usize);
         let skipped = x % (1 << channels[1].x_shift);
@@ -39,13 +39,13 @@ pub struct DeepRgbReader {
     format: Format,
     depth: Depth,
     yuv: YuvToRgb,
-    stretch: Stretch,
+    stretch: ReadSpan,
     rows: [Buffer<u16>; 3],
 }
 
 impl DeepRgbReader {
     pub fn new(plan: &Plan) -> Self {
-        let (stretch, layout) = (Stretch::new(plan), plan.layout);
+        let (stretch, layout) = (ReadSpan::new(plan), plan.layout);
         let rows = [(); 3].map(|()| Buffer::zeroed(stretch.length));
         Self { format: layout.format(), depth: layout.depth(), yuv: plan.yuv.unwrap_or_default(), stretch, rows }
     }

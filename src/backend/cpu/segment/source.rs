@@ -4,7 +4,7 @@ use super::color::Colors;
 use crate::backend::cpu::mask::BitPlane;
 use crate::backend::cpu::values::ValueRows;
 
-pub struct Source<'a> {
+pub struct PixelSource<'a> {
     pub pixels: &'a [u8],
     /// Empty unless a class needs them.
     pub values: ValueRows<'a>,

@@ -4,7 +4,8 @@
 use super::avx2_totals::{accumulate_bytes, accumulate_words};
 use super::avx2_weights::{total_lanes, weigh_bytes, weigh_words};
 use super::forward::forward;
-use super::{BLOCK, GROUP, LUMA, PREFETCH, Simd, Weighed};
+use super::operations::{BLOCK, GROUP, PREFETCH, Simd, Weighed};
+use crate::backend::LUMA;
 use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
 use std::arch::asm;
 use std::arch::x86_64::*;

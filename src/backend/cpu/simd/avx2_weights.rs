@@ -1,6 +1,6 @@
 //! Weighted sums of a block with AVX2.
 
-use super::{BLOCK, FACTORS, LOWERED, MIDDLE, MIRRORED, Weighed};
+use super::operations::{BLOCK, FACTORS, LOWERED, MIDDLE, MIRRORED, Weighed};
 use bytemuck::cast;
 use std::arch::x86_64::*;
 use std::array::from_fn;

@@ -7,7 +7,8 @@
 use super::forward::forward;
 use super::neon_totals::{accumulate_bytes, accumulate_words};
 use super::neon_weights::{total_lanes, weigh_bytes, weigh_words};
-use super::{BLOCK, GROUP, LUMA, PREFETCH, Simd, Weighed};
+use super::operations::{BLOCK, GROUP, PREFETCH, Simd, Weighed};
+use crate::backend::LUMA;
 use bytemuck::cast;
 use std::arch::aarch64::*;
 use std::arch::asm;

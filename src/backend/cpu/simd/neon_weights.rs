@@ -1,6 +1,6 @@
 //! Weighted sums of a block with NEON.
 
-use super::{BLOCK, FACTORS, LOWERED, MIDDLE, MIRRORED, Weighed};
+use super::operations::{BLOCK, FACTORS, LOWERED, MIDDLE, MIRRORED, Weighed};
 use bytemuck::cast;
 use std::arch::aarch64::*;
 use std::array::from_fn;

@@ -1,6 +1,7 @@
 //! Plain Rust, for any processor.
 
-use super::{BLOCK, FACTORS, GROUP, LUMA, MIRRORED, Simd, Weighed, array_of};
+use super::operations::{BLOCK, FACTORS, GROUP, MIRRORED, Simd, Weighed, array_of};
+use crate::backend::LUMA;
 
 #[derive(Clone, Copy)]
 pub struct Portable;

@@ -2,7 +2,7 @@
 
 use super::ome;
 use super::page::{self, Directories, Page};
-use super::run::{Run, planes};
+use super::run::{PageRun, planes};
 use serde::Deserialize;
 use tiff::tags::{CompressionMethod, Tag};
 
@@ -31,7 +31,7 @@ pub struct Notes {
     /// Whether a page's planes are channels, although it may call them colours.
     pub has_channel_planes: bool,
     /// In order.
-    runs: Vec<Run>,
+    runs: Vec<PageRun>,
 }
 
 impl Notes {
@@ -56,7 +56,7 @@ impl Notes {
         }
         notes.runs.retain(|run| run.channels > 1 && !run.pages.is_empty());
         notes.runs.sort_by_key(|run| run.pages.start);
-        let first_channel = |run: &Run| run.channel(run.pages.start);
+        let first_channel = |run: &PageRun| run.channel(run.pages.start);
         notes.mixes_channels =
             notes.runs.iter().any(|run| run.mixes_channels() || first_channel(run) != first_channel(&notes.runs[0]));
         let most = directories.find_tag_unsigned_vec::<u16>(Tag::MaxSampleValue).ok().flatten().unwrap_or_default();
@@ -91,7 +91,7 @@ impl Notes {
             'T' => Some(('T', frames)),
             _ => None,
         });
-        let runs = vec![Run::new(index..u64::MAX, 0, &axes.collect::<Vec<_>>())];
+        let runs = vec![PageRun::new(index..u64::MAX, 0, &axes.collect::<Vec<_>>())];
         Some(Self { writer: Software::ImageJ, end: u64::MAX, stacked_pages: images, runs, ..Self::default() })
     }
 
@@ -117,7 +117,7 @@ impl Notes {
         let has_channel_planes = page.is_planar && axes[..within_page].iter().any(|axis| axis.0 == 'C');
         let (axes, pages) = (&axes[within_page..], planes(&axes[within_page..]));
         let end = index.saturating_add(pages);
-        let runs = vec![Run::new(index..end, 0, axes)];
+        let runs = vec![PageRun::new(index..end, 0, axes)];
         Some(Self {
             end,
             stacked_pages: if truncated { pages } else { 0 },

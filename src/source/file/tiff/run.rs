@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub struct Run {
+pub struct PageRun {
     pub pages: Range<u64>,
     /// The place of the first page among the stack's planes.
     pub first_plane: u64,
@@ -11,7 +11,7 @@ pub struct Run {
     pub channels: u64,
 }
 
-impl Run {
+impl PageRun {
     /// `axes` are the stack's letters and lengths, the fastest first.
     pub fn new(pages: Range<u64>, first_plane: u64, axes: &[(char, u64)]) -> Self {
         let (faster, rest) = axes.split_at(axes.iter().position(|axis| axis.0 == 'C').unwrap_or(axes.len()));
