@@ -35,7 +35,9 @@ def closed(schema):
     """The schema lets unknown fields through, for later versions. This one refuses them, wherever they stand."""
     schema = copy.deepcopy(schema)
     schema["$defs"]["Frame"]["properties"]["type"] = {"const": "frame"}
-    for member in (member for part in schema["$defs"].values() for member in part.get("properties", {}).values()):
+    members = [member for part in schema["$defs"].values() for member in part.get("properties", {}).values()]
+    # A member that takes any value has `true` as its schema.
+    for member in (member for member in members if member is not True):
         for use in [member, member.get("items", {}), *member.get("anyOf", [])]:
             if "$ref" in use:
                 use["unevaluatedProperties"] = False
@@ -93,7 +95,8 @@ def test_a_line_from_analyze_and_what_is_wrong_with_others(make_daemon):
     for wrong in [{"type": "farme"}, {"seq": -1}, {"objects": [{**found, "x": "1"}]}, {"objects": [{"x": 1}]}]:
         assert not MESSAGE.is_valid({**frame, **wrong})
     # Each of these names is known, but not in this place.
-    for misplaced in [{"area": 1}, {"objects": [{**found, "seq": 1}]}, {"objects": [{**found, "moments": {**found["moments"], "x": 1}}]}]:
+    in_moments = {**found, "moments": {**found["moments"], "x": 1}}
+    for misplaced in [{"area": 1}, {"objects": [{**found, "seq": 1}]}, {"objects": [in_moments]}]:
         assert MESSAGE.is_valid({**frame, **misplaced})
         assert not EXACT_MESSAGE.is_valid({**frame, **misplaced})
     assert not REQUEST.is_valid({"cmd": "subscribe", "mode": "newest"})

@@ -132,11 +132,10 @@ def play_round(daemon, control, camera, witness, stalls):
 
 def soak(binary, backend, rounds, folder):
     camera, readings, port, moves = Camera(folder), [], "port0", 0
-    settings = f'source.queue = {QUEUE}\ncompute.backend = "{backend}"\nclass.spot.min = 200\n'
-    Path(folder, "soak.toml").write_text(settings)
-    arguments = ["--config", "soak.toml", "--set", f"source.input={camera.plug_in(port)}"]
+    source = f'source.input = "{camera.plug_in(port)}"\nsource.queue = {QUEUE}\n'
+    Path(folder, "soak.toml").write_text(f'{source}compute.backend = "{backend}"\nclass.spot.min = 200\n')
     environment = preloading(folder, "camera.c")
-    with ThreadPoolExecutor() as pool, Daemon(binary, folder, *arguments, env=environment) as daemon:
+    with ThreadPoolExecutor() as pool, Daemon(binary, folder, "--config", "soak.toml", env=environment) as daemon:
         control, witness = daemon.connect(), Witness(daemon.connect(), pool)
         for number in range(rounds):
             # Mostly the daemon finds the camera again by itself. Sometimes it is told of another port.
@@ -144,7 +143,7 @@ def soak(binary, backend, rounds, folder):
                 port, moves = f"port{number}", moves + 1
                 path = camera.plug_in(port)
                 camera.expose(1)
-                control.ask("set", values={"source.input": path})
+                control.ask("set", values={"source.input": path}, save=True)
             elif number > 0:
                 camera.plug_in(port)
             readings.append(play_round(daemon, control, camera, witness, stalls=number % 10 == 1))

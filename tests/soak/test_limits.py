@@ -77,7 +77,7 @@ FILES = {
     "deep configuration": ("c.toml", "a = " + "[" * 500_000, "c.toml:1"),
     "long value": ("c.toml", f"compute.wait = '{'é' * 500_000}'", "the choices are auto, block, spin"),
     "long key": ("c.toml", f"{'x' * 500_000} = 1", "is not a setting"),
-    "long calibration": ("lens.yaml", "#" * (2**20 + 1), "limit of 1 MiB"),
+    "long calibration": ("lens.yaml", "#" * (2**25 + 1), "limit of 32 MiB"),
     "deep calibration": ("lens.yaml", "K:\n" + "- " * 500_000, "more than 16 deep"),
 }
 
