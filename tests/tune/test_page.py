@@ -167,6 +167,9 @@ def test_the_daemon_takes_every_control_of_every_kind(page, daemon):
     for slider in page.locator("#class-cleanup, #class-shape").get_by_role("slider").all():
         key = "PageDown" if slider.get_attribute("aria-label").endswith(" to") else "PageUp"
         awaiting_the_change(lambda slider=slider, key=key: slider.press(key))
+    # A class that is not split cannot have several objects.
+    assert daemon.ask("get")["config"]["class"]["bright"]["count"] > 1
+    daemon.ask("set", values={"class.bright.count": None})
     for switch in page.get_by_role("switch").all():
         # By key, as one switch adds a slider that may move the next from under the pointer.
         awaiting_the_change(lambda switch=switch: switch.press("Space"))
