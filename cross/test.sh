@@ -9,5 +9,6 @@ cd "$repository"
 cargo_test=(cargo test --release --locked --target "$target")
 # This shares its build with build.sh, so it tests the code that ships.
 CENTROIDD_TEST_CASES=${CENTROIDD_TEST_CASES:-40} "${cargo_test[@]}" --test backends -- --skip largest_frames
-# Optimising the crate a second time would take longer than its tests do.
-"${cargo_test[@]}" --lib --config profile.release.package.centroidd.opt-level=0
+# Optimising the crate a second time would take longer than its tests do. The skipped test is 100 million rounds of
+# integer arithmetic, which is the same on every processor.
+"${cargo_test[@]}" --lib --config profile.release.package.centroidd.opt-level=0 -- --skip every_colour_in_every_encoding
