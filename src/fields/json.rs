@@ -109,12 +109,21 @@ impl Sink for Members<'_> {
             Nesting::List => (b'[', b']'),
             Nesting::Record(_) => (b'{', b'}'),
         };
-        for (index, (&number, column)) in numbers.iter().zip(entry.columns).enumerate() {
-            out.push(if index == 0 { opening } else { b',' });
-            if entry.nesting != Nesting::List {
-                out.extend_from_slice(column.key.as_bytes());
-            }
-            print(out, number);
+        macro_rules! columns {
+            ($($index:expr),+) => {$(
+                if let (Some(&number), Some(column)) = (numbers.get($index), entry.columns.get($index)) {
+                    out.push(if $index == 0 { opening } else { b',' });
+                    if entry.nesting != Nesting::List {
+                        out.extend_from_slice(column.key.as_bytes());
+                    }
+                    print(out, number);
+                }
+            )+};
+        }
+        // Unrolled, each key is a constant to store. In a loop it would be a call to `memcpy`.
+        columns!(0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
+        for index in 10..numbers.len() {
+            columns!(index);
         }
         out.push(closing);
     }
