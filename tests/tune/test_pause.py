@@ -7,6 +7,13 @@ from using import await_found, await_frames, choose, drawn_at, notices, on_scree
 BLACK = [0, 0, 0]
 
 
+def write_two_frames(folder):
+    folder.mkdir()
+    for number in range(2):
+        write_scene(folder / f"{number}.ppm")
+    return folder
+
+
 def test_a_paused_tab_can_be_clicked_while_another_runs_on(page, new_tab, tune, daemon):
     press(page, "Pause")
     await_frames(open_in(new_tab(), tune), 12)
@@ -16,10 +23,7 @@ def test_a_paused_tab_can_be_clicked_while_another_runs_on(page, new_tab, tune, 
 
 def test_the_mask_and_counts_follow_on_the_frame_that_was_paused(make_daemon, start_tune, blank):
     daemon = make_daemon()
-    scenes = daemon.folder / "scenes"
-    scenes.mkdir()
-    for number in range(2):
-        write_scene(scenes / f"{number}.ppm")
+    scenes = write_two_frames(daemon.folder / "scenes")
     mask = write_scene(daemon.folder / "mask.ppm", [((0, 0, 0), WHITE[1])])
     daemon.start(f"source.input={scenes}")
     page = open_in(blank, start_tune(daemon))
@@ -56,10 +60,7 @@ def test_another_source_ends_the_pause(page, daemon):
 
 def test_a_paused_frame_is_compared_with_the_background_that_the_daemon_learns(make_daemon, start_tune, blank):
     daemon = make_daemon()
-    scenes = daemon.folder / "scenes"
-    scenes.mkdir()
-    for number in range(2):
-        write_scene(scenes / f"{number}.ppm")
+    scenes = write_two_frames(daemon.folder / "scenes")
     daemon.start(f"source.input={scenes}")
     page = open_in(blank, start_tune(daemon))
     press(page, "Pause")
