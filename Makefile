@@ -9,7 +9,8 @@ ARCH := arm64
 build: setup
 	cargo build --release --locked
 
-demo: build
+demo: setup
+	cargo build --release --locked --bin centroidd
 	$(BINARY) demo
 
 test: setup

@@ -17,21 +17,27 @@ build_arm64() {
 build_amd64() {
     [ "$(uname -m)" = x86_64 ] || die "the amd64 package is built on an amd64 machine"
     use_zig
-    PATH=$zig_prefix/bin:$PATH cargo zigbuild --release --locked --target x86_64-unknown-linux-gnu.2.17 --bin centroidd
+    PATH=$zig_prefix/bin:$PATH cargo zigbuild --release --locked --target x86_64-unknown-linux-gnu.2.17 --bins
     binary=$CARGO_TARGET_DIR/x86_64-unknown-linux-gnu/release/centroidd runner=()
-    cross/check.sh "$binary"
+    for name in $(programs); do cross/check.sh "${binary%/*}/$name"; done
 }
 
 # add_files ROOT
 add_files() {
     local share=$1/usr/share
-    install -D "$binary" "$1/usr/bin/centroidd"
     install -D -m 644 -t "$1/etc/centroidd" config/centroidd.toml
     install -D -m 644 -t "$share/doc/centroidd" CHANGELOG.md docs/*.{md,png,svg}
     install -D -m 644 -t "$1/usr/lib/python3/dist-packages/centroidd" clients/python/centroidd/{*.py,py.typed}
     cp -r config "$share/centroidd"
     systemd/write-units.sh "$1/lib/systemd/system"
     "${runner[@]}" "$binary" manuals "$share"
+    for name in $(programs); do
+        install -D -t "$1/usr/bin" "${binary%/*}/$name"
+        [ "$name" = centroidd ] || "${runner[@]}" "$1/usr/bin/$name" manuals "$1/pages"
+    done
+    # A companion's pages replace those of its commands, but not the list of all commands.
+    mv "$1"/pages/centroidd-*.1 "$share/man/man1"
+    rm -r "$1/pages"
     gzip -9 --no-name "$share"/man/man1/*
     chmod -R u=rwX,go=rX "$1"
 }

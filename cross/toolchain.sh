@@ -92,3 +92,9 @@ fi
 # A folder of its own: two versions of rustc in one would rebuild each other's build scripts.
 export CARGO_TARGET_DIR=$repository/target/cross
 export built=$CARGO_TARGET_DIR/$target/release
+
+# Names the binaries that are shipped.
+programs() {
+    echo centroidd
+    find "$repository/companions" -mindepth 1 -maxdepth 1 -type d -printf 'centroidd-%f\n'
+}

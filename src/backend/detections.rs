@@ -1,6 +1,7 @@
 //! What a back end reports of one frame.
 
 use super::blob::Blob;
+use super::planes::Planes;
 use super::settings::MAX_CLASSES;
 use super::small_blob::SmallBlob;
 
@@ -17,6 +18,8 @@ pub struct Detections {
     pub found: [u32; MAX_CLASSES],
     /// Each channel's samples summed over the ROI if the plan asks for that, else 0.
     pub sums: [u64; 4],
+    /// For each class, what its `exports` ask for.
+    pub planes: [Planes; MAX_CLASSES],
 }
 
 impl Detections {

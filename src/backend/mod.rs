@@ -12,6 +12,7 @@ mod fit;
 mod images;
 mod otsu;
 mod plan;
+mod planes;
 mod segmenter;
 mod settings;
 mod small_blob;
@@ -24,10 +25,11 @@ pub use fit::PlanError;
 pub use images::{Images, Mask, Reference};
 pub use otsu::otsu_values;
 pub use plan::{ClassPlan, DEFAULT_CLASS, Plan};
+pub use planes::{Exports, Planes};
 pub use segmenter::{ColorRange, Difference, Segmenter};
 pub use settings::{
     BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, MAX_CLASSES,
-    MAX_OBJECTS, ModuleChoice, Polarity, Threshold, Transfer, Wait, Weighting,
+    MAX_OBJECTS, ModuleChoice, Polarity, Prominence, Separation, Threshold, Transfer, Wait, Weighting,
 };
 pub use small_blob::SmallBlob;
 

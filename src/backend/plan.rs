@@ -4,6 +4,7 @@ use super::demand::Demand;
 use super::filter::Filter;
 use super::fit::{PlanError, reachable, same_size};
 use super::images::{Images, Mask};
+use super::planes::Exports;
 use super::segmenter::Segmenter;
 use super::settings::{ClassSettings, Connectivity, DetectSettings, Level, MAX_CLASSES, Weighting};
 use crate::frame::{Channel, Layout, Rect, YuvToRgb};
@@ -43,6 +44,9 @@ pub struct ClassPlan {
     pub baseline: Option<u16>,
     pub split: bool,
     pub filter: Filter,
+    pub exports: Exports,
+    /// Without this, its objects are made from the planes, and the back end reports and counts none.
+    pub is_measured: bool,
 }
 
 impl Plan {
@@ -129,6 +133,8 @@ impl ClassPlan {
             baseline: (class.weighting == Weighting::Intensity).then(baseline).transpose()?,
             split: class.split,
             filter: Filter::new(class),
+            exports: class.exports(),
+            is_measured: !class.is_rebuilt(),
         })
     }
 }

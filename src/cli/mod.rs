@@ -5,6 +5,7 @@ mod background;
 mod bench;
 mod cameras;
 mod check;
+pub mod companion;
 mod demo;
 mod doctor;
 mod manuals;

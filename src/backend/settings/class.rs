@@ -1,6 +1,8 @@
 //! One `[class.*]` table.
 
 use super::level::{Level, Threshold};
+use super::separation::{Prominence, Separation};
+use crate::backend::planes::Exports;
 use crate::frame::MAX_SIDE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,6 +73,15 @@ pub struct ClassSettings {
     /// Then fills the gaps that a square of this radius does not fit in.
     #[schemars(title = "Fill gaps", range(max = Self::MAX_RADIUS), extend("x-unit" = "px", "x-slider" = [0, 15]))]
     pub close: u32,
+    /// Whatever an object encloses becomes part of it.
+    #[schemars(title = "Fill holes")]
+    pub fill_holes: bool,
+    /// Cuts touching objects apart: at their necks, between their peaks, or among the tracks that ran together.
+    #[schemars(title = "Separate by")]
+    pub separate: Separation,
+    /// How far a peak must rise above its saddle to be an object. Unset: 1 pixel by shape, and "1 sigma" by peaks.
+    #[schemars(title = "Prominence")]
+    pub prominence: Option<Prominence>,
     /// Objects with fewer pixels are dropped.
     #[schemars(title = "Least area", extend("x-unit" = "px"))]
     pub min_area: u32,
@@ -89,9 +100,36 @@ pub struct ClassSettings {
     /// The greatest share of its box that an object may fill.
     #[schemars(title = "Greatest fill", range(min = 0, max = 1))]
     pub max_fill: Option<f64>,
+    /// The least that the major axis over the minor may be.
+    #[schemars(title = "Least elongation", range(min = 1, max = MAX_SIDE), extend("x-slider" = [1, 20]))]
+    pub min_elongation: Option<f64>,
+    /// The most that the major axis over the minor may be.
+    #[schemars(title = "Greatest elongation", range(min = 1, max = MAX_SIDE), extend("x-slider" = [1, 20]))]
+    pub max_elongation: Option<f64>,
+    /// The least share of its convex hull that an object may fill.
+    #[schemars(title = "Least solidity", range(min = 0, max = 1))]
+    pub min_solidity: Option<f64>,
+    /// The greatest share of its convex hull that an object may fill.
+    #[schemars(title = "Greatest solidity", range(min = 0, max = 1))]
+    pub max_solidity: Option<f64>,
+    /// How round its outline must be. A disc of pixels has about 0.88, and a square 0.785.
+    #[schemars(title = "Least circularity", range(min = 0, max = 1))]
+    pub min_circularity: Option<f64>,
+    /// How round its outline may be.
+    #[schemars(title = "Greatest circularity", range(min = 0, max = 1))]
+    pub max_circularity: Option<f64>,
+    /// The angles that the major axis may have, from +x toward +y. They wrap through ±90 if the first is the larger.
+    #[schemars(title = "Tilt", inner(range(min = -90, max = 90)), extend("x-unit" = "°", "x-wraps" = true))]
+    pub tilt: Option<[f64; 2]>,
     /// Without this, objects that touch the region's border are dropped.
     #[schemars(title = "Keep objects at the edge")]
     pub allow_edge: bool,
+    /// Objects whose boxes have at most this many pixels between them are one.
+    #[schemars(title = "Group within", range(max = 4096), extend("x-unit" = "px", "x-slider" = [0, 200]))]
+    pub group: Option<u32>,
+    /// Locates each spot with a Gaussian window of this σ, which is best near the spot's own.
+    #[schemars(title = "Refine positions", range(min = 0.5, max = 16), extend("x-unit" = "px"))]
+    pub refine: Option<f64>,
     /// How many objects the scene holds. The best-established tracks are kept, or without tracking the largest objects.
     #[schemars(title = "Known count", range(min = 1, max = 65_536), extend("x-slider" = [1, 50]))]
     pub count: Option<u32>,
@@ -106,6 +144,33 @@ impl ClassSettings {
     pub const DEFAULT_DIFFERENCE: Level = Level::Percent(10.0);
     pub const DEFAULT_MEDIAN_FRAMES: u32 = 9;
     pub const DEFAULT_MEDIAN_STEP: u32 = 3;
+
+    pub fn judges_outlines(&self) -> bool {
+        [self.min_solidity, self.max_solidity, self.min_circularity, self.max_circularity].iter().any(Option::is_some)
+    }
+
+    /// Whether a step between joining and the cap needs its objects' pixels, or more than a back end's filters.
+    pub fn is_rebuilt(&self) -> bool {
+        let judges_axes = self.min_elongation.or(self.max_elongation).is_some() || self.tilt.is_some();
+        let changes_pixels = self.fill_holes || self.separate != Separation::None || self.group.is_some();
+        changes_pixels || judges_axes || self.judges_outlines()
+    }
+
+    pub fn prominence(&self) -> Prominence {
+        let unset = if self.separate == Separation::Peaks { Prominence::Sigmas } else { Prominence::Fixed };
+        self.prominence.unwrap_or(unset(1.0))
+    }
+
+    /// What the steps after the back end need of it, whatever the fields.
+    pub fn exports(&self) -> Exports {
+        let has_peaks = self.separate == Separation::Peaks;
+        Exports {
+            bits: self.is_rebuilt(),
+            values: has_peaks || self.is_rebuilt() && self.weighting != Weighting::None,
+            differences: self.refine.is_some() && self.kind == ClassKind::Background,
+            noise: has_peaks && matches!(self.prominence(), Prominence::Sigmas(_)),
+        }
+    }
 }
 
 impl Default for ClassSettings {
@@ -128,13 +193,25 @@ impl Default for ClassSettings {
             split: true,
             open: 0,
             close: 0,
+            fill_holes: false,
+            separate: Separation::None,
+            prominence: None,
             min_area: 1,
             max_area: None,
             min_aspect: None,
             max_aspect: None,
             min_fill: None,
             max_fill: None,
+            min_elongation: None,
+            max_elongation: None,
+            min_solidity: None,
+            max_solidity: None,
+            min_circularity: None,
+            max_circularity: None,
+            tilt: None,
             allow_edge: true,
+            group: None,
+            refine: None,
             count: None,
         }
     }

@@ -2,9 +2,11 @@
 
 mod class;
 mod level;
+mod separation;
 
 pub use class::{ClassKind, ClassSettings, Polarity, Weighting};
 pub use level::{Level, Threshold};
+pub use separation::{Prominence, Separation};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
