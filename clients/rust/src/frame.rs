@@ -1,6 +1,6 @@
 //! A frame's measurements.
 
-use crate::{ImageLayout, Object};
+use crate::{Body, ImageLayout, Object};
 use serde::{Deserialize, Serialize};
 
 /// The objects of one frame.
@@ -22,6 +22,12 @@ pub struct Frame {
     /// The classes that lost objects to `detect.max_objects`.
     #[serde(default)]
     pub truncated: Vec<String>,
+    /// The configured bodies that were found, in the order of their names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bodies: Vec<Body>,
+    /// The bodies that were not found, and whose class had too many objects to try them all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub abandoned: Vec<String>,
     /// From capture until the daemon sent this frame.
     #[serde(default)]
     pub latency_us: u64,

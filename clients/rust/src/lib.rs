@@ -17,6 +17,7 @@
 //! assign its fields or call its `with_` methods.
 
 mod backlog;
+mod body;
 mod client;
 mod frame;
 mod image;
@@ -28,6 +29,7 @@ mod request;
 mod settings;
 mod status;
 
+pub use body::Body;
 pub use client::{Client, Error};
 pub use frame::Frame;
 pub use image::{Extras, ImageLayout, ImagePlane, Snapshot};
