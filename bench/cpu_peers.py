@@ -80,6 +80,21 @@ def open_close(frame: Frame, mask: Frame) -> Segmenter:
     return "morphologyEx", segment
 
 
+def watershed(frame: Frame, mask: Frame) -> Routes:
+    """Markers are where the distance is high. That is quicker than finding its peaks, and enough for equal discs."""
+    distances, markers = np.empty(frame.shape, np.float32), np.empty(frame.shape, np.int32)
+    picture = cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR)
+
+    def separate() -> object:
+        cv2.threshold(frame, THRESHOLD - 1, 255, cv2.THRESH_BINARY, mask)
+        cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_5, distances)
+        count, _ = cv2.connectedComponents((distances > 17).view(np.uint8), markers)
+        np.copyto(markers, count, where=mask == 0)
+        return cv2.watershed(picture, markers)
+
+    return {"OpenCV distanceTransform + watershed": separate}
+
+
 SEGMENTERS = {
     "color-yuyv": color,
     "color-rgb": color,
@@ -108,6 +123,8 @@ def routes(scene: str, frame: Frame, folder: Path) -> Routes:
         }
     if scene == "whole-weighted":
         return {"OpenCV moments": lambda: cv2.moments(frame)}
+    if scene == "touching":
+        return watershed(frame, mask)
     if scene in SEGMENTERS:
         steps, segment = SEGMENTERS[scene](frame, mask)
         return {f"OpenCV {steps} + contours": lambda: contour_moments(segment())}

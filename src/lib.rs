@@ -19,6 +19,7 @@ mod overlay;
 pub mod pipeline;
 pub mod publish;
 pub mod recording;
+mod refine;
 pub mod ring;
 pub mod source;
 mod text;

@@ -1,6 +1,6 @@
 //! Exact sums over an object's pixels, and all that derives from them.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, PI};
 use std::num::Wrapping;
 
 /// The powers (p, q) of x and y in each raw moment, in the order used everywhere.
@@ -110,6 +110,21 @@ impl Moments {
             third(m12, [m10, m01, m01], [m02, m11, m11]),
             third(m03, [m01, m01, m01], [m02, m02, m02]),
         ])
+    }
+
+    /// Along the major axis, away from the side that tails off, in (−π, π]. An object that is not lopsided has none.
+    pub fn heading(&self) -> Option<f64> {
+        let (Ellipse { angle, major, .. }, [.., mu30, mu21, mu12, mu03]) = (self.ellipse()?, self.central()?);
+        let (angle, [weight, ..]) = (angle?, self.low);
+        let (sin, cos) = libm::sincos(angle);
+        let third = cos * cos * (mu30 * cos + 3.0 * mu21 * sin) + sin * sin * (3.0 * mu12 * cos + mu03 * sin);
+        let reversed = if angle > 0.0 { angle - PI } else { angle + PI };
+        // What is left of a mirror image's third moment is rounding.
+        (third.abs() > 1e-12 * weight as f64 * major * major * major).then_some(if third < 0.0 {
+            angle
+        } else {
+            reversed
+        })
     }
 
     /// Central moments made independent of scale.

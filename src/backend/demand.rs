@@ -12,8 +12,15 @@ impl Demand {
     pub const PIXELS: Self = Self(1 << 30);
     /// What the backgrounds had adapted to when the frame was compared with them.
     pub const BACKGROUNDS: Self = Self(1 << 31);
-    /// The fields that a back end measures. The others derive from what it always gives.
-    const MEASURED: Self = Self::of(Field::Channels);
+    /// The fields that are taken from each object's own pixels.
+    pub const OF_PIXELS: Self = Self(
+        Self::of(Field::Outline).0
+            | Self::of(Field::Shape).0
+            | Self::of(Field::Corners).0
+            | Self::of(Field::Intensity).0,
+    );
+    /// The fields that need more of a back end. The others derive from what it always gives.
+    const MEASURED: Self = Self(Self::of(Field::Channels).0 | Self::OF_PIXELS.0);
 
     pub const fn of(field: Field) -> Self {
         Self(1 << field as u8)
@@ -25,6 +32,10 @@ impl Demand {
 
     pub fn covers(self, other: Self) -> bool {
         self.0 & other.0 == other.0
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
     }
 
     /// The part that must be known before the frame is started.

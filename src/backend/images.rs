@@ -30,6 +30,11 @@ impl Mask {
         self.size
     }
 
+    /// All of its rows.
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
     /// The leftmost pixel of a word is its lowest bit, and bits past the frame are 0.
     pub fn row(&self, y: u32) -> &[u64] {
         let length = self.size[0].div_ceil(64) as usize;

@@ -17,6 +17,7 @@ mod segmenter;
 mod settings;
 mod small_blob;
 
+pub use crate::frame::LUMA;
 pub use blob::Blob;
 pub use demand::Demand;
 pub use detections::Detections;
@@ -36,9 +37,6 @@ pub use small_blob::SmallBlob;
 use crate::ring::{Allocator, Frame};
 use anyhow::{Context, Result};
 use std::sync::Arc;
-
-/// The share of red, green and blue in a pixel's value, out of 256.
-pub const LUMA: [u8; 3] = [77, 150, 29];
 
 pub trait Backend: Send {
     /// `cpu` or `cuda`.

@@ -102,6 +102,13 @@ impl Plan {
         })
     }
 
+    /// The same, for readers who want these measured fields.
+    #[must_use]
+    pub fn measuring(mut self, demand: Demand) -> Self {
+        self.classes.iter_mut().for_each(|class| class.exports.bits |= demand.meets(Demand::OF_PIXELS));
+        Self { demand, ..self }
+    }
+
     /// Each channel, with the rectangle of its samples that are summed.
     pub fn summed_samples(&self) -> Vec<(Channel, Rect)> {
         self.layout.channels().into_iter().map(|channel| (channel, channel.samples_in(self.roi))).collect()

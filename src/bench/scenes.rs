@@ -5,6 +5,7 @@ use crate::config::Setup;
 use crate::frame::{BayerOrder, Depth, Format, Layout};
 use crate::source::Image;
 use anyhow::Result;
+use centroidd_client::Field;
 use fastrand::Rng;
 use std::sync::Arc;
 
@@ -19,6 +20,8 @@ pub struct Input {
 enum Shapes {
     /// Fifty for each 1080p frame's worth of pixels.
     Discs,
+    /// Two hundred for each such frame, in rows of four that touch.
+    Touching,
     /// One object that fills the frame.
     Giant,
     /// Squares of this side, half of them bright.
@@ -54,6 +57,8 @@ const SCENES: &[(&str, Shapes, Storage, &str)] = &[
     ("discs-weighted", Shapes::Discs, Storage::Gray, "weighting = 'intensity'"),
     ("giant-weighted", Shapes::Giant, Storage::Gray, "weighting = 'intensity'"),
     ("whole-weighted", Shapes::Discs, Storage::Gray, "weighting = 'intensity'\nsplit = false\nmin = 0"),
+    (OUTLINED, Shapes::Discs, Storage::Gray, ""),
+    ("touching", Shapes::Touching, Storage::Gray, "separate = 'shape'"),
     ("color-yuyv", Shapes::Discs, Storage::ColorYuyv, RED),
     ("color-rgb", Shapes::Discs, Storage::ColorRgb, RED),
     ("background", Shapes::Discs, Storage::Gray, "kind = 'background'\nmin = 50"),
@@ -64,6 +69,9 @@ const SCENES: &[(&str, Shapes, Storage, &str)] = &[
     ("open-close", Shapes::Discs, Storage::Gray, "open = 2\nclose = 2"),
 ];
 
+/// The scene whose objects also get outlines and shapes.
+const OUTLINED: &str = "discs-outlined";
+
 const RED: &str = "kind = 'color'\nhue = [340, 20]\nsaturation = [50, 100]\nvalue = [20, 100]";
 
 /// Each scene at the configured `source.width` and `source.height`, or 1080p, with every object returned.
@@ -72,6 +80,9 @@ pub fn built_in(setup: &Setup) -> impl Iterator<Item = Result<Input>> {
     SCENES.iter().map(move |&(name, shapes, storage, class)| {
         let Setup { mut config, mut resources } = setup.clone();
         config.detect.max_objects = MAX_OBJECTS;
+        if name == OUTLINED {
+            config.output.fields = vec![Field::Outline, Field::Shape];
+        }
         let class: ClassSettings = toml::from_str(class)?;
         if class.kind == ClassKind::Background {
             resources.references =
@@ -131,15 +142,22 @@ fn color_index(pixel: usize, is_object: bool) -> usize {
 
 fn draw(width: usize, height: usize, shapes: Shapes, random: &mut Rng) -> Vec<bool> {
     let mut mask = vec![matches!(shapes, Shapes::Giant); width * height];
+    let mut disc = |x: usize, y: usize, radius: usize| {
+        for row in y.saturating_sub(radius)..height.min(y + radius + 1) {
+            let reach = (radius.pow(2) - row.abs_diff(y).pow(2)).isqrt();
+            mask[row * width..][x.saturating_sub(reach).min(width)..width.min(x + reach + 1)].fill(true);
+        }
+    };
     match shapes {
         Shapes::Giant | Shapes::Empty => {}
         Shapes::Discs => {
             for _ in 0..(50 * width * height).div_ceil(1920 * 1080) {
-                let (x, y, radius) = (random.usize(..width), random.usize(..height), random.usize(5..35));
-                for row in y.saturating_sub(radius)..height.min(y + radius + 1) {
-                    let reach = (radius.pow(2) - row.abs_diff(y).pow(2)).isqrt();
-                    mask[row * width..][x.saturating_sub(reach)..width.min(x + reach + 1)].fill(true);
-                }
+                disc(random.usize(..width), random.usize(..height), random.usize(5..35));
+            }
+        }
+        Shapes::Touching => {
+            for (x, y) in (40..height).step_by(108).flat_map(|y| (40..width).step_by(384).map(move |x| (x, y))) {
+                (0..4).for_each(|place| disc(x + 32 * place, y + random.usize(..10), random.usize(18..23)));
             }
         }
         Shapes::Noise(grain) => {

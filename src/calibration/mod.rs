@@ -67,7 +67,7 @@ impl Calibration {
         }
         let mut locations = std::mem::take(&mut objects.locations);
         locations.clear();
-        locations.extend(objects.iter().map(|blob| self.location(blob.centroid().into())));
+        locations.extend(objects.positions().map(|position| self.location(position)));
         objects.locations = locations;
     }
 

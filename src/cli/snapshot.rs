@@ -4,7 +4,7 @@ use crate::frame::{Format, Layout};
 use crate::output;
 use crate::output::picture::PictureFormat;
 use crate::overlay::to_rgb;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use centroidd_client::Extras;
 use image::{GrayImage, RgbImage};
 use std::path::PathBuf;
@@ -29,15 +29,20 @@ enum View {
     Mask,
     /// The frame with each object's outline, axes and id
     Overlay,
+    /// 16 bits: 1 in the first object, 2 in the second and so on, else 0
+    Labels,
 }
 
 impl Snapshot {
     pub fn execute(self) -> Result<()> {
         let format = PictureFormat::of(&self.file).map_err(ConfigError)?;
+        if self.view == View::Labels && !format.holds_labels() {
+            bail!(ConfigError(format!("{} would not keep the labels; end it in png, tif or pgm", self.file.display())));
+        }
         let mut client = self.common.connect()?;
         self.common.spare(&mut client, &self.file)?;
         let extras = Extras::default().with_masks(self.view == View::Mask).with_overlay(self.view == View::Overlay);
-        let seen = client.image(extras)?;
+        let seen = client.image(extras.with_labels(self.view == View::Labels))?;
         let layout = Layout::try_from(&seen.image)?;
         let [width, height] = layout.size();
         let picture = match self.view {
@@ -45,6 +50,7 @@ impl Snapshot {
                 return output::save(&self.file, &format.encode_values(layout, &seen.pixels)?);
             }
             View::Image => Some(to_rgb(&layout, &seen.pixels, layout.depth().full_scale()).into()),
+            View::Labels => return output::save(&self.file, &format.encode_labels(layout.size(), &seen.labels)?),
             View::Mask => {
                 let mask = seen.masks.iter().map(|&classes| if classes == 0 { 0 } else { 255 }).collect();
                 GrayImage::from_raw(width, height, mask).map(Into::into)

@@ -2,7 +2,7 @@
 
 use super::mistake::Mistake;
 use super::values::Config;
-use crate::backend::{ClassKind, ClassSettings, DetectSettings, Level, MAX_CLASSES, Threshold};
+use crate::backend::{ClassKind, ClassSettings, DetectSettings, Level, MAX_CLASSES, Prominence, Separation, Threshold};
 use crate::calibration;
 use crate::frame::MAX_SIDE;
 use crate::source::SourceSettings;
@@ -20,6 +20,7 @@ pub fn check(config: &Config) -> Result<(), Mistake> {
     }
     for (name, settings) in &config.class {
         let checked = class(name, settings).and_then(|()| count(settings, &config.detect));
+        let checked = checked.and_then(|()| separation(settings, config.track.enabled));
         checked.map_err(|mistake| mistake.within(name).within("class"))?;
     }
     if config.calibration.homography.is_some_and(|matrix| !calibration::is_invertible(&matrix)) {
@@ -73,7 +74,25 @@ fn class(name: &str, class: &ClassSettings) -> Result<(), Mistake> {
     }
     in_order("area", Some(class.min_area), class.max_area)?;
     in_order("aspect", class.min_aspect, class.max_aspect)?;
+    in_order("elongation", class.min_elongation, class.max_elongation)?;
+    in_order("solidity", class.min_solidity, class.max_solidity)?;
+    in_order("circularity", class.min_circularity, class.max_circularity)?;
     in_order("fill", class.min_fill, class.max_fill)
+}
+
+fn separation(class: &ClassSettings, is_tracking: bool) -> Result<(), Mistake> {
+    const WHOLE: &str = "contradicts split = false, which makes one object of all matching pixels";
+    let (key, complaint) = match (class.separate, class.prominence) {
+        (Separation::None, _) if !class.split && class.group.is_some() => ("group", WHOLE),
+        (Separation::Shape | Separation::Peaks | Separation::Tracks, _) if !class.split => ("separate", WHOLE),
+        (Separation::Tracks, _) if !is_tracking => ("separate", "can be \"tracks\" only with track.enabled = true"),
+        (Separation::None | Separation::Tracks, Some(_)) => ("prominence", "needs separate = \"shape\" or \"peaks\""),
+        (Separation::Shape, Some(Prominence::Sigmas(_))) => {
+            ("prominence", "is in pixels with separate = \"shape\", not in sigma")
+        }
+        _ => return Ok(()),
+    };
+    Err(Mistake::new(&[key], complaint))
 }
 
 fn count(class: &ClassSettings, detect: &DetectSettings) -> Result<(), Mistake> {

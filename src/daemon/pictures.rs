@@ -6,6 +6,7 @@ use super::watchdog::{Pulse, TICK};
 use crate::backend::cpu::ClassMasks;
 use crate::overlay::Overlay;
 use crate::publish::{Because, Publisher, Reply};
+use crate::refine::Footprints;
 use crate::ring::Slot;
 use anyhow::Result;
 use centroidd_client::{ErrorCode, Extras, ImageLayout};
@@ -69,10 +70,15 @@ impl Painter {
 
 fn image(SampledFrame { report, pixels }: &SampledFrame, extras: Extras) -> Result<Reply> {
     let plan = report.standalone.as_ref().unwrap_or(&report.plan);
-    let slot = (extras.masks || extras.overlay).then(|| Slot::holding(pixels)).transpose()?;
+    let needs_footprints = extras.overlay || extras.labels;
+    let slot = (extras.masks || needs_footprints).then(|| Slot::holding(pixels)).transpose()?;
     let masks = slot.map(|slot| ClassMasks::default().of(plan, &slot));
-    let drawn = |masks: &Vec<u8>| Overlay::default().draw(plan, pixels, masks, &report.objects).into_raw();
-    let overlay = masks.as_ref().filter(|_| extras.overlay).map(drawn);
+    let footprints =
+        masks.as_ref().filter(|_| needs_footprints).map(|masks| Footprints::new(plan, masks, &report.objects));
+    let drawn = |footprints| Overlay::default().draw(plan, pixels, footprints, &report.objects).into_raw();
+    let overlay = footprints.as_ref().filter(|_| extras.overlay).map(drawn);
+    let labels =
+        footprints.filter(|_| extras.labels).map(|it| it.labels().into_iter().flat_map(u32::to_le_bytes).collect());
     let reply = Reply::of(&Described {
         frame: serde_json::from_slice(&report.to_json())?,
         image: ImageLayout::from(&plan.layout),
@@ -80,6 +86,6 @@ fn image(SampledFrame { report, pixels }: &SampledFrame, extras: Extras) -> Resu
         classes: plan.classes.iter().map(|class| &*class.name).collect(),
         counts: (0..plan.classes.len()).map(|class| report.objects.found_in(class)).collect(),
     });
-    let extras = masks.filter(|_| extras.masks).into_iter().chain(overlay).map(Arc::new);
+    let extras = masks.filter(|_| extras.masks).into_iter().chain(overlay).chain(labels).map(Arc::new);
     Ok(extras.fold(reply.attach(Arc::clone(pixels)), Reply::attach))
 }

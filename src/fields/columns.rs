@@ -22,7 +22,8 @@ pub struct Entry {
 /// One number of a field, as tables and packed records name it.
 pub struct Column {
     pub name: &'static str,
-    /// What comes before it in a JSON record.
+    /// Its name in a JSON record, and what comes before it there.
+    pub member: &'static str,
     pub key: &'static str,
 }
 
@@ -33,8 +34,16 @@ pub enum Nesting {
     List,
     /// A list of any length but 0, which only JSON can hold.
     OpenList,
+    /// A list of `[x, y]`.
+    Points,
+    /// The same of any length, which only JSON can hold.
+    OpenPoints,
     /// With the name of its type in the Rust client.
     Record(&'static str),
+    /// A record whose members differ in type has a row for each, under one name.
+    First(&'static str),
+    Next,
+    Last,
 }
 
 /// A set of the conditions under which fields appear.
@@ -51,10 +60,12 @@ impl Groups {
     pub const PLANE: Self = Self(1 << 37);
     /// No configuration gives it to every object, so it has no columns.
     pub const MERGED: Self = Self(1 << 38);
+    pub const GROUPED: Self = Self(1 << 48);
+    pub const OVERSIZED: Self = Self(1 << 49);
     /// All that an object can have without being asked.
     pub(super) const UNASKED: Self = Self(!(u32::MAX as u64) & !Self::TABLE.0);
-    /// Those that need no stage.
-    pub(super) const DERIVED: Self = Self(u32::MAX as u64).and(Self::BASIC).and(Self::TABLE);
+    /// Those that need no stage, and no pixels.
+    pub(super) const DERIVED: Self = Self(!Demand::OF_PIXELS.0 as u64).and(Self::BASIC).and(Self::TABLE);
 
     /// An optional field, which is there if it is asked for.
     pub const fn of(field: Field) -> Self {
@@ -242,6 +253,14 @@ impl<N: Number> Value for &[N] {
 
     fn numbers(&self) -> Option<&[N]> {
         Some(self)
+    }
+}
+
+impl<N: Number> Value for &[[N; 2]] {
+    type Number = N;
+
+    fn numbers(&self) -> Option<&[N]> {
+        Some(self.as_flattened())
     }
 }
 

@@ -7,6 +7,7 @@ use crate::backend::Plan;
 use crate::config::Config;
 use crate::objects::Objects;
 use crate::ring::Frame;
+use centroidd_client::Field;
 
 /// The first configuration fixes the columns. A recording may bring later ones.
 #[derive(Default)]
@@ -23,6 +24,9 @@ impl Table {
     /// For the frames that follow.
     pub fn follow(&mut self, config: &Config) {
         self.wanted = Groups::TABLE | Groups::configured(config) | Groups::asked(config.output.fields.iter().collect());
+        if self.columns.is_none() && config.output.fields.contains(&Field::Outline) {
+            log::warn!("a table has no room for outlines; use --format json for them");
+        }
         let late: Vec<_> =
             table::shown(self.wanted).filter(|entry| !self.seen.covers(entry.group)).flat_map(names).collect();
         if self.columns.is_some() && !late.is_empty() {
@@ -101,7 +105,8 @@ impl RowWriter<'_> {
 impl Sink for RowWriter<'_> {
     #[inline(always)]
     fn put<N: Number>(&mut self, entry: &Entry, numbers: Option<&[N]>) {
-        let numbers = numbers.filter(|_| self.wanted.covers(entry.group)).unwrap_or_default();
+        let numbers =
+            numbers.filter(|_| self.wanted.covers(entry.group) && !entry.columns.is_empty()).unwrap_or_default();
         numbers.iter().for_each(|&number| self.number(number));
         self.out.extend(std::iter::repeat_n(b',', entry.columns.len() - numbers.len()));
     }

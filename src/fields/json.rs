@@ -94,6 +94,9 @@ impl Sink for Members<'_> {
     #[inline(always)]
     fn put<N: Number>(&mut self, entry: &Entry, numbers: Option<&[N]>) {
         let out = &mut *self.0;
+        if let Nesting::First(_) | Nesting::Next | Nesting::Last = entry.nesting {
+            return put_member(out, entry, numbers);
+        }
         out.extend_from_slice(entry.key.as_bytes());
         let Some(numbers) = numbers else { return out.extend_from_slice(b"null") };
         let (opening, closing) = match entry.nesting {
@@ -106,8 +109,9 @@ impl Sink for Members<'_> {
                 }
                 return close_list(out);
             }
+            Nesting::Points | Nesting::OpenPoints => return points(out, numbers),
             Nesting::List => (b'[', b']'),
-            Nesting::Record(_) => (b'{', b'}'),
+            _ => (b'{', b'}'),
         };
         macro_rules! columns {
             ($($index:expr),+) => {$(
@@ -130,6 +134,32 @@ impl Sink for Members<'_> {
 
     #[inline(always)]
     fn lacks(&mut self, _: &Entry) {}
+}
+
+/// One row of a record that takes several.
+#[inline(always)]
+fn put_member<N: Number>(out: &mut Vec<u8>, entry: &Entry, numbers: Option<&[N]>) {
+    let is_first = matches!(entry.nesting, Nesting::First(_));
+    out.extend_from_slice(if is_first { entry.key.as_bytes() } else { b"" });
+    out.push(if is_first { b'{' } else { b',' });
+    out.extend_from_slice(entry.columns[0].key.as_bytes());
+    match numbers {
+        Some(numbers) => print(out, numbers[0]),
+        None => out.extend_from_slice(b"null"),
+    }
+    out.extend((entry.nesting == Nesting::Last).then_some(b'}'));
+}
+
+fn points<N: Number>(out: &mut Vec<u8>, numbers: &[N]) {
+    out.push(b'[');
+    for &[x, y] in numbers.as_chunks().0 {
+        out.push(b'[');
+        print(out, x);
+        out.push(b',');
+        print(out, y);
+        out.extend_from_slice(b"],");
+    }
+    close_list(out);
 }
 
 #[inline(always)]

@@ -89,7 +89,9 @@ impl Sink for RecordWriter<'_> {
     #[inline(always)]
     fn put<N: Number>(&mut self, entry: &Entry, numbers: Option<&[N]>) {
         match numbers {
-            Some(numbers) => numbers.iter().for_each(|number| self.append(number.pack().as_ref())),
+            Some(numbers) => {
+                numbers.iter().take(entry.columns.len()).for_each(|number| self.append(number.pack().as_ref()))
+            }
             None => self.lacks(entry),
         }
     }

@@ -11,6 +11,6 @@ pub use channels::Channel;
 pub use layout::{
     BayerOrder, Depth, Format, Layout, LayoutError, MAX_PIXELS, MAX_SIDE, Plane, Rect, YuvEncoding, YuvMatrix,
 };
-pub use pixels::Pixels;
+pub use pixels::{LUMA, Pixels};
 pub use time::{Stamp, monotonic_us};
 pub use yuv::YuvToRgb;

@@ -1,6 +1,9 @@
 //! Puts a frame's objects in their published order, and applies the cap.
 
+mod details;
 mod sorter;
+
+pub use details::{Detail, Details, Intensity, Run, Shape};
 
 use crate::backend::{Blob, Detections, MAX_CLASSES};
 use sorter::Sorter;
@@ -12,6 +15,7 @@ pub struct Objects {
     detections: Detections,
     sorter: Sorter,
     max_objects: u32,
+    pub details: Details,
     /// One for each object, in their order, once they have been tracked.
     pub identities: Vec<Identity>,
     /// The ids that the merged objects stand for, one object's after another's.
@@ -45,8 +49,17 @@ pub struct Location {
 impl Objects {
     /// Lets `detect` replace the detections, then orders them and keeps each class's first `max_objects`.
     pub fn refill<T>(&mut self, max_objects: u32, detect: impl FnOnce(&mut Detections) -> T) -> T {
+        self.refill_in_detail(max_objects, |detections, _| detect(detections))
+    }
+
+    pub fn refill_in_detail<T>(
+        &mut self,
+        max_objects: u32,
+        detect: impl FnOnce(&mut Detections, &mut Details) -> T,
+    ) -> T {
         self.detections.clear();
-        let outcome = detect(&mut self.detections);
+        self.details.clear();
+        let outcome = detect(&mut self.detections, &mut self.details);
         self.max_objects = max_objects;
         self.identities.clear();
         self.locations.clear();
@@ -90,6 +103,38 @@ impl Objects {
     /// The object at `index` in that order.
     pub fn get(&self, index: usize) -> Blob {
         self.detections.object(self.detections.order[index])
+    }
+
+    #[inline]
+    pub fn detail(&self, index: usize) -> Option<&Detail> {
+        self.details.each.get(self.detections.order[index] as usize)
+    }
+
+    /// Where the object at `index` is: at the centroid of its `blob`, unless that was refined.
+    #[inline]
+    pub fn position(&self, index: usize, blob: &Blob) -> [f64; 2] {
+        self.detail(index).and_then(|detail| detail.position).unwrap_or_else(|| blob.centroid().into())
+    }
+
+    /// Those of all the objects, in their order.
+    pub fn positions(&self) -> impl ExactSizeIterator<Item = [f64; 2]> + Clone {
+        self.iter().enumerate().map(|(index, blob)| self.position(index, &blob))
+    }
+
+    /// If the plan asked for them.
+    pub fn corners(&self, index: usize) -> Option<[[f64; 2]; 4]> {
+        self.detail(index)?.corners
+    }
+
+    /// Lets `describe` add to the details of each object of `class`. It is given the object's index among those.
+    pub fn describe(&mut self, class: usize, mut describe: impl FnMut(&Blob, usize, &mut Details)) {
+        self.details.each.resize(self.detections.count(), Detail::default());
+        for &index in &self.detections.order {
+            let blob = self.detections.object(index);
+            if usize::from(blob.class) == class {
+                describe(&blob, index as usize, &mut self.details);
+            }
+        }
     }
 
     /// The ids that the object at `index` stands for, if it is merged.

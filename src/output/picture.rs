@@ -3,7 +3,7 @@
 use crate::backend::cpu::pixel_values;
 use crate::frame::Layout;
 use crate::ring::Slot;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageFormat, Luma};
 use std::io::Cursor;
 use std::path::Path;
@@ -67,6 +67,17 @@ impl PictureFormat {
             Self(_, format) => picture.write_to(Cursor::new(&mut bytes), format)?,
         }
         Ok(bytes)
+    }
+
+    /// Whether it keeps a grey picture of 16 bits as it is.
+    pub fn holds_labels(self) -> bool {
+        matches!(self, Self("pgm", _) | Self(_, ImageFormat::Png | ImageFormat::Tiff))
+    }
+
+    pub fn encode_labels(self, [width, height]: [u32; 2], labels: &[u32]) -> Result<Vec<u8>> {
+        let labels = labels.iter().map(|&label| u16::try_from(label).ok()).collect::<Option<Vec<_>>>();
+        let labels = labels.context("a label image holds at most 65535 objects; lower detect.max_objects")?;
+        self.encode(ImageBuffer::<Luma<u16>, _>::from_raw(width, height, labels).context("too few labels")?.into())
     }
 
     /// A grey picture of a frame's values. Those of more than 8 bits fill 16, with their own in the top bits.

@@ -9,8 +9,8 @@ pub use rgb::{to_rgb, visible_white};
 use crate::backend::{Blob, Plan};
 use crate::moments::Ellipse;
 use crate::objects::Objects;
+use crate::refine::Footprints;
 use image::RgbImage;
-use outline::Outliner;
 use pen::Pen;
 use std::collections::{HashMap, VecDeque};
 
@@ -40,8 +40,8 @@ pub struct Overlay {
 }
 
 impl Overlay {
-    /// A frame's `pixels`, drawn on. `masks` has a byte for each pixel, whose bit `i` is set if it matches class `i`.
-    pub fn draw(&mut self, plan: &Plan, pixels: &[u8], masks: &[u8], objects: &Objects) -> RgbImage {
+    /// A frame's `pixels`, drawn on.
+    pub fn draw(&mut self, plan: &Plan, pixels: &[u8], footprints: &Footprints, objects: &Objects) -> RgbImage {
         let mut picture = to_rgb(&plan.layout, pixels, visible_white(&plan.layout, pixels));
         self.extend_trails(objects);
         let width = i64::from(picture.width().min(picture.height()) / 1000 + 1);
@@ -52,15 +52,14 @@ impl Overlay {
             let corners = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
             corners.windows(2).for_each(|side| pen.line(side[0], side[1]));
         }
-        let mut outliner = Outliner::new(plan, masks);
         for (index, blob) in objects.iter().enumerate() {
             let id = objects.identities.get(index).map(|identity| identity.id);
             pen.color = color(id.unwrap_or(blob.class.into()));
             if let Some(trail) = id.and_then(|id| self.trails.get(&id)) {
                 trail.iter().zip(trail.iter().skip(1)).for_each(|(from, to)| pen.line(from.1, to.1));
             }
-            outliner.trace(&blob, |x, y| pen.dot(x, y));
-            draw_axes(&mut pen, &blob);
+            outline::around(footprints.runs(index), |x, y| pen.dot(x, y));
+            draw_axes(&mut pen, objects.position(index, &blob), &blob);
         }
         let stroke = width + i64::from(objects.identities.len() <= CROWD);
         for (blob, identity) in objects.iter().zip(&objects.identities) {
@@ -73,8 +72,8 @@ impl Overlay {
 
     fn extend_trails(&mut self, objects: &Objects) {
         self.frames += 1;
-        for (blob, identity) in objects.iter().zip(&objects.identities) {
-            self.trails.entry(identity.id).or_default().push_back((self.frames, blob.centroid().into()));
+        for (position, identity) in objects.positions().zip(&objects.identities) {
+            self.trails.entry(identity.id).or_default().push_back((self.frames, position));
         }
         self.trails.retain(|_, trail| {
             trail.pop_front_if(|(frame, _)| *frame + TRAIL_FRAMES <= self.frames);
@@ -88,8 +87,7 @@ fn color(number: u64) -> [u8; 3] {
 }
 
 /// They cross at the centroid. An object with no axis gets an upright cross.
-fn draw_axes(pen: &mut Pen, blob: &Blob) {
-    let (x, y) = blob.centroid();
+fn draw_axes(pen: &mut Pen, [x, y]: [f64; 2], blob: &Blob) {
     let Ellipse { angle, major, minor } =
         blob.moments.ellipse().unwrap_or(Ellipse { angle: None, major: 0.0, minor: 0.0 });
     let (sin, cos) = libm::sincos(angle.unwrap_or(0.0));

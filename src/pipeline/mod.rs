@@ -1,4 +1,4 @@
-//! The processing that every command shares: ring → back end → ordered objects → the later stages.
+//! The processing that every command shares: ring → back end → refined and ordered objects → the later stages.
 
 mod backgrounds;
 mod doubts;
@@ -6,11 +6,12 @@ mod median;
 mod planner;
 mod stages;
 
-use crate::backend::{Backend, Demand, Plan, PlanError, Segmenter};
+use crate::backend::{Backend, Demand, Detections, Plan, PlanError, Segmenter};
 use crate::calibration::Mismatch;
 use crate::config::Setup;
 use crate::frame::{Layout, monotonic_us};
 use crate::objects::Objects;
+use crate::refine::Refiner;
 use crate::ring::{self, Frame, Overload, Producer};
 use anyhow::Result;
 use crossbeam_channel::Receiver;
@@ -53,6 +54,7 @@ pub struct Pipeline {
     backend: Box<dyn Backend>,
     setup: Setup,
     planner: Planner,
+    refiner: Refiner,
     stages: Stages,
     demand: Demand,
     /// The plans of the latest started frame and of the latest finished one.
@@ -72,6 +74,7 @@ impl Pipeline {
             backend,
             setup: setup.clone(),
             planner: Planner::default(),
+            refiner: Refiner::default(),
             stages: Stages::new(),
             demand: Demand::default(),
             started: None,
@@ -157,14 +160,36 @@ impl Pipeline {
         let Some(Started { plan, standalone, at_us }) = self.in_flight.pop_front() else {
             return self.refusal.take().map_or(Ok(None), Err);
         };
-        let frame = objects.refill(plan.max_objects, |detections| self.backend.collect(detections))?;
-        if !is_same(&self.finished, &plan) {
-            let warnings = [doubts::about(&plan), self.stages.configure(&self.setup, &plan)?].concat();
-            warnings.iter().filter(|new| !self.warnings.contains(new)).for_each(|new| log::warn!("{new}"));
-            (self.finished, self.warnings) = (Some(Arc::clone(&plan)), warnings);
-        }
+        let frame = objects.refill_in_detail(plan.max_objects, |detections, details| {
+            let frame = self.collect(detections)?;
+            self.follow(&plan)?;
+            self.refiner.expect(|forecasts| self.stages.foresee(frame.stamp, forecasts));
+            self.refiner.rebuild(&plan, &frame.slot, detections, details);
+            anyhow::Ok(frame)
+        })?;
+        self.refiner.describe(&plan, &frame.slot, objects);
         self.stages.add_to(objects, frame.stamp);
+        self.refiner.remember(objects);
         Ok(Some(Processed { frame, plan, standalone, started_us: at_us }))
+    }
+
+    /// The planes go to the refiner.
+    fn collect(&mut self, detections: &mut Detections) -> Result<Frame> {
+        std::mem::swap(&mut detections.planes, &mut self.refiner.planes);
+        let frame = self.backend.collect(detections);
+        std::mem::swap(&mut detections.planes, &mut self.refiner.planes);
+        frame
+    }
+
+    /// Makes what comes after the back end ready for the frames of `plan`.
+    fn follow(&mut self, plan: &Arc<Plan>) -> Result<()> {
+        if !is_same(&self.finished, plan) {
+            let warnings = [doubts::about(plan), self.stages.configure(&self.setup, plan)?].concat();
+            warnings.iter().filter(|new| !self.warnings.contains(new)).for_each(|new| log::warn!("{new}"));
+            self.refiner.configure(&self.setup.config.class, plan);
+            (self.finished, self.warnings) = (Some(Arc::clone(plan)), warnings);
+        }
+        Ok(())
     }
 
     fn is_watched(&self) -> bool {

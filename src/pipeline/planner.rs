@@ -74,7 +74,7 @@ impl Planner {
         let known =
             self.backgrounds.iter().filter_map(|(name, origin)| Some((name.clone(), origin.reference()?.clone())));
         let demand = (demand | setup.config.output.fields.iter().collect()).measured();
-        Ok(Arc::new(Plan { demand, ..with_references(setup, layout, known.collect())? }))
+        Ok(Arc::new(with_references(setup, layout, known.collect())?.measuring(demand)))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::calibration::Calibration;
 use crate::config::Setup;
 use crate::frame::Stamp;
 use crate::objects::Objects;
-use crate::tracker::{TrackSettings, TrackedClass, Tracker};
+use crate::tracker::{Forecast, TrackSettings, TrackedClass, Tracker};
 use anyhow::Result;
 
 trait Stage: Send {
@@ -14,6 +14,9 @@ trait Stage: Send {
     fn configure(&mut self, setup: &Setup, plan: &Plan) -> Result<Vec<String>>;
 
     fn add_to(&mut self, objects: &mut Objects, stamp: Stamp);
+
+    /// Adds where it expects objects in the frame taken at that time.
+    fn foresee(&self, _: Stamp, _: &mut Vec<Forecast>) {}
 
     /// The next frame has another view.
     fn forget_scene(&mut self) {}
@@ -33,6 +36,10 @@ impl Stages {
 
     pub fn add_to(&mut self, objects: &mut Objects, stamp: Stamp) {
         self.0.iter_mut().for_each(|stage| stage.add_to(objects, stamp));
+    }
+
+    pub fn foresee(&self, stamp: Stamp, forecasts: &mut Vec<Forecast>) {
+        self.0.iter().for_each(|stage| stage.foresee(stamp, forecasts));
     }
 
     pub fn forget_scene(&mut self) {
@@ -71,6 +78,10 @@ impl Stage for Tracking {
         } else {
             self.tracker.keep_largest(objects);
         }
+    }
+
+    fn foresee(&self, stamp: Stamp, forecasts: &mut Vec<Forecast>) {
+        self.tracker.foresee(stamp, forecasts);
     }
 
     fn forget_scene(&mut self) {

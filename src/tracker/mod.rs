@@ -27,7 +27,7 @@ use matching::{Matching, Rules};
 use population::{MAX_SPARE_TRACKS, Population};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sighting::View;
+use sighting::{Sighting, View};
 
 /// The `[track]` table of the configuration.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -61,6 +61,14 @@ pub struct TrackedClass {
     pub count: Option<u32>,
     /// Objects that touch the region's border are dropped.
     pub hides_clipped: bool,
+}
+
+/// Where the object with an id should be in the next frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Forecast {
+    pub id: u64,
+    pub class: usize,
+    pub position: [f64; 2],
 }
 
 #[derive(Default)]
@@ -111,6 +119,22 @@ impl Tracker {
         }
     }
 
+    /// Adds a forecast for each track that is established and is not just a piece of another.
+    pub fn foresee(&self, now: Stamp, forecasts: &mut Vec<Forecast>) {
+        for (class, (population, TrackedClass { count, .. })) in self.populations.iter().zip(&self.classes).enumerate()
+        {
+            let is_established = |track: &&track::Track| {
+                !track.has_ended
+                    && track.misses <= 2
+                    && (count.is_some() || track.times_alone > 1 && track.whole.is_none())
+            };
+            forecasts.extend(population.tracks.iter().filter(is_established).filter_map(|track| {
+                let position = sighting::plus(track.motion.position, track.motion.step_until(now));
+                Some(Forecast { id: track.id?, class, position })
+            }));
+        }
+    }
+
     /// Applies the classes' counts to objects that are not tracked.
     pub fn keep_largest(&self, objects: &mut Objects) {
         let mut left = self.classes.each_ref().map(|class| class.count);
@@ -135,7 +159,7 @@ impl Tracker {
         matching.sightings.clear();
         places.clear();
         for (place, blob) in objects.iter().enumerate().filter(|(_, blob)| usize::from(blob.class) == class) {
-            matching.sightings.push((&blob).into());
+            matching.sightings.push(Sighting { position: objects.position(place, &blob), ..(&blob).into() });
             places.push(place);
         }
         let rules = Rules {

@@ -93,7 +93,8 @@ impl Api {
 
     fn next_frame(&self, shown: &Shown) -> Result<Arc<Held>, Rejection> {
         let mut daemon = self.connect()?;
-        let (snapshot, run) = (daemon.image(Extras::default().with_masks(true))?, daemon.hello().run.clone());
+        let (snapshot, run) =
+            (daemon.image(Extras::default().with_masks(true).with_labels(true))?, daemon.hello().run.clone());
         drop(daemon);
         let held = Arc::new(Held::new(self.next_id.fetch_add(1, Relaxed), snapshot, run).map_err(unusable)?);
         self.tabs().hold(&shown.tab, Arc::clone(&held), shown.id);

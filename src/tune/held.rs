@@ -30,7 +30,8 @@ impl Held {
 
     fn bytes(&self) -> usize {
         let objects = self.found.frame.objects.len() * size_of::<Object>();
-        self.seen.bytes.len() + size_of_val(&self.seen.values[..]) + self.found.masks.len() + objects
+        let labels = size_of_val(&self.found.labels[..]);
+        self.seen.bytes.len() + size_of_val(&self.seen.values[..]) + self.found.masks.len() + labels + objects
     }
 }
 

@@ -1,8 +1,9 @@
 //! Chooses the few objects that the page has room for, however many there are.
 
 use crate::frame::Rect;
-use centroidd_client::Object;
-use serde::Deserialize;
+use crate::refine::Sketch;
+use centroidd_client::{Object, Snapshot};
+use serde::{Deserialize, Serialize};
 
 /// More would hide the picture.
 const MAX_MARKS: usize = 200;
@@ -59,10 +60,20 @@ impl Column {
     }
 }
 
+#[derive(Serialize)]
+pub struct Mark<'a> {
+    #[serde(flatten)]
+    object: &'a Object,
+    sketch: Sketch,
+}
+
 /// The largest objects that reach into `view`.
-pub fn marks(objects: &[Object], view: Rect) -> Vec<&Object> {
-    let is_in_view = |&&Object { bbox: [x, y, width, height], .. }: &&Object| {
-        x < view.right() && view.x < x + width && y < view.bottom() && view.y < y + height
-    };
-    objects.iter().filter(is_in_view).take(MAX_MARKS).collect()
+pub fn marks(found: &Snapshot, view: Rect) -> Vec<Mark<'_>> {
+    let marks = found.frame.objects.iter().zip(1..).filter_map(|(object, label)| {
+        let [x, y, width, height] = object.bbox;
+        let is_in_view = x < view.right() && view.x < x + width && y < view.bottom() && view.y < y + height;
+        let sketch = || Sketch::new(&found.labels, found.image.width as usize, label, Rect { x, y, width, height });
+        is_in_view.then(|| Mark { object, sketch: sketch() })
+    });
+    marks.take(MAX_MARKS).collect()
 }

@@ -63,6 +63,7 @@ const FILES: &[(&str, &str)] = embed![
     "slider.js",
     "style.css",
     "table.js",
+    "trails.js",
     "viewer.css",
     "viewer.js",
     "viewport.js"

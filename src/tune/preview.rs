@@ -58,11 +58,11 @@ pub fn encode(held: &Held, sight: &Sight) -> Result<Vec<u8>> {
     let numbers: Vec<_> = (view.y..view.bottom()).filter(|_| is_numbered).map(row).collect();
     let (values, hues) = histograms(seen, *roi);
     let about = json!({
-        "id": id, "run": run, "rev": frame.rev, "lacksBackground": lacks_background,
+        "id": id, "run": run, "rev": frame.rev, "seconds": frame.t_us as f64 / 1e6, "lacksBackground": lacks_background,
         "width": whole.width, "height": whole.height, "white": seen.white, "fullScale": seen.full_scale(),
         "roi": roi, "tiles": tiles, "numbers": numbers, "values": values, "hues": hues,
         "classes": classes, "counts": counts, "found": frame.found, "listed": frame.objects.len(),
-        "marks": listing::marks(&frame.objects, view),
+        "marks": listing::marks(&held.found, view),
         "firstRow": sight.rows.first, "rows": sight.rows.of(&frame.objects),
     });
 

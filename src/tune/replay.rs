@@ -9,6 +9,7 @@ use crate::frame::Stamp;
 use crate::objects::Objects;
 use crate::pipeline::{Pipeline, Processed};
 use crate::recording::Recorded;
+use crate::refine::Footprints;
 use crate::ring::{Frame, Slot};
 use anyhow::{Context, Result, bail};
 use centroidd_client::{Client, Message, Object, Snapshot, SourceState, Subscription};
@@ -36,6 +37,7 @@ pub fn measure(held: &Held, mut daemon: Client) -> Result<Held> {
     found.classes = plan.classes.iter().map(|class| class.name.clone()).collect();
     found.counts = (0..plan.classes.len()).map(|class| objects.found_in(class)).collect();
     found.masks = ClassMasks::default().of(&plan, &frame.slot);
+    found.labels = Footprints::new(&plan, &found.masks, &objects).labels();
     keep_ids(&held.found.frame.objects, &mut found.frame.objects);
     let lacks_background = plan.classes.iter().any(|class| class.segmenter == Segmenter::Nothing);
     Ok(Held { id: held.id, seen: Arc::clone(&held.seen), found, run, lacks_background })

@@ -12,6 +12,7 @@ mod detection;
 mod images;
 mod names;
 mod output;
+mod refining;
 mod samples;
 #[path = "../parsers/tiff_row.rs"]
 mod tiff_row;

@@ -199,9 +199,12 @@ impl Client {
         let area = snapshot.image.width as usize * snapshot.image.height as usize;
         let (masks, overlay) = (area * usize::from(extras.masks), 3 * area * usize::from(extras.overlay));
         snapshot.pixels = reply.attached;
-        if snapshot.pixels.len() != snapshot.image.bytes + masks + overlay {
+        let labels_at = snapshot.image.bytes + masks + overlay;
+        if snapshot.pixels.len() != labels_at + 4 * area * usize::from(extras.labels) {
             return Err(Error::protocol("the image has the wrong length"));
         }
+        snapshot.labels =
+            snapshot.pixels.split_off(labels_at).as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
         snapshot.overlay = snapshot.pixels.split_off(snapshot.image.bytes + masks);
         snapshot.masks = snapshot.pixels.split_off(snapshot.image.bytes);
         Ok(snapshot)

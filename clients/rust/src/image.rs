@@ -60,6 +60,9 @@ pub struct Snapshot {
     /// If asked for, red, green and blue for each pixel in raster order, with the objects drawn in.
     #[serde(skip)]
     pub overlay: Vec<u8>,
+    /// If asked for, a number for each pixel in raster order: 1 more than its object's index in `frame`, or 0.
+    #[serde(skip)]
+    pub labels: Vec<u32>,
 }
 
 /// What to send with a frame's pixels. See [`Snapshot`].
@@ -70,6 +73,9 @@ pub struct Snapshot {
 pub struct Extras {
     pub masks: bool,
     pub overlay: bool,
+    // Release 0.1.0 would not know it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub labels: bool,
 }
 
 impl Extras {
@@ -81,5 +87,10 @@ impl Extras {
     #[must_use]
     pub fn with_overlay(self, overlay: bool) -> Self {
         Self { overlay, ..self }
+    }
+
+    #[must_use]
+    pub fn with_labels(self, labels: bool) -> Self {
+        Self { labels, ..self }
     }
 }

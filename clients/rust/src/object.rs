@@ -26,6 +26,10 @@ pub struct Object {
     pub edge: bool,
     /// With intensity weighting, whether a pixel is clipped: white, or at the limit of one colour.
     pub saturated: Option<bool>,
+    /// With `group`, how many objects it is made of.
+    pub parts: Option<u32>,
+    /// Only an object that is too large to separate, or whose outline is too long to list, has this.
+    pub oversized: Option<bool>,
     /// With tracking, the same from frame to frame.
     pub id: Option<u64>,
     /// With tracking, how long ago it was first seen. In frames.
@@ -50,6 +54,16 @@ pub struct Object {
     pub normalized: Option<NormalizedMoments>,
     /// Hu's seven invariants.
     pub hu: Option<[f64; 7]>,
+    /// Along the major axis toward the blunt end, from +x toward +y. A symmetric object has none. In rad.
+    pub heading: Option<f64>,
+    /// The length of its outline in pixels, and how round, convex and whole it is.
+    pub shape: Option<Shape>,
+    /// The mean and the bounds of its pixels' unsmoothed values.
+    pub intensity: Option<Intensity>,
+    /// The four-sided figure that best fits its hull, clockwise on screen from the top left. In px.
+    pub corners: Option<[[f64; 2]; 4]>,
+    /// The pixels of its outer boundary, anticlockwise on screen from its first. In px.
+    pub outline: Option<Vec<[u32; 2]>>,
 }
 
 /// `mPQ` is the exact sum of weight · xᴾ · yᵠ over the object's pixels.
@@ -92,4 +106,28 @@ pub struct NormalizedMoments {
     pub nu21: f64,
     pub nu12: f64,
     pub nu03: f64,
+}
+
+/// The length of its outline in pixels, and how round, convex and whole it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Shape {
+    pub perimeter: f64,
+    /// 4π times the area within the outline, over the square of its length. A single pixel has none.
+    pub circularity: Option<f64>,
+    /// The share of its convex hull that it fills.
+    pub solidity: f64,
+    /// How many gaps it encloses.
+    pub holes: u32,
+}
+
+/// The mean and the bounds of its pixels' unsmoothed values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Intensity {
+    pub mean: f64,
+    /// The least.
+    pub min: u32,
+    /// The greatest.
+    pub max: u32,
 }

@@ -185,4 +185,14 @@ pub enum Field {
     Hu,
     /// The frame's `sums`.
     Channels,
+    /// The pixels of the outer boundary. Only JSON has it.
+    Outline,
+    /// Perimeter, circularity, solidity and holes.
+    Shape,
+    /// The four-sided figure that fits best.
+    Corners,
+    /// The mean, least and greatest value of its pixels.
+    Intensity,
+    /// The direction of its blunt end.
+    Heading,
 }

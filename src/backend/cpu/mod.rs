@@ -27,6 +27,7 @@ mod weighers;
 mod weights;
 mod workers;
 
+pub use forest::root;
 pub use grey::pixel_values;
 pub use picture::ClassMasks;
 pub use simd::InstructionSet;

@@ -145,15 +145,18 @@ impl ClassSettings {
     pub const DEFAULT_MEDIAN_FRAMES: u32 = 9;
     pub const DEFAULT_MEDIAN_STEP: u32 = 3;
 
+    pub fn judges_axes(&self) -> bool {
+        self.min_elongation.or(self.max_elongation).is_some() || self.tilt.is_some()
+    }
+
     pub fn judges_outlines(&self) -> bool {
         [self.min_solidity, self.max_solidity, self.min_circularity, self.max_circularity].iter().any(Option::is_some)
     }
 
     /// Whether a step between joining and the cap needs its objects' pixels, or more than a back end's filters.
     pub fn is_rebuilt(&self) -> bool {
-        let judges_axes = self.min_elongation.or(self.max_elongation).is_some() || self.tilt.is_some();
         let changes_pixels = self.fill_holes || self.separate != Separation::None || self.group.is_some();
-        changes_pixels || judges_axes || self.judges_outlines()
+        changes_pixels || self.judges_axes() || self.judges_outlines()
     }
 
     pub fn prominence(&self) -> Prominence {

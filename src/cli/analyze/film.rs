@@ -1,4 +1,4 @@
-//! Saves the frames with their overlays, as PNG files or as a video.
+//! Saves a picture of each frame: its overlay or its labels, as PNG files or as a video.
 
 use super::video::{CONTAINERS, VideoEncoder};
 use crate::backend::cpu::ClassMasks;
@@ -8,6 +8,7 @@ use crate::output::picture::PictureFormat;
 use crate::output::{Inputs, Output};
 use crate::overlay::Overlay;
 use crate::pipeline::Processed;
+use crate::refine::Footprints;
 use crate::ring::{Heap, Slots};
 use anyhow::{Context, Result, bail};
 use std::fs;
@@ -18,10 +19,15 @@ pub struct Film {
     path: PathBuf,
     target: FilmKind,
     inputs: Inputs,
-    overlay: Overlay,
+    view: View,
     masks: ClassMasks,
     /// Drawing reads a frame several times, and old boards read the ring slowly.
     copies: Slots,
+}
+
+pub enum View {
+    Overlay(Overlay),
+    Labels,
 }
 
 enum FilmKind {
@@ -34,13 +40,15 @@ enum FilmKind {
 
 impl Film {
     /// `played` are the inputs that frames come from, and `others` the files that the settings name.
-    pub fn new(path: &Path, played: &[PathBuf], others: &[PathBuf]) -> Result<Self> {
-        let wrong = |cause: &str| ConfigError(format!("--overlay {} {cause}", path.display()));
+    pub fn new(path: &Path, view: View, played: &[PathBuf], others: &[PathBuf]) -> Result<Self> {
+        let flag = if matches!(view, View::Labels) { "--labels" } else { "--overlay" };
+        let wrong = |cause: &str| ConfigError(format!("{flag} {} {cause}", path.display()));
         let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
         let extension = path.extension().filter(|_| !is_folder).map(|extension| extension.to_ascii_lowercase());
         let target = match extension {
             None => FilmKind::Folder,
             Some(extension) if extension == "png" => FilmKind::Png,
+            Some(_) if matches!(view, View::Labels) => bail!(wrong("must be a folder, or end in png")),
             Some(extension) => match CONTAINERS.iter().find(|(known, _)| extension == *known) {
                 Some((_, container)) => FilmKind::Video(container, None),
                 None => {
@@ -62,8 +70,8 @@ impl Film {
         }
         let folder = if matches!(target, FilmKind::Folder) { path } else { path.parent().unwrap_or(path) };
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        let (overlay, masks, copies) = (Overlay::default(), ClassMasks::default(), Slots::new(Arc::new(Heap), 0));
-        Ok(Self { path: path.to_owned(), target, inputs, overlay, masks, copies })
+        let (masks, copies) = (ClassMasks::default(), Slots::new(Arc::new(Heap), 0));
+        Ok(Self { path: path.to_owned(), target, inputs, view, masks, copies })
     }
 
     pub fn add(
@@ -75,20 +83,36 @@ impl Film {
         let length = frame.layout.byte_len();
         let mut copy = self.copies.take_for(length)?;
         copy[..length].copy_from_slice(&frame.slot[..length]);
-        let picture = self.overlay.draw(plan, &copy, &self.masks.of(plan, &copy), objects);
-        let numbered = format!("{:06}.png", frame.stamp.seq);
-        let path = match &mut self.target {
-            FilmKind::Folder => self.path.join(numbered),
-            FilmKind::Png if frame.stamp.seq == 0 => self.path.clone(),
-            FilmKind::Png => self.path.with_extension(numbered),
-            FilmKind::Video(container, encoder) => {
+        let footprints = Footprints::new(plan, &self.masks.of(plan, &copy), objects);
+        let png = match (&mut self.view, &mut self.target) {
+            (View::Labels, _) => PictureFormat::PNG.encode_labels(plan.layout.size(), &footprints.labels())?,
+            (View::Overlay(overlay), FilmKind::Video(container, encoder)) => {
+                let picture = overlay.draw(plan, &copy, &footprints, objects);
                 let start = || VideoEncoder::start(Output::create(&self.path)?, container, picture.dimensions(), fps);
                 let started = encoder.take().map_or_else(|| start().map(Box::new), Ok)?;
                 return if encoder.insert(started).add(&picture)? { Ok(()) } else { self.finish() };
             }
+            (View::Overlay(overlay), _) => {
+                PictureFormat::PNG.encode(overlay.draw(plan, &copy, &footprints, objects).into())?
+            }
+        };
+        let numbered = format!("{:06}.png", frame.stamp.seq);
+        let path = match self.target {
+            FilmKind::Folder => self.path.join(numbered),
+            _ if frame.stamp.seq == 0 => self.path.clone(),
+            _ => self.path.with_extension(numbered),
         };
         self.inputs.spare(&path)?;
-        Output::holding(&path, &PictureFormat::PNG.encode(picture.into())?)?.publish()
+        Output::holding(&path, &png)?.publish()
+    }
+
+    /// The same for any two films that write the same files.
+    pub fn place(&self) -> Result<PathBuf> {
+        let path = std::path::absolute(&self.path)?;
+        Ok(match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) if !path.exists() => folder.canonicalize()?.join(name),
+            _ => path.canonicalize()?,
+        })
     }
 
     /// Completes a video with the frames so far.

@@ -8,11 +8,12 @@ use crate::config::{Config, ConfigError, Layers, Setup};
 use crate::fields::csv::Table;
 use crate::fields::json;
 use crate::objects::Objects;
+use crate::overlay::Overlay;
 use crate::pipeline::{Pipeline, Processed};
 use crate::ring::Overload;
 use crate::source::{self, SourceSettings};
 use anyhow::{Context, Result, bail};
-use film::Film;
+use film::{Film, View};
 use read_ahead::{ReadAhead, Stretch};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
@@ -33,6 +34,9 @@ pub struct Analyze {
     /// Also save the frames with outlines, axes, ids and trails: to a folder, a PNG file or a video
     #[arg(long, value_name = "PATH")]
     overlay: Option<PathBuf>,
+    /// Also save 16-bit images with 1 in the first object, 2 in the second and so on: to a folder or a PNG file
+    #[arg(long, value_name = "PATH")]
+    labels: Option<PathBuf>,
     /// Stop after this many frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
@@ -53,21 +57,21 @@ impl Analyze {
         let (layers, setup) = self.common.load()?;
         let (config, inputs) = (layers.config(), self.inputs(layers.config())?);
         let source = source::open_files(inputs, &SourceSettings { repeat: false, ..config.source.clone() })?;
-        let mut film = self.overlay.as_deref().map(|path| Film::new(path, inputs, &layers.inputs())).transpose()?;
+        let mut films = self.films(inputs, &layers.inputs())?;
         let mut pipeline = Pipeline::new(backend::open(&config.compute)?, &setup);
         let (producer, _) = pipeline.ring(config.source.queue, Overload::Wait);
         let reader = ReadAhead::start(source, producer, self.frames)?;
         // An overlay is completed first, unless the signal comes twice.
         let caught = Arc::new(AtomicUsize::new(0));
-        for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|_| film.is_some()) {
+        for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|_| !films.is_empty()) {
             flag::register_conditional_default(signal, Arc::clone(&reader.stop))?;
             flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
             flag::register(signal, Arc::clone(&reader.stop))?;
         }
 
-        let printed = self.print(&reader, &mut pipeline, (layers.clone(), setup), film.as_mut());
+        let printed = self.print(&reader, &mut pipeline, (layers.clone(), setup), &mut films);
         // First, or a reader of standard output that has had enough would hide the failure.
-        film.as_mut().map_or(Ok(()), Film::finish)?;
+        films.iter_mut().try_for_each(Film::finish)?;
         if let signal @ 1.. = caught.load(Relaxed) {
             signal_hook::low_level::emulate_default_handler(signal as i32)?;
         }
@@ -76,12 +80,24 @@ impl Analyze {
         reader.finish()
     }
 
+    fn films(&self, played: &[PathBuf], others: &[PathBuf]) -> Result<Vec<Film>> {
+        let wishes = [(&self.overlay, View::Overlay(Overlay::default())), (&self.labels, View::Labels)];
+        let films = wishes.into_iter().filter_map(|(path, view)| Some(Film::new(path.as_ref()?, view, played, others)));
+        let films = films.collect::<Result<Vec<_>>>()?;
+        if let [overlay, labels] = &films[..]
+            && overlay.place()? == labels.place()?
+        {
+            bail!(ConfigError("--overlay and --labels would overwrite each other".into()));
+        }
+        Ok(films)
+    }
+
     fn print(
         &self,
         reader: &ReadAhead,
         pipeline: &mut Pipeline,
         (mut layers, mut setup): (Layers, Setup),
-        mut film: Option<&mut Film>,
+        films: &mut [Film],
     ) -> Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut objects, mut text) = (Objects::default(), Vec::new());
@@ -99,7 +115,7 @@ impl Analyze {
             let fields = setup.config.output.fields.iter().collect();
             table.iter_mut().for_each(|table| table.follow(&setup.config));
             while let Some(processed) = pipeline.next(&frames, &mut objects)? {
-                if let Some(film) = &mut film {
+                for film in &mut *films {
                     film.add(&processed, &objects, reader.fps())?;
                 }
                 let Processed { frame, plan, .. } = processed;

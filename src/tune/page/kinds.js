@@ -6,7 +6,7 @@ import { capitalized } from "./schema.js";
 import { linear, slider } from "./slider.js";
 
 const CAPTIONS = { color: "Colour" };
-const CLEANUP_KEYS = ["min_area", "max_area", "open", "close"];
+const CLEANUP_KEYS = ["min_area", "max_area", "open", "close", "fill_holes", "separate", "prominence", "group"];
 const LEARNING_KEYS = ["median_frames", "median_step"];
 
 /** A level in sample units. It may be given as a share, such as "80%". Any other word stays as it is. */
@@ -53,6 +53,18 @@ function otsuToggle(lastThreshold) {
   );
 }
 
+/** A prominence has other units for each way to separate, and the daemon refuses one where it has no use. */
+function cleanupFields({ separate }, keys) {
+  const ways = keys.separate.choices.map((value) => ({ value, name: capitalized(value) }));
+  const choose = (way, control) => control.change({ separate: way, prominence: null });
+  const byWay = { shape: [{ ...keys.prominence, unit: "px" }], peaks: [keys.prominence] };
+  return [
+    ...fieldsFor(CLEANUP_KEYS.slice(0, CLEANUP_KEYS.indexOf("separate")).map((name) => keys[name])),
+    segments(keys.separate, ways, { choose }),
+    ...fieldsFor([...(byWay[separate] ?? []), keys.group]),
+  ];
+}
+
 function backgroundButtons(key, { capture, learn }) {
   function make(control) {
     const button = (name, act) => html("button", { type: "button", onclick: () => act(control) }, name);
@@ -91,7 +103,7 @@ export function classFields(table, keys, format, actions) {
       table.kind === "brightness" && otsuToggle(actions.lastThreshold),
       ...fieldsFor(rest.filter((key) => key.kinds)),
     ],
-    fieldsFor(CLEANUP_KEYS.map((name) => byName(rest)[name])),
+    cleanupFields(table, byName(rest)),
     [
       ...fieldsFor(rest.filter((key) => !key.kinds && !isCleanup(key))),
       baseline &&

@@ -1,18 +1,27 @@
 // Draws over the picture: a mark on each object, the region, and the values of pixels that are large enough.
 
 import { box, byId, svg } from "./dom.js";
+import { Trails } from "./trails.js";
 
 /** In screen pixels. */
-const [DOT, SMALLEST_RING, FONT, NUMBER_FONT, CROSS] = [2.5, 7, 13, 11, 12];
+const [DOT, SMALLEST_RING, FONT, NUMBER_FONT, CROSS, ARROW] = [2.5, 7, 13, 11, 12, 7];
 /** More labels than this would overlap. */
 const MAX_LABELS = 40;
+/** A rounder or smaller object's heading is mostly noise. The length is in screen pixels. */
+const [LEAST_ELONGATION, LEAST_LENGTH] = [1.3, 20];
+
+const trails = new Trails();
 
 /** `colorOf` maps a class's name to its colour. Without it, no object is marked. */
-export function drawMarks({ marks, numbers, tiles: [tile] }, { view: [x, y, width, height], scale, aim }, colorOf) {
+export function drawMarks(preview, { view: [x, y, width, height], scale, aim }, colorOf) {
+  const { marks, numbers } = preview;
+  const [tile] = preview.tiles;
+  trails.follow(preview);
   // A pixel's centre is at whole coordinates.
   byId("marks").setAttribute("viewBox", `${x - 0.5} ${y - 0.5} ${width} ${height}`);
   const unit = 1 / scale;
   const marked = colorOf ? marks : [];
+  byId("sketches").replaceChildren(...marked.map((object) => sketch(object, colorOf(object.class), unit)));
   byId("objects").replaceChildren(
     ...marked.map((object, rank) => mark(object, colorOf(object.class), unit, rank < MAX_LABELS)),
   );
@@ -38,6 +47,22 @@ export function flash([cx, cy], { scale }) {
 }
 
 const cross = (a, b) => `M${-a} 0H${a}M0 ${-b}V${b}`;
+
+/** An object's trail, its outline, which also shows where it was cut, and an arrowhead at its blunt end. */
+function sketch({ id, x, y, major, minor, heading, sketch }, color, unit) {
+  const group = svg(
+    "g",
+    { color },
+    svg("polyline", { class: "trail", points: trails.of(id) }),
+    svg("path", { class: "outline", d: sketch.outlines.map((points) => `M${points.join(" ")}z`).join("") }),
+  );
+  const toward = heading ?? sketch.heading;
+  if (toward !== null && major >= LEAST_ELONGATION * minor && major >= LEAST_LENGTH * unit) {
+    const [side, transform] = [ARROW * unit, `translate(${x} ${y}) rotate(${(toward * 180) / Math.PI})`];
+    group.append(svg("path", { class: "heading", transform, d: `M${major / 2} ${-side}l${1.5 * side} ${side} ${-1.5 * side} ${side}z` }));
+  }
+  return group;
+}
 
 /** `unit` is a screen pixel, in the frame's pixels. */
 function mark({ x, y, angle, major, minor, id, merged }, color, unit, isLabelled) {

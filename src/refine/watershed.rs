@@ -1,0 +1,119 @@
+//! Cuts a region along the valleys between its prominent peaks.
+//!
+//! Each pixel climbs to a peak by the steepest way. The peaks' basins are then joined across their saddles, the highest
+//! first, unless both rise far enough above it. So only the pixels between basins are ever sorted.
+
+use super::relief::{OUTSIDE, Relief};
+use super::runs::{Pieces, Sets};
+use crate::backend::Connectivity;
+use crate::objects::Run;
+use std::f32::consts::FRAC_1_SQRT_2;
+
+/// Marks a link that is a basin's number, and not the index of the next pixel up.
+const BASIN: u32 = 1 << 31;
+
+#[derive(Default)]
+pub struct Watershed {
+    links: Vec<u32>,
+    /// The height of each basin, or of the highest that has joined it.
+    peaks: Vec<f32>,
+    saddles: Vec<(f32, [u32; 2])>,
+    basins: Sets,
+}
+
+impl Watershed {
+    /// Returns whether there are several `pieces`. If not, they are left as they were.
+    pub fn cut(
+        &mut self,
+        region: &[Run],
+        relief: &Relief,
+        (prominence, connectivity): (f32, Connectivity),
+        pieces: &mut Pieces,
+    ) -> bool {
+        self.links.resize(self.links.len().max(relief.heights.len()), 0);
+        let (stride, has_corners) = (relief.stride, connectivity == Connectivity::Eight);
+        self.climb(region, relief, if has_corners { FRAC_1_SQRT_2 } else { 0.0 });
+        if self.peaks.len() == 1 {
+            return false;
+        }
+        self.find_saddles(region, relief, &[1, stride, stride - 1, stride + 1][..if has_corners { 4 } else { 2 }]);
+        let count = self.join_basins(prominence);
+        if count > 1 {
+            let numbers = self.basins.numbers();
+            pieces.cut(region, count, |x, y| numbers[(self.links[relief.index(x, y)] ^ BASIN) as usize]);
+        }
+        count > 1
+    }
+
+    /// Links each pixel to the neighbour up its steepest slope. A rise across a corner counts `diagonal` times.
+    fn climb(&mut self, region: &[Run], relief: &Relief, diagonal: f32) {
+        let (heights, stride) = (&relief.heights, relief.stride);
+        self.peaks.clear();
+        for index in region.iter().flat_map(|&run| relief.indices(run)) {
+            let (height, above, below) = (heights[index], index - stride, index + stride);
+            let mut steepest = (0.0, index);
+            let sides = [index - 1, index + 1, above, below].map(|other| (other, 1.0));
+            for (other, scale) in
+                sides.into_iter().chain([above - 1, above + 1, below - 1, below + 1].map(|other| (other, diagonal)))
+            {
+                let slope = (heights[other] - height) * scale;
+                steepest = if slope > steepest.0 { (slope, other) } else { steepest };
+            }
+            // A plateau leans toward its first pixel, so that it does not make a basin of each one.
+            let level = || [index - 1, above].into_iter().find(|&other| heights[other] == height);
+            self.links[index] = match Some(steepest.1).filter(|&next| next != index).or_else(level) {
+                Some(next) => next as u32,
+                None => {
+                    self.peaks.push(height);
+                    BASIN | (self.peaks.len() as u32 - 1)
+                }
+            };
+        }
+    }
+
+    /// Follows the links from `index`, and leaves the basin that they end in all along the way.
+    fn basin(&mut self, mut index: usize) -> u32 {
+        let mut end = self.links[index];
+        while end < BASIN {
+            end = self.links[end as usize];
+        }
+        while self.links[index] < BASIN {
+            index = std::mem::replace(&mut self.links[index], end) as usize;
+        }
+        end ^ BASIN
+    }
+
+    /// `steps` lead back to the neighbours that come earlier in raster order.
+    fn find_saddles(&mut self, region: &[Run], relief: &Relief, steps: &[usize]) {
+        self.saddles.clear();
+        for index in region.iter().flat_map(|&run| relief.indices(run)) {
+            let own = self.basin(index);
+            for other in steps.iter().map(|step| index - step) {
+                let theirs = self.links[other] ^ BASIN;
+                if theirs != own && relief.heights[other] != OUTSIDE {
+                    let (height, pair) =
+                        (relief.heights[index].min(relief.heights[other]), [own.min(theirs), own.max(theirs)]);
+                    match self.saddles.last_mut() {
+                        Some(last) if last.1 == pair => last.0 = last.0.max(height),
+                        _ => self.saddles.push((height, pair)),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Returns how many are left.
+    fn join_basins(&mut self, prominence: f32) -> usize {
+        self.saddles.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        self.basins.reset(self.peaks.len());
+        for &(height, pair) in &self.saddles {
+            let [a, b] = pair.map(|basin| self.basins.root(basin as usize));
+            let rise = self.peaks[a].min(self.peaks[b]) - height;
+            if rise < prominence || rise <= 0.0 {
+                self.peaks[a.min(b)] = self.peaks[a].max(self.peaks[b]);
+                self.basins.unite(a, b);
+            }
+        }
+        self.basins.number()
+    }
+}
