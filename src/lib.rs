@@ -8,6 +8,7 @@ mod bench;
 mod calibration;
 pub mod cli;
 pub mod config;
+pub mod counting;
 mod daemon;
 mod doctor;
 pub mod fields;

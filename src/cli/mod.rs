@@ -8,6 +8,7 @@ mod check;
 pub mod companion;
 mod demo;
 mod doctor;
+mod events;
 mod manuals;
 mod record;
 mod run;
@@ -40,6 +41,7 @@ enum Command {
     Demo(demo::Demo),
     Analyze(analyze::Analyze),
     Watch(watch::Watch),
+    Events(events::EventsCommand),
     Status(status::Status),
     Set(set::Set),
     Snapshot(snapshot::Snapshot),
@@ -119,6 +121,7 @@ pub fn main() -> ExitCode {
         Command::Demo(command) => command.execute(),
         Command::Analyze(command) => command.execute(),
         Command::Watch(command) => command.execute(),
+        Command::Events(command) => command.execute(),
         Command::Status(command) => command.execute(),
         Command::Set(command) => command.execute(),
         Command::Snapshot(command) => command.execute(),

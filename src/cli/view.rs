@@ -83,6 +83,7 @@ fn frame_lines(frame: &Frame, style: &Style, size: Option<(usize, usize)>) -> Ve
     let latency_ms = frame.latency_us as f64 / 1000.0;
     let mut lines =
         vec![format!("frame {seq}  {width}x{height}  objects {found}  latency {latency_ms:.2} ms  dropped {dropped}")];
+    lines.extend(totals(frame).take(size.map_or(usize::MAX, |(_, rows)| rows / 2)));
     let Some((columns, rows)) = size else {
         lines.extend(table(&frame.objects, usize::MAX));
         return lines;
@@ -93,6 +94,13 @@ fn frame_lines(frame: &Frame, style: &Style, size: Option<(usize, usize)>) -> Ve
     lines.extend(table(&frame.objects, rows.saturating_sub(lines.len() + style.footer.lines().count() + 3)));
     lines.extend(style.footer.lines().map(str::to_owned));
     lines
+}
+
+fn totals(Frame { zones, lines, .. }: &Frame) -> impl Iterator<Item = String> {
+    let zones = zones
+        .iter()
+        .map(|(name, it)| format!("zone {name}  inside {}  entered {}  left {}", it.inside, it.entered, it.left));
+    zones.chain(lines.iter().map(|(name, it)| format!("line {name}  forward {}  backward {}", it.forward, it.backward)))
 }
 
 fn table(objects: &[Object], max_rows: usize) -> Vec<String> {

@@ -114,7 +114,7 @@ fn refuse_overlaps(edits: &[Edit]) -> Result<(), ConfigError> {
     }
 }
 
-/// A class means something even with no keys. Any other table is only its keys.
+/// A table that the user has named means something even with no keys. Any other table is only its keys.
 fn compare(above: &Key, from: &Table, to: &Table, edits: &mut Vec<Edit>) {
     let empty = Table::new();
     for name in from.keys().chain(to.keys()).collect::<BTreeSet<_>>() {
@@ -122,7 +122,7 @@ fn compare(above: &Key, from: &Table, to: &Table, edits: &mut Vec<Edit>) {
         let [old_keys, new_keys] = [old, new].map(|value| value.map_or(Some(&empty), Value::as_table));
         match old_keys.zip(new_keys) {
             Some((old_keys, new_keys))
-                if !(key.is_class() && (new.is_none() || old.is_none() && new_keys.is_empty())) =>
+                if !(key.is_named() && (new.is_none() || old.is_none() && new_keys.is_empty())) =>
             {
                 compare(&key, old_keys, new_keys, edits);
             }

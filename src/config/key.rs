@@ -23,6 +23,11 @@ impl Key {
         matches!(&self.0[..], [table, _] if table == "class")
     }
 
+    /// Whether it is a table that the user has named, such as a class or a zone.
+    pub fn is_named(&self) -> bool {
+        matches!(&self.0[..], [table, _] if ["class", "zone", "line"].contains(&table.as_str()))
+    }
+
     /// The value under this key.
     pub fn find<'a>(&self, table: &'a Table) -> Option<&'a Value> {
         let (last, above) = self.0.split_last()?;

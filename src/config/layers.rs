@@ -181,6 +181,7 @@ impl Layers {
             validate::check(&config).map(|()| config)
         };
         self.config = read().map_err(|mistake| self.blame(mistake))?;
+        self.config.track.enabled |= self.config.has_borders();
         Ok(self)
     }
 }

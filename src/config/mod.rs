@@ -4,6 +4,7 @@
 //! and a mistake in it is traced back to the layer that holds its key. With the files that it names, its
 //! [`Resources`], it makes a [`Setup`].
 
+mod borders;
 mod edit;
 mod key;
 mod layer;

@@ -23,6 +23,7 @@ pub fn check(config: &Config) -> Result<(), Mistake> {
         let checked = checked.and_then(|()| separation(settings, config.track.enabled));
         checked.map_err(|mistake| mistake.within(name).within("class"))?;
     }
+    super::borders::check(config)?;
     if config.calibration.homography.is_some_and(|matrix| !calibration::is_invertible(&matrix)) {
         return Err(Mistake::new(&["calibration", "homography"], "must be an invertible 3x3 matrix, row by row"));
     }
@@ -59,10 +60,15 @@ fn detect(detect: &DetectSettings) -> Result<(), Mistake> {
     Ok(())
 }
 
-fn class(name: &str, class: &ClassSettings) -> Result<(), Mistake> {
+pub fn printable_name(name: &str) -> Result<(), Mistake> {
     if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
         return Err(Mistake::new(&[], format!("needs a name of 1 to {MAX_NAME_CHARS} printable characters")));
     }
+    Ok(())
+}
+
+fn class(name: &str, class: &ClassSettings) -> Result<(), Mistake> {
+    printable_name(name)?;
     levels(class)?;
     for (key, range) in [("saturation", class.saturation), ("value", class.value)] {
         if let Some([low, high]) = range.filter(|[low, high]| low > high) {

@@ -2,6 +2,7 @@
 
 use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
 use crate::calibration::CalibrationSettings;
+use crate::counting::{LineSettings, ZoneSettings};
 use crate::source::SourceSettings;
 use crate::tracker::TrackSettings;
 use centroidd_client::Field;
@@ -18,6 +19,8 @@ pub struct Config {
     #[schemars(extend("maxProperties" = crate::backend::MAX_CLASSES))]
     pub class: BTreeMap<String, ClassSettings>,
     pub track: TrackSettings,
+    pub zone: BTreeMap<String, ZoneSettings>,
+    pub line: BTreeMap<String, LineSettings>,
     pub calibration: CalibrationSettings,
     pub output: OutputSettings,
     pub socket: SocketSettings,
@@ -44,6 +47,10 @@ impl Default for OutputSettings {
 }
 
 impl Config {
+    pub fn has_borders(&self) -> bool {
+        !self.zone.is_empty() || !self.line.is_empty()
+    }
+
     /// What differs in `other` that the back end and the ring are made from.
     pub fn needs_restart_for(&self, other: &Self) -> Option<&'static str> {
         let compute = (self.compute != other.compute).then_some("[compute]");

@@ -85,6 +85,7 @@ pub(super) fn summary(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, Choice 
     if fields.has(Field::Channels) && plan.demand.has(Field::Channels) {
         member(out, b",\"sums\":", &&objects.sums()[..plan.layout.channel_count()]);
     }
+    super::counts::members(out, &objects.counts);
 }
 
 /// Follows an object's first member with the others.

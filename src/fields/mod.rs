@@ -1,6 +1,7 @@
 //! An object's fields: one table that defines them, and an encoder for each format that follows it.
 
 mod columns;
+pub mod counts;
 pub mod csv;
 pub mod json;
 pub mod packed;

@@ -12,5 +12,5 @@ pub use layout::{
     BayerOrder, Depth, Format, Layout, LayoutError, MAX_PIXELS, MAX_SIDE, Plane, Rect, YuvEncoding, YuvMatrix,
 };
 pub use pixels::{LUMA, Pixels};
-pub use time::{Stamp, monotonic_us};
+pub use time::{Stamp, epoch_us, monotonic_us};
 pub use yuv::YuvToRgb;

@@ -6,6 +6,7 @@ mod sorter;
 pub use details::{Detail, Details, Intensity, Run, Shape};
 
 use crate::backend::{Blob, Detections, MAX_CLASSES};
+use crate::counting::{Counts, Followed};
 use sorter::Sorter;
 
 /// One frame's objects. Reusing a value for the next frame keeps its memory.
@@ -22,6 +23,9 @@ pub struct Objects {
     pub members: Vec<u64>,
     /// One for each object, in their order, once a calibration has been applied.
     pub locations: Vec<Location>,
+    /// While there are zones or lines: every track that has not ended, and what they have counted.
+    pub followed: Vec<Followed>,
+    pub counts: Counts,
 }
 
 /// What tracking adds to an object.

@@ -1,5 +1,6 @@
-//! Draws what was found on a frame: outlines, axes, ids and trails.
+//! Draws what was found on a frame: outlines, axes, ids and trails, and the zones and lines with their totals.
 
+mod borders;
 mod outline;
 mod pen;
 mod rgb;
@@ -52,6 +53,7 @@ impl Overlay {
             let corners = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
             corners.windows(2).for_each(|side| pen.line(side[0], side[1]));
         }
+        borders::draw(&mut pen, &objects.counts);
         for (index, blob) in objects.iter().enumerate() {
             let id = objects.identities.get(index).map(|identity| identity.id);
             pen.color = color(id.unwrap_or(blob.class.into()));

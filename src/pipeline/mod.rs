@@ -9,6 +9,7 @@ mod stages;
 use crate::backend::{Backend, Demand, Detections, Plan, PlanError, Segmenter};
 use crate::calibration::Mismatch;
 use crate::config::Setup;
+use crate::counting::OutOfFrame;
 use crate::frame::{Layout, monotonic_us};
 use crate::objects::Objects;
 use crate::refine::Refiner;
@@ -33,7 +34,7 @@ pub struct Processed {
 
 /// Whether `error` says that a frame and the settings do not suit each other. Only that frame is lost.
 pub fn is_unsuitable(error: &anyhow::Error) -> bool {
-    error.is::<PlanError>() || error.is::<Mismatch>()
+    error.is::<PlanError>() || error.is::<Mismatch>() || error.is::<OutOfFrame>()
 }
 
 /// Fails unless `setup` suits frames of `layout`, and returns the reasons to doubt its results.

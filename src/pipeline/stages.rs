@@ -3,6 +3,7 @@
 use crate::backend::Plan;
 use crate::calibration::Calibration;
 use crate::config::Setup;
+use crate::counting::{Border, Counter};
 use crate::frame::Stamp;
 use crate::objects::Objects;
 use crate::tracker::{Forecast, TrackSettings, TrackedClass, Tracker};
@@ -27,7 +28,7 @@ pub struct Stages(Vec<Box<dyn Stage>>);
 impl Stages {
     /// In the order in which they run.
     pub fn new() -> Self {
-        Self(vec![Box::<Tracking>::default(), Box::<Calibration>::default()])
+        Self(vec![Box::<Tracking>::default(), Box::<Calibration>::default(), Box::<Counter>::default()])
     }
 
     pub fn configure(&mut self, setup: &Setup, plan: &Plan) -> Result<Vec<String>> {
@@ -52,6 +53,7 @@ struct Tracking {
     tracker: Tracker,
     settings: TrackSettings,
     size: [u32; 2],
+    is_counted: bool,
 }
 
 impl Stage for Tracking {
@@ -69,6 +71,7 @@ impl Stage for Tracking {
         });
         self.tracker.configure(plan.roi, classes);
         (self.settings, self.size) = (setup.config.track, plan.layout.size());
+        self.is_counted = setup.config.has_borders();
         Ok(Vec::new())
     }
 
@@ -77,6 +80,10 @@ impl Stage for Tracking {
             self.tracker.update(&self.settings, stamp, objects);
         } else {
             self.tracker.keep_largest(objects);
+        }
+        objects.followed.clear();
+        if self.is_counted {
+            self.tracker.list(&mut objects.followed);
         }
     }
 
@@ -97,5 +104,16 @@ impl Stage for Calibration {
 
     fn add_to(&mut self, objects: &mut Objects, _: Stamp) {
         self.locate(objects);
+    }
+}
+
+impl Stage for Counter {
+    fn configure(&mut self, Setup { config, .. }: &Setup, plan: &Plan) -> Result<Vec<String>> {
+        let classes = plan.classes.iter().map(|class| class.name.as_str());
+        Ok(self.configure(Border::list(&config.zone, &config.line), classes, plan.layout.size())?)
+    }
+
+    fn add_to(&mut self, objects: &mut Objects, _: Stamp) {
+        self.update(&mut objects.followed, &mut objects.counts);
     }
 }

@@ -1,5 +1,6 @@
 //! One client's state.
 
+use super::events::{EventHistory, EventReader};
 use super::inbox::Inbox;
 use super::ledger::Ledger;
 use super::newest::Newest;
@@ -15,6 +16,7 @@ use mio::net::UnixStream;
 use mio::{Interest, Registry, Token};
 use serde_json::Value;
 use std::io;
+use std::sync::Arc;
 
 /// Who is at the other end of a connection, on the kernel's word.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +41,7 @@ pub struct Connection {
     pub inbox: Inbox,
     pub outbox: Outbox,
     pub subscriber: Option<Subscriber>,
+    pub event_reader: Option<EventReader>,
     /// Of the request in hand.
     pub id: Option<Value>,
     pub awaited: Option<Awaited>,
@@ -59,6 +62,7 @@ impl Connection {
             inbox: Inbox::default(),
             outbox: Outbox::new(socket, ledger),
             subscriber: None,
+            event_reader: None,
             id: None,
             awaited: None,
             polled_fields: Demand::default(),
@@ -104,7 +108,7 @@ impl Connection {
         let earlier = self.subscriber.take();
         let subscriber = self.subscriber.insert(Subscriber::new(terms, earlier));
         if source.state != SourceState::Streaming {
-            subscriber.tell(source, &mut self.outbox);
+            subscriber.tell(&Arc::new(source.clone()), &mut self.outbox);
         }
     }
 
@@ -116,6 +120,20 @@ impl Connection {
             self.reply_with_frame(newest, fields);
         }
         self.subscriber.as_mut().map_or(0, |subscriber| subscriber.offer(newest, &mut self.outbox))
+    }
+
+    /// Sends the next of the events that it has asked for.
+    pub fn send_events(&mut self, history: &mut EventHistory) {
+        let has_room = self.has_room_for_events();
+        if let Some(reader) = &mut self.event_reader {
+            history.serve(reader, has_room, &mut self.outbox);
+        }
+        self.event_reader.take_if(|_| self.outbox.is_broken());
+    }
+
+    /// A subscriber's queue may never be empty, so its events join that whenever a frame could.
+    fn has_room_for_events(&self) -> bool {
+        self.subscriber.as_ref().map_or(self.outbox.is_empty(), |it| it.has_room(&self.outbox))
     }
 
     /// What the frames to come must give for it.
@@ -167,11 +185,13 @@ impl Connection {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.inbox.is_finished() && self.awaited.is_none() && self.subscriber.is_none() && self.outbox.is_empty()
+        let is_streamed_to = self.subscriber.is_some() || self.event_reader.is_some();
+        self.inbox.is_finished() && self.awaited.is_none() && !is_streamed_to && self.outbox.is_empty()
     }
 
     /// Whether the loop has something to do here that no event will announce.
     pub fn needs_attention(&self) -> bool {
-        self.takes_requests() || self.outbox.can_flush() || self.is_finished()
+        let is_owed_events = self.event_reader.as_ref().is_some_and(|it| it.is_behind) && self.has_room_for_events();
+        self.takes_requests() || self.outbox.can_flush() || self.is_finished() || is_owed_events
     }
 }

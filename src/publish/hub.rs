@@ -1,6 +1,7 @@
 //! The clients, and what they are told about the pipeline.
 
 use super::connection::{Awaited, Connection, Peer};
+use super::events::EventHistory;
 use super::ledger::{Bytes, Ledger};
 use super::newest::Newest;
 use super::outbox::Outbox;
@@ -8,7 +9,7 @@ use super::reply::{self, Because, Reply};
 use super::report::{Report, Revision};
 use super::stats::{SharedIntake, Timeline};
 use crate::backend::Demand;
-use crate::frame::monotonic_us;
+use crate::frame::{epoch_us, monotonic_us};
 use crate::objects::Objects;
 use centroidd_client::{ErrorCode, Failure, Hello, PROTOCOL, Request, SourceEvent, SourceState, Status};
 use crossbeam_channel::Sender;
@@ -17,7 +18,6 @@ use mio::{Registry, Token};
 use rustix::process::{Resource, getrlimit};
 use std::net::Shutdown;
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 const MAX_CLIENTS: u64 = 256;
 /// Descriptors that clients may not use up: the camera, the GPU and saving need some.
@@ -61,10 +61,10 @@ pub(super) struct Hub {
     pub source: SourceEvent,
     pub revision: Arc<Revision>,
     pub calls: Sender<Call>,
+    pub events: EventHistory,
     registry: Registry,
     backend: BackendLabel,
     intake: SharedIntake,
-    run: String,
     started_us: u64,
     max_clients: usize,
     timeline: Timeline,
@@ -85,7 +85,7 @@ impl Hub {
             registry,
             backend,
             intake,
-            run: format!("{:016x}", fastrand::u64(..) ^ u64::from(std::process::id())),
+            events: EventHistory::new(format!("{:016x}", fastrand::u64(..) ^ u64::from(std::process::id()))),
             started_us: monotonic_us(),
             max_clients: (descriptors - RESERVED_DESCRIPTORS.min(descriptors / 2)).min(MAX_CLIENTS) as usize,
             timeline: Timeline::new(),
@@ -125,9 +125,10 @@ impl Hub {
             Notice::Frame(report) => freed = self.deliver_frame(report),
             Notice::Pixels(pixels) => self.deliver_pixels(pixels),
             Notice::Source(event) => {
+                let shared = Arc::new(event.clone());
                 for client in &mut self.clients {
                     if let Some(subscriber) = &mut client.subscriber {
-                        subscriber.tell(&event, &mut client.outbox);
+                        subscriber.tell(&shared, &mut client.outbox);
                     }
                 }
                 (self.source, self.is_newest_current) = (event, false);
@@ -149,6 +150,8 @@ impl Hub {
 
     fn deliver_frame(&mut self, report: Report) -> Option<Objects> {
         self.is_newest_current = true;
+        self.events.record(&report);
+        self.clients.iter_mut().for_each(|client| client.send_events(&mut self.events));
         let (newest, freed) = match &mut self.newest {
             Some(newest) => {
                 let freed = newest.replace(report).objects;
@@ -191,6 +194,7 @@ impl Hub {
     pub fn serve(&mut self, index: usize, now_us: u64) {
         self.clients[index].tend(self.newest.as_mut(), &self.source, now_us);
         self.take_requests(index);
+        self.clients[index].send_events(&mut self.events);
         self.clients[index].update_interest(&self.registry);
     }
 
@@ -240,14 +244,12 @@ impl Hub {
     }
 
     fn hello(&self) -> Hello {
-        // Read for each client, because boards without a battery step their clock long after boot.
-        let unix_us = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as i64;
         let mut hello = Hello::default();
         hello.protocol = PROTOCOL;
         hello.version = VERSION.to_owned();
         hello.backend = self.backend.name.to_owned();
-        hello.run = self.run.clone();
-        hello.epoch_us = unix_us - monotonic_us() as i64;
+        hello.run = self.events.run.clone();
+        hello.epoch_us = epoch_us();
         hello
     }
 }

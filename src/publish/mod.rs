@@ -4,6 +4,8 @@
 //! blocks, and what is queued for a client is bounded, so no client can hold up anything else.
 
 mod connection;
+mod events;
+mod history;
 mod hub;
 mod inbox;
 mod ledger;

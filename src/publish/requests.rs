@@ -56,7 +56,7 @@ impl Hub {
                     }
                 }
                 Err(LineTooLong) => {
-                    client.subscriber = None;
+                    (client.subscriber, client.event_reader) = (None, None);
                     let message = format!("a request may have at most {MAX_LINE_BYTES} bytes");
                     client.reply(Err(ErrorCode::BadRequest.because(message)));
                 }
@@ -84,6 +84,11 @@ impl Hub {
             }
             Request::Next { fields, timeout_ms, .. } => {
                 client.await_frame(fields.as_ref().map(Demand::from_iter), timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
+            }
+            Request::Events { since, .. } => {
+                let (reader, start) = self.events.open(*since);
+                client.reply(Ok(Reply::of(&start)));
+                client.event_reader = Some(reader);
             }
             Request::Status { .. } => {
                 let reply = Reply::named("status", &self.status());

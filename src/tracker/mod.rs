@@ -20,6 +20,7 @@ mod tests;
 mod track;
 
 use crate::backend::MAX_CLASSES;
+use crate::counting::{Followed, Presence};
 use crate::frame::{Rect, Stamp};
 use crate::objects::{Identity, Objects};
 use count::Roster;
@@ -132,6 +133,20 @@ impl Tracker {
                 let position = sighting::plus(track.motion.position, track.motion.step_until(now));
                 Some(Forecast { id: track.id?, class, position })
             }));
+        }
+    }
+
+    /// Lists every track that has an id, each in its own place even within a merged object.
+    pub fn list(&self, followed: &mut Vec<Followed>) {
+        for (class, population) in (0..).zip(&self.populations) {
+            followed.extend(population.tracks.iter().filter(|it| !it.has_ended && !it.is_dormant).filter_map(
+                |track| {
+                    let own = track.alone.moved_to(track.motion.position);
+                    let foot = [(own.low[0] + own.high[0]) / 2.0, own.high[1] + 0.5];
+                    let presence = if track.misses > 0 { Presence::Missing } else { Presence::Seen };
+                    Some(Followed { class, id: track.id?, anchors: [own.position, foot], presence })
+                },
+            ));
         }
     }
 

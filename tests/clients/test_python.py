@@ -34,12 +34,12 @@ def let_frames_pass(client, after, count=5):
     return eventually(lambda: client.latest().seq >= after.seq + count and client.latest())
 
 
-def test_the_public_names_are_those_of_the_first_release():
+def test_the_public_names_are_those_that_are_meant_to_be_kept():
     def public(owner):
         return " ".join(name for name in dir(owner) if not name.startswith("_"))
 
-    assert public(centroidd) == "Client DEFAULT_SOCKET Error Frame Object Refused Timeout Unavailable connect"
-    assert public(centroidd.Client) == "close get latest set status"
+    assert public(centroidd) == "Client DEFAULT_SOCKET Error Event Events Frame Object Refused Timeout Unavailable connect"
+    assert public(centroidd.Client) == "close events get latest set status"
 
 
 def test_a_frame_has_its_objects_and_its_time(daemon):
@@ -55,6 +55,42 @@ def test_a_frame_has_its_objects_and_its_time(daemon):
     assert json.loads(json.dumps(frame.raw))["objects"][0]["class"] == "bright"
     daemon.set({"detect.max_objects": 1})
     assert next(connect(daemon)).truncated == ["bright"]
+
+
+ZONE = "[zone.all]\ncircle = [80, 60, 100]\n"
+
+
+def test_events_resume_after_a_lost_connection_and_after_a_restart(make_daemon):
+    daemon = make_daemon(ZONE).start()
+    client = connect(daemon)
+    frame = next(client)
+    assert (frame.zones, frame.lines) == ({"all": {"inside": 2, "entered": 2, "left": 0}}, {})
+    events, later = client.events(since=0), client.events()
+    first = next(events)
+    assert (first.n, first.kind, first.name, first.id, first.class_name) == (1, "enter", "all", 1, "bright")
+    assert (first.seq, first.run, first.direction, first.missed) == (0, frame.run, None, 0)
+    assert first.unix_time <= frame.unix_time + 1
+
+    events._connection.close()
+    events._connection = None
+    daemon.set({"zone.all": None})
+    assert [(event.n, event.missed) for event in itertools.islice(events, 3)] == [(2, 0), (3, 0), (4, 0)]
+    assert next(later).n == 3
+    daemon.kill()
+    daemon.start()
+    again = next(events)
+    assert (again.n, again.missed) == (1, 0)
+    assert frame.run != again.run == client.latest().run
+    client.close()
+    assert list(events) == []
+
+
+def test_a_frame_lists_its_own_events(daemon):
+    client = connect(daemon, mode="all", encoding="packed")
+    assert next(client).events == []
+    daemon.set({"zone.all.circle": [80, 60, 100]})
+    frame = next(frame for frame in client if frame.events)
+    assert [(event.n, event.seq, event.run) for event in frame.events] == [(n, frame.seq, frame.run) for n in (1, 2)]
 
 
 def test_mode_all_keeps_frames_for_a_slow_reader(daemon):

@@ -17,6 +17,8 @@ EVERY_FEATURE = {
     "class.weightless": {"min": 250, "weighting": "intensity", "baseline": 250},
     "detect.max_objects": 1,
     "track.enabled": True,
+    "zone.all.circle": [80, 60, 100],
+    "line.door.points": [[80, 0], [80, 120]],
     "calibration.homography": [2, 0, 0, 0, 2, 0, 0, 0, 1],
     "output.fields": EVERY_FIELD,
 }
@@ -76,7 +78,8 @@ def test_requests_and_their_replies(daemon):
 def test_every_kind_of_event(daemon, encoding):
     daemon.set({**EVERY_FEATURE, "class.moved.kind": "background", "calibration.file": write_lens(daemon.folder)})
     seen = set()
-    with daemon.talk({"cmd": "subscribe", "mode": "all", "images": True, "encoding": encoding}) as messages:
+    subscription = {"cmd": "subscribe", "mode": "all", "images": True, "encoding": encoding}
+    with daemon.talk(subscription, {"cmd": "events", "since": 0}) as messages:
         for message in messages:
             check_message(message)
             if message["type"] == "frame" and "frame" not in seen:
@@ -84,7 +87,7 @@ def test_every_kind_of_event(daemon, encoding):
             seen.add(message["type"])
             if {"source", "heartbeat"} <= seen:
                 break
-    assert seen == {"hello", "reply", "config", "frame", "source", "heartbeat"}
+    assert seen == {"hello", "reply", "config", "frame", "event", "source", "heartbeat"}
 
 
 def test_a_line_from_analyze_and_what_is_wrong_with_others(make_daemon):

@@ -3,6 +3,7 @@
 mod clients;
 mod commands;
 mod detection;
+mod events;
 mod lifecycle;
 mod live;
 mod outputs;

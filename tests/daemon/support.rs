@@ -122,7 +122,7 @@ impl Folder {
         let mut words = words.split_whitespace();
         let name = words.next().unwrap();
         command.args([name, "--socket", "d.sock"]);
-        if !matches!(name, "watch" | "status" | "set" | "snapshot" | "background" | "record") {
+        if !matches!(name, "watch" | "events" | "status" | "set" | "snapshot" | "background" | "record") {
             command.args(["--set", "compute.backend=cpu"]);
         }
         for word in words {

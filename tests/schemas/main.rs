@@ -6,8 +6,8 @@ mod clients;
 
 use centroidd::config::Config;
 use centroidd_client::{
-    CameraControl, Changed, ConfigEvent, Failure, Frame, Heartbeat, Hello, Request, Settings, Snapshot, SourceEvent,
-    Status,
+    CameraControl, Changed, ConfigEvent, Event, EventsStart, Failure, Frame, Heartbeat, Hello, Request, Settings,
+    Snapshot, SourceEvent, Status,
 };
 use schemars::{JsonSchema, Schema, schema_for};
 use serde_json::Value;
@@ -33,6 +33,7 @@ enum Content {
     Source(SourceEvent),
     Heartbeat(Heartbeat),
     Config(ConfigEvent),
+    Event(Event),
     Reply(Box<Reply>),
 }
 
@@ -55,6 +56,8 @@ struct Reply {
     changed: Option<Changed>,
     #[serde(flatten)]
     snapshot: Option<Snapshot>,
+    #[serde(flatten)]
+    events: Option<EventsStart>,
 }
 
 fn check(name: &str, schema: Schema) {

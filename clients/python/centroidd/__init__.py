@@ -4,11 +4,24 @@
 ...     for found in frame.objects:
 ...         print(found.class_name, found.x, found.y)
 
-Client, Frame and Object are here for type hints. Their constructors are private.
+Client, Frame, Object, Events and Event are here for type hints. Their constructors are private.
 """
 
 from ._client import DEFAULT_SOCKET, Client, connect
 from ._errors import Error, Refused, Timeout, Unavailable
-from ._frame import Frame, Object
+from ._events import Events
+from ._frame import Event, Frame, Object
 
-__all__ = ["DEFAULT_SOCKET", "Client", "Error", "Frame", "Object", "Refused", "Timeout", "Unavailable", "connect"]
+__all__ = [
+    "DEFAULT_SOCKET",
+    "Client",
+    "Error",
+    "Event",
+    "Events",
+    "Frame",
+    "Object",
+    "Refused",
+    "Timeout",
+    "Unavailable",
+    "connect",
+]

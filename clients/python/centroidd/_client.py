@@ -4,10 +4,12 @@ import contextlib
 import os
 import threading
 import time
-from typing import Any, Dict, Iterable, Iterator, List, Mapping, Optional, Tuple, Union, cast
+import weakref
+from typing import Any, Callable, Dict, Iterable, Iterator, List, Mapping, Optional, Tuple, Union, cast
 
 from ._connection import Connection, Deadline, Message, plain, unless_refused
 from ._errors import Error, Refused, Timeout, Unavailable
+from ._events import Events
 from ._frame import Frame
 from ._stream import Stream, log
 
@@ -67,6 +69,7 @@ class Client(Iterator[Frame]):
         self._is_closed = False
         self._has_warned = False
         self._stream = cast(Optional[Stream], None)
+        self._events = cast("weakref.WeakSet[Events]", weakref.WeakSet())
         self._request_lock = threading.Lock()
         # Requests have a connection of their own, so that a reply never waits behind frames.
         self._requests = cast(Optional[Connection], self._await_daemon(Deadline(timeout)))
@@ -96,7 +99,7 @@ class Client(Iterator[Frame]):
     def latest(self) -> Optional[Frame]:
         """The newest frame, at once, or None while no frames flow."""
         try:
-            reply, epoch_us = self._request({"cmd": "latest", "fields": self._subscription["fields"]}, self._timeout)
+            reply, daemon = self._request({"cmd": "latest", "fields": self._subscription["fields"]}, self._timeout)
         except Refused as refusal:
             if refusal.code == "no_frame":
                 return None
@@ -104,7 +107,19 @@ class Client(Iterator[Frame]):
         frame, classes = reply["frame"], self._subscription["classes"]
         if classes is not None:
             frame["objects"] = [found for found in frame["objects"] if found["class"] in classes]
-        return Frame(frame, epoch_us)
+        return Frame(frame, daemon.epoch_us, daemon.run)
+
+    def events(self, since: Optional[int] = None) -> Events:
+        """Every event of the zones and lines, once and in order: those numbered above `since`, or else from now on.
+
+        After a lost connection it goes on where it was, or from the first event of a new run. It has a connection of
+        its own, takes `reconnect` and `timeout` from this client, and ends when either is closed.
+        """
+        if self._is_closed:
+            raise Error("the client is closed")
+        events = Events(self._await_daemon, since, self._reconnect, self._timeout)
+        self._events.add(events)
+        return events
 
     def set(self, values: Mapping[str, Any], *, save: bool = False) -> int:
         """Changes all of the dotted keys or none, and returns the `rev` of the frames that follow from it.
@@ -126,6 +141,8 @@ class Client(Iterator[Frame]):
 
     def close(self) -> None:
         self._is_closed = True
+        for events in list(self._events):
+            events.close()
         for channel in (self._stream, self._requests):
             if channel is not None:
                 channel.close()
@@ -144,13 +161,13 @@ class Client(Iterator[Frame]):
                 self._stream.close()
         return self._stream
 
-    def _await_daemon(self, deadline: Deadline) -> Connection:
+    def _await_daemon(self, deadline: Deadline, is_given_up: Callable[[], bool] = lambda: False) -> Connection:
         while True:
             try:
                 connection = Connection(self._path, deadline)
             except (Unavailable, Refused) as error:
                 may_pass = not isinstance(error, Refused) or error.code == "busy"
-                if self._is_closed or not (self._reconnect and may_pass):
+                if self._is_closed or is_given_up() or not (self._reconnect and may_pass):
                     raise
                 if deadline.seconds_left() == 0:
                     raise Timeout(str(error)) from None
@@ -171,8 +188,8 @@ class Client(Iterator[Frame]):
         finally:
             self._request_lock.release()
 
-    def _request(self, request: Message, timeout: Optional[float]) -> Tuple[Message, int]:
-        """The reply, and its daemon's epoch. It never waits for a daemon to start, and never sends twice."""
+    def _request(self, request: Message, timeout: Optional[float]) -> Tuple[Message, Connection]:
+        """The reply, and where it came from. It never waits for a daemon to start, and never sends twice."""
         deadline = Deadline(timeout)
         with self._turn_to_ask(timeout):
             if self._is_closed:
@@ -190,4 +207,4 @@ class Client(Iterator[Frame]):
                 # A late reply would be taken for the next request's.
                 self._requests = None
                 raise
-        return unless_refused(reply), connection.epoch_us
+        return unless_refused(reply), connection

@@ -45,6 +45,7 @@ class Connection:
             self.close()
             raise
         self.epoch_us = int(hello["epoch_us"])
+        self.run = str(hello.get("run", ""))
 
     def _connect(self, path: str, deadline: Deadline) -> None:
         try:

@@ -20,9 +20,34 @@ class Object(Fields):
         return "<Object {0.class_name!r} at ({0.x:.2f}, {0.y:.2f}), area {0.area}>".format(self)
 
 
+class Event:
+    """A track has entered or left a zone, or crossed a line. `raw` is the daemon's message."""
+
+    n = cast(int, None)
+    kind = cast(str, None)
+    name = cast(str, None)
+    direction = cast(Optional[str], None)
+    id = cast(int, None)
+    seq = cast(int, None)
+    t_us = cast(int, None)
+    run = cast(str, None)
+    # How many events just before this one the daemon no longer had.
+    missed = 0
+
+    def __init__(self, raw: Dict[str, Any]) -> None:
+        vars(self).update(raw)
+        self.raw = raw
+        self.class_name = str(raw["class"])
+        self.unix_time = int(raw["unix_us"]) / 1e6
+
+    def __repr__(self) -> str:
+        return "<Event {0.n}: {0.class_name!r} {0.id}, {1} {0.name!r}>".format(self, self.direction or self.kind)
+
+
 class Frame:
     """The objects of one frame, largest first. `raw` is the daemon's message, for passing on as JSON.
 
+    `run` differs for each start of the daemon, and `seq`, ids and totals start again with it.
     A packed frame has `records` in place of `objects`.
     """
 
@@ -42,11 +67,18 @@ class Frame:
     classes = cast(List[str], None)
     records = cast(Any, None)
 
-    def __init__(self, raw: Dict[str, Any], epoch_us: int) -> None:
+    def __init__(self, raw: Dict[str, Any], epoch_us: int, run: str) -> None:
         attached = raw.pop("attached", None)
         vars(self).update(raw)
         self.truncated = raw.get("truncated", [])
+        self.zones = cast(Dict[str, Dict[str, int]], raw.get("zones", {}))
+        self.lines = cast(Dict[str, Dict[str, int]], raw.get("lines", {}))
+        self.events = [
+            Event(dict(event, type="event", seq=self.seq, t_us=self.t_us, unix_us=self.t_us + epoch_us, run=run))
+            for event in raw.get("events", ())
+        ]
         self.raw = raw
+        self.run = run
         self.unix_time = (self.t_us + epoch_us) / 1e6
         if "columns" in raw:
             self.records = read_records(raw["columns"], attached)

@@ -30,7 +30,7 @@ class Stream:
         if self._frame is not None and was_waiting and self._wants_newest:
             self._catch_up(deadline)
         frame, self._frame = self._frame, None
-        return None if frame is None else Frame(frame, self._connection.epoch_us)
+        return None if frame is None else Frame(frame, self._connection.epoch_us, self._connection.run)
 
     def _catch_up(self, deadline: Deadline) -> None:
         """A frame that lay in the socket may be old. The daemon sends any newer one ahead of its next reply."""

@@ -1,7 +1,8 @@
 //! A frame's measurements.
 
-use crate::{Body, ImageLayout, Object};
+use crate::{Body, FrameEvent, ImageLayout, LineTotals, Object, ZoneTotals};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// The objects of one frame.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -44,6 +45,15 @@ pub struct Frame {
     pub input: Option<String>,
     /// Each channel's samples, summed over the region of interest.
     pub sums: Option<Vec<u64>>,
+    /// Each zone's running totals, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub zones: BTreeMap<String, ZoneTotals>,
+    /// Each line's running totals, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lines: BTreeMap<String, LineTotals>,
+    /// What zones and lines counted in this frame.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<FrameEvent>,
     /// How the attached pixels are laid out, for a subscriber that asked for images.
     pub image: Option<ImageLayout>,
     /// In a packed frame, the names of the classes.

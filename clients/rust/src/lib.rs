@@ -19,6 +19,8 @@
 mod backlog;
 mod body;
 mod client;
+mod event;
+mod events;
 mod frame;
 mod image;
 mod message;
@@ -31,6 +33,8 @@ mod status;
 
 pub use body::Body;
 pub use client::{Client, Error};
+pub use event::{Direction, Event, EventKind, EventsStart, FrameEvent, LineTotals, ZoneTotals};
+pub use events::Events;
 pub use frame::Frame;
 pub use image::{Extras, ImageLayout, ImagePlane, Snapshot};
 pub use message::{ErrorCode, Failure, Heartbeat, Hello, Message, SourceEvent, SourceState};

@@ -1,6 +1,6 @@
 //! What the daemon sends.
 
-use crate::{ConfigEvent, Frame};
+use crate::{ConfigEvent, Event, Frame};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -29,6 +29,8 @@ pub enum Message {
     Source(SourceEvent),
     Heartbeat(Heartbeat),
     Config(ConfigEvent),
+    /// For a client that has asked for `events`.
+    Event(Event),
     /// A type that this crate does not know.
     Other,
 }
@@ -55,11 +57,18 @@ pub struct SourceEvent {
     /// While streaming, where `t_us` comes from: `driver`, `corrected` or `arrival`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<String>,
+    /// How many changes just before this one a subscriber was too slow to be told of.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub missed: u64,
+}
+
+pub(crate) fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl SourceEvent {
     pub fn new(state: SourceState, reason: Option<String>) -> Self {
-        Self { state, reason, clock: None }
+        Self { state, reason, clock: None, missed: 0 }
     }
 }
 

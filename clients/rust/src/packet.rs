@@ -39,6 +39,7 @@ impl Packet {
             "source" => Message::Source(self.parse()?),
             "heartbeat" => Message::Heartbeat(self.parse()?),
             "config" => Message::Config(self.parse()?),
+            "event" => Message::Event(self.parse()?),
             _ => Message::Other,
         })
     }

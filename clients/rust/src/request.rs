@@ -18,6 +18,9 @@ pub enum Request {
     /// The next frame to come.
     #[non_exhaustive]
     Next { fields: Option<Vec<Field>>, timeout_ms: Option<u64> },
+    /// Starts a stream of the events of zones and lines: those numbered above `since`, or else those to come.
+    #[non_exhaustive]
+    Events { since: Option<u64> },
     /// Health and counters.
     #[non_exhaustive]
     Status,
@@ -58,6 +61,10 @@ impl Request {
 
     pub fn next(fields: Option<Vec<Field>>, timeout_ms: Option<u64>) -> Self {
         Self::Next { fields, timeout_ms }
+    }
+
+    pub fn events(since: Option<u64>) -> Self {
+        Self::Events { since }
     }
 
     pub fn set(values: Map<String, Value>, save: bool) -> Self {

@@ -1,5 +1,6 @@
 //! Decides which frames and events one subscriber is sent, and when.
 
+use super::history::History;
 use super::newest::Newest;
 use super::outbox::{Outbox, Piece};
 use super::reply::{Because, Reply};
@@ -17,8 +18,6 @@ const MAX_QUEUED_IMAGE_BYTES: usize = 64 << 20;
 /// While the queues of all clients hold this much, one that takes images gets a frame only once it has read the last.
 const SHARED_IMAGE_BYTES: usize = 128 << 20;
 const HEARTBEAT_US: u64 = 1_000_000;
-/// A subscriber that is this many events behind loses the oldest.
-const MAX_HELD_EVENTS: usize = 16;
 
 /// A subscription that has been checked.
 pub struct Terms {
@@ -58,8 +57,9 @@ pub struct Subscriber {
     last_sent_us: u64,
     /// The newest frame is to be sent once the one before has been read.
     owed: bool,
-    /// Events that wait for the owed frame, or for room.
-    held: Vec<SourceEvent>,
+    /// Changes of the source that wait for the owed frame, or for room, and how many of those have been dealt with.
+    held: History<Arc<SourceEvent>>,
+    released: u64,
     /// The revision and the plan of the latest `config` event.
     announced: Option<(u64, Arc<Plan>)>,
     head: Vec<u8>,
@@ -74,7 +74,8 @@ impl Subscriber {
             due_us: 0,
             last_sent_us: monotonic_us(),
             owed: false,
-            held: Vec::new(),
+            held: History::default(),
+            released: 0,
             announced: None,
             head: Vec::new(),
         }
@@ -108,11 +109,8 @@ impl Subscriber {
         self.release_events(outbox);
     }
 
-    pub fn tell(&mut self, event: &SourceEvent, outbox: &mut Outbox) {
-        if self.held.len() == MAX_HELD_EVENTS {
-            self.held.remove(0);
-        }
-        self.held.push(event.clone());
+    pub fn tell(&mut self, event: &Arc<SourceEvent>, outbox: &mut Outbox) {
+        self.held.push(Arc::clone(event));
         self.release_events(outbox);
     }
 
@@ -168,7 +166,7 @@ impl Subscriber {
         self.announced.as_ref().is_some_and(is_same)
     }
 
-    fn has_room(&self, outbox: &Outbox) -> bool {
+    pub fn has_room(&self, outbox: &Outbox) -> bool {
         match self.terms.images {
             true if outbox.is_empty() => true,
             true => outbox.footprint() < MAX_QUEUED_IMAGE_BYTES && outbox.ledger.total() < SHARED_IMAGE_BYTES,
@@ -177,8 +175,15 @@ impl Subscriber {
     }
 
     fn release_events(&mut self, outbox: &mut Outbox) {
-        if !self.owed && self.has_room(outbox) {
-            self.held.drain(..).for_each(|event| Reply::of(&event).send_as("source", outbox));
+        while self.released < self.held.newest() && !self.owed && self.has_room(outbox) {
+            let (missed, mut waiting) = self.held.after(self.released);
+            let mut event = waiting.next().map(|event| SourceEvent::clone(event)).unwrap_or_default();
+            event.missed = missed;
+            Reply::of(&event).send_as("source", outbox);
+            self.released += missed + 1;
+        }
+        if self.released > 0 && self.released == self.held.newest() {
+            (self.held, self.released) = (History::default(), 0);
         }
     }
 

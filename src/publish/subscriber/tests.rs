@@ -81,10 +81,22 @@ fn the_latest_mode_leaves_one_frame_unread_and_events_keep_their_place() {
     let (mut pair, plan) = (Pair::new(Subscription::default(), &Ledger::default()), plan(false));
     let mut newest = frame(3, &plan, 0);
     let skipped: u64 = (0..3).map(|seq| pair.offer(&mut frame(seq, &plan, 0))).sum::<u64>() + pair.offer(&mut newest);
-    pair.subscriber.tell(&SourceEvent::new(SourceState::Ended, None), &mut pair.outbox);
+    pair.subscriber.tell(&Arc::new(SourceEvent::new(SourceState::Ended, None)), &mut pair.outbox);
     assert_eq!((skipped, pair.read()), (2, vec!["0".to_owned()]));
     pair.subscriber.catch_up(&mut newest, &mut pair.outbox);
     assert_eq!(pair.read(), ["3", "source"]);
+}
+
+#[test]
+fn a_stuck_subscriber_hears_of_every_change_of_the_source() {
+    let (mut pair, plan) = (Pair::new(Subscription::default(), &Ledger::default()), plan(false));
+    let mut newest = frame(1, &plan, 0);
+    pair.offer(&mut frame(0, &plan, 0));
+    pair.offer(&mut newest);
+    (0..1000).for_each(|_| pair.subscriber.tell(&Arc::default(), &mut pair.outbox));
+    assert_eq!(pair.read(), ["0"]);
+    pair.subscriber.catch_up(&mut newest, &mut pair.outbox);
+    assert_eq!(pair.read(), [&["1"][..], &["source"; 1000]].concat());
 }
 
 #[test]
