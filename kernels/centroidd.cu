@@ -11,7 +11,14 @@
 #include "compare_pixels.cuh"
 #include "sum_columns.cuh"
 #include "compare_locally.cuh"
+#include "measure_light.cuh"
+#include "smooth_pixels.cuh"
+#include "subtract_means.cuh"
+#include "measure_noise.cuh"
+#include "compare_levels.cuh"
 #include "morphology.cuh"
+#include "learn_background.cuh"
+#include "export_bits.cuh"
 
 // These find the objects.
 #include "measure_tiles.cuh"

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
@@ -39,6 +40,13 @@ impl Mask {
     pub fn row(&self, y: u32) -> &[u64] {
         let length = self.size[0].div_ceil(64) as usize;
         &self.words[y as usize * length..][..length]
+    }
+
+    /// How many bits of row `y` are set among `columns`.
+    pub fn count(&self, y: u32, columns: Range<u32>) -> u32 {
+        let from = |column: u32, left: u32| u64::MAX.unbounded_shl(column.saturating_sub(left));
+        let words = self.row(y).iter().zip((0..).step_by(64));
+        words.map(|(word, left)| (word & from(columns.start, left) & !from(columns.end, left)).count_ones()).sum()
     }
 }
 

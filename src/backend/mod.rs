@@ -10,6 +10,7 @@ mod detections;
 mod filter;
 mod fit;
 mod images;
+mod leveling;
 mod otsu;
 mod plan;
 mod planes;
@@ -24,13 +25,14 @@ pub use detections::Detections;
 pub use filter::Filter;
 pub use fit::PlanError;
 pub use images::{Images, Mask, Reference};
+pub use leveling::Leveling;
 pub use otsu::otsu_values;
 pub use plan::{ClassPlan, DEFAULT_CLASS, Plan};
 pub use planes::{Exports, Planes};
 pub use segmenter::{ColorRange, Difference, Segmenter};
 pub use settings::{
     BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, MAX_CLASSES,
-    MAX_OBJECTS, ModuleChoice, Polarity, Prominence, Separation, Threshold, Transfer, Wait, Weighting,
+    MAX_OBJECTS, MedianStep, ModuleChoice, Polarity, Prominence, Separation, Threshold, Transfer, Wait, Weighting,
 };
 pub use small_blob::SmallBlob;
 

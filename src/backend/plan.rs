@@ -4,6 +4,7 @@ use super::demand::Demand;
 use super::filter::Filter;
 use super::fit::{PlanError, reachable, same_size};
 use super::images::{Images, Mask};
+use super::leveling::{Leveling, SampledRows};
 use super::planes::Exports;
 use super::segmenter::Segmenter;
 use super::settings::{ClassSettings, Connectivity, DetectSettings, Level, MAX_CLASSES, Weighting};
@@ -36,6 +37,7 @@ pub struct Plan {
 pub struct ClassPlan {
     pub name: String,
     pub segmenter: Segmenter,
+    pub leveling: Leveling,
     /// Radii. Both work on the ROI alone, and what lies outside it changes nothing.
     pub open: u32,
     pub close: u32,
@@ -114,6 +116,15 @@ impl Plan {
         self.layout.channels().into_iter().map(|channel| (channel, channel.samples_in(self.roi))).collect()
     }
 
+    pub(super) fn sampled_rows(&self) -> SampledRows {
+        SampledRows::new(self.roi, self.mask.as_deref())
+    }
+
+    /// The values of no light, and from which on light is clipped.
+    pub(super) fn black_and_white(&self) -> [u16; 2] {
+        [self.yuv.map_or(0, |yuv| yuv.y_black as u16), self.layout.white()]
+    }
+
     /// Whether a moment of this class can reach 2⁶⁴ somewhere in the ROI.
     pub fn needs_wide_sums(&self, class: &ClassPlan) -> bool {
         let full_scale = self.layout.depth().full_scale();
@@ -129,12 +140,23 @@ impl Plan {
 }
 
 impl ClassPlan {
+    /// Whether back ends work out each pixel's level. Where only its exports need that, the same pixels match.
+    pub fn has_levels(&self) -> bool {
+        let Exports { values, differences, noise, .. } = self.exports;
+        self.segmenter != Segmenter::Nothing && (self.leveling != Leveling::default() || values || differences || noise)
+    }
+
+    pub(super) fn measures_noise(&self) -> bool {
+        self.exports.noise || self.leveling.deviations.is_some()
+    }
+
     /// An error reads on from the class's key.
     fn new(name: &str, class: &ClassSettings, layout: &Layout, images: &Images) -> Result<Self, PlanError> {
         let baseline = || reachable("baseline", class.baseline.unwrap_or(Level::Sample(0)), layout.depth());
         Ok(Self {
             name: name.to_owned(),
             segmenter: Segmenter::new(class, layout, images.references.get(name))?,
+            leveling: Leveling::new(class),
             open: class.open,
             close: class.close,
             baseline: (class.weighting == Weighting::Intensity).then(baseline).transpose()?,

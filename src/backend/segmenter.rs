@@ -88,7 +88,9 @@ impl Segmenter {
         let depth = layout.depth();
         let max = class.max.map_or(u16::MAX, |max| max.at(depth.full_scale())).min(depth.full_scale());
         let min = |unset: Level| {
-            let min = reachable("min", class.min.and_then(Threshold::level).unwrap_or(unset), depth)?;
+            // A threshold that is found in each frame may lie anywhere.
+            let level = class.min.map_or(unset, |min| min.level().unwrap_or(Level::Sample(0)));
+            let min = reachable("min", level, depth)?;
             if min > max {
                 return Err(PlanError(format!("min ({min}) is above its max ({max}) for {}-bit frames", depth.bits)));
             }
@@ -127,6 +129,17 @@ impl Segmenter {
                 difference: difference(Polarity::Lighter)?,
             },
         })
+    }
+
+    /// How its levels are compared. A value is its own difference from 0.
+    pub(super) fn difference(&self, full_scale: u16) -> Difference {
+        let [min, max] = self.matched(full_scale);
+        match self {
+            Self::Background { difference, .. } | Self::Local { difference, .. } => *difference,
+            Self::Brightness(_) | Self::Otsu { .. } | Self::Color(_) | Self::Nothing => {
+                Difference { polarity: Polarity::Lighter, min, max }
+            }
+        }
     }
 
     /// Bounds on the value, or the difference, of a pixel that matches.

@@ -67,11 +67,17 @@ const SCENES: &[(&str, Shapes, Storage, &str)] = &[
     ("local", Shapes::Discs, Storage::Gray, "kind = 'local'\nwindow = 101\nmin = 40"),
     ("otsu", Shapes::Discs, Storage::Gray, "min = 'otsu'"),
     ("open-close", Shapes::Discs, Storage::Gray, "open = 2\nclose = 2"),
+    ("smooth-sigma", Shapes::Discs, Storage::Gray, "smooth = 2\nmin = '3.5 sigma'\nmin_area = 4"),
+    ("smooth-local", Shapes::Discs, Storage::Gray, FAINT),
+    ("protected", Shapes::Discs, Storage::Gray, PROTECTED),
 ];
 
 /// The scene whose objects also get outlines and shapes.
 const OUTLINED: &str = "discs-outlined";
 
+const FAINT: &str =
+    "kind = 'local'\nwindow = 101\nsmooth = 2\nmin = '3.5 sigma'\nmin_area = 4\nweighting = 'intensity'";
+const PROTECTED: &str = "kind = 'background'\nmin = 50\nlearn_rate = 0.01\nprotect = true\nnormalize = true";
 const RED: &str = "kind = 'color'\nhue = [340, 20]\nsaturation = [50, 100]\nvalue = [20, 100]";
 
 /// Each scene at the configured `source.width` and `source.height`, or 1080p, with every object returned.

@@ -35,7 +35,8 @@ pub struct Resources {
     pub mask: Option<Arc<Mask>>,
     /// By class name.
     pub references: BTreeMap<String, Arc<ReferenceImage>>,
-    /// By class name: the backgrounds that a recording's daemon had learned, or was still learning.
+    /// By class name: the backgrounds that a recording's daemon had learned or was still learning, and those that
+    /// `analyze` has learned from a whole file.
     pub recorded: BTreeMap<String, Option<Arc<Reference>>>,
     pub lens: Option<Lens>,
     files: BTreeMap<Key, File>,

@@ -70,6 +70,9 @@ pub fn printable_name(name: &str) -> Result<(), Mistake> {
 fn class(name: &str, class: &ClassSettings) -> Result<(), Mistake> {
     printable_name(name)?;
     levels(class)?;
+    if class.protect == Some(true) && class.learn_rate.is_none_or(|rate| rate == 0.0) {
+        return Err(Mistake::new(&["protect"], "needs a learn_rate (0) above 0: a frozen background takes in nothing"));
+    }
     for (key, range) in [("saturation", class.saturation), ("value", class.value)] {
         if let Some([low, high]) = range.filter(|[low, high]| low > high) {
             return Err(Mistake::new(&[key], format!("must give its lower bound first, not [{low}, {high}]")));

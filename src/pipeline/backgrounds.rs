@@ -1,7 +1,7 @@
 //! Where one class's background comes from.
 
 use super::median::{Median, Schedule};
-use crate::backend::{ClassSettings, Reference};
+use crate::backend::{ClassSettings, MedianStep, Reference};
 use crate::config::Resources;
 use crate::frame::Layout;
 use std::sync::Arc;
@@ -32,6 +32,13 @@ impl Provenance {
             (None, Some(Self::Median(median))) if median.schedule == schedule => Self::Median(median),
             (None, _) => {
                 let wait = schedule.length() - 1;
+                if class.median_step == Some(MedianStep::Spread) {
+                    log::warn!(
+                        "class.{name}.median_step = \"spread\" needs `analyze` and a file that can be read twice; \
+                         here the background is learned from the first {} frames",
+                        schedule.length()
+                    );
+                }
                 log::info!("class {name} has no reference, and finds nothing for {wait} frames while it learns one");
                 Self::Median(Median::new(schedule))
             }

@@ -1,7 +1,7 @@
 //! Learns a background as each pixel's median over several frames, which leaves out whatever moves.
 
 use crate::backend::cpu::pixel_values;
-use crate::backend::{ClassSettings, Reference};
+use crate::backend::{ClassSettings, MedianStep, Reference};
 use crate::frame::Layout;
 use crate::ring::{Frame, Slot};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ impl Schedule {
     pub fn new(class: &ClassSettings, layout: Layout) -> Self {
         Self {
             frames: class.median_frames.unwrap_or(ClassSettings::DEFAULT_MEDIAN_FRAMES),
-            step: class.median_step.unwrap_or(ClassSettings::DEFAULT_MEDIAN_STEP),
+            step: class.median_step.and_then(MedianStep::frames).unwrap_or(ClassSettings::DEFAULT_MEDIAN_STEP),
             layout,
         }
     }
@@ -58,21 +58,25 @@ impl Median {
         }
         self.offered += 1;
         if self.taken.len() == frames as usize {
-            let values = medians(&std::mem::take(&mut self.taken), layout.depth().bits);
-            let value = |x, y| values[(y * layout.width() + x) as usize];
-            self.learned = Some(Arc::new(Reference::from_fn(layout.size(), layout.depth().bits, value)));
+            self.learned = Some(Arc::new(median_of(&std::mem::take(&mut self.taken), layout)));
         }
         self.learned.is_some()
     }
 }
 
+/// `frames` hold each pixel's value.
+pub fn median_of(frames: &[impl AsRef<[u16]>], layout: Layout) -> Reference {
+    let values = medians(frames, layout.depth().bits);
+    Reference::from_fn(layout.size(), layout.depth().bits, |x, y| values[(y * layout.width() + x) as usize])
+}
+
 /// Of two middle values it takes the upper. Settling one bit at a time, unlike sorting, vectorises.
-fn medians(frames: &[Vec<u16>], bits: u8) -> Vec<u16> {
-    let mut medians = vec![0; frames[0].len()];
+fn medians(frames: &[impl AsRef<[u16]>], bits: u8) -> Vec<u16> {
+    let mut medians = vec![0; frames[0].as_ref().len()];
     for (index, batch) in medians.chunks_mut(BATCH).enumerate() {
         for bit in (0..bits).rev().map(|place| 1 << place) {
             let mut below = [0u16; BATCH];
-            for frame in frames {
+            for frame in frames.iter().map(AsRef::as_ref) {
                 for ((below, &median), &value) in below.iter_mut().zip(&*batch).zip(&frame[index * BATCH..]) {
                     *below += u16::from(value < median | bit);
                 }

@@ -4,7 +4,10 @@ mod backgrounds;
 mod doubts;
 mod median;
 mod planner;
+mod spread;
 mod stages;
+
+pub use spread::Spread;
 
 use crate::backend::{Backend, Demand, Detections, Plan, PlanError, Segmenter};
 use crate::calibration::Mismatch;

@@ -81,7 +81,7 @@ impl Planner {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backend::{ClassSettings, Segmenter};
+    use crate::backend::{ClassSettings, MedianStep, Segmenter};
     use crate::frame::{Depth, Format, Stamp};
     use crate::ring::Slot;
     use crate::source::Image;
@@ -92,7 +92,7 @@ mod tests {
     }
 
     fn setup(median_frames: u32) -> Setup {
-        let (kind, median_step) = (ClassKind::Background, Some(1));
+        let (kind, median_step) = (ClassKind::Background, Some(MedianStep::Frames(1)));
         let mut setup = Setup::default();
         setup.config.detect.roi = Some([0, 0, 2, 1]);
         let class = ClassSettings { kind, median_frames: Some(median_frames), median_step, ..Default::default() };

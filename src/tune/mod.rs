@@ -5,6 +5,7 @@ mod api;
 mod color;
 mod gate;
 mod held;
+mod histograms;
 mod listing;
 mod pick;
 mod preview;

@@ -2,10 +2,9 @@
 //!
 //! Each part comes after its length in four little-endian bytes: JSON, then each tile's image and runs.
 
-use super::color::Hsv;
 use super::held::Held;
+use super::histograms::Histograms;
 use super::listing::{self, Rows};
-use super::seen::Seen;
 use super::tile::{Quality, Tile};
 use crate::frame::Rect;
 use anyhow::Result;
@@ -20,8 +19,6 @@ const MAX_MAGNIFIED_SIDE: u32 = 4096;
 const BACKDROP_SIDE: u32 = 320;
 /// Of a view whose pixels are large enough to have their values written in them.
 const MAX_NUMBERED_PIXELS: u32 = 4096;
-const VALUE_BINS: usize = 256;
-const HUE_BINS: usize = 120;
 
 /// What a tab has on its screen.
 #[derive(Default, Deserialize)]
@@ -34,6 +31,8 @@ pub struct Sight {
     /// They even have room for a number.
     numbered: bool,
     rows: Rows,
+    /// That of the chosen class, for the histogram.
+    smooth: u32,
 }
 
 pub fn encode(held: &Held, sight: &Sight) -> Result<Vec<u8>> {
@@ -56,11 +55,10 @@ pub fn encode(held: &Held, sight: &Sight) -> Result<Vec<u8>> {
     let row = |y| (view.x..view.right()).map(|x| seen.value(x, y)).collect::<Vec<_>>();
     let is_numbered = sight.numbered && view.width * view.height <= MAX_NUMBERED_PIXELS;
     let numbers: Vec<_> = (view.y..view.bottom()).filter(|_| is_numbered).map(row).collect();
-    let (values, hues) = histograms(seen, *roi);
     let about = json!({
         "id": id, "run": run, "rev": frame.rev, "seconds": frame.t_us as f64 / 1e6, "lacksBackground": lacks_background,
         "width": whole.width, "height": whole.height, "white": seen.white, "fullScale": seen.full_scale(),
-        "roi": roi, "tiles": tiles, "numbers": numbers, "values": values, "hues": hues,
+        "roi": roi, "tiles": tiles, "numbers": numbers, "histograms": Histograms::new(seen, &held.found, sight.smooth)?,
         "classes": classes, "counts": counts, "found": frame.found, "listed": frame.objects.len(),
         "marks": listing::marks(&held.found, view),
         "firstRow": sight.rows.first, "rows": sight.rows.of(&frame.objects),
@@ -69,19 +67,4 @@ pub fn encode(held: &Held, sight: &Sight) -> Result<Vec<u8>> {
     let about = about.to_string().into_bytes();
     let parts = [&about].into_iter().chain(tiles.iter().flat_map(|tile| [&tile.image, &tile.runs]));
     Ok(parts.map(|part| [&(part.len() as u32).to_le_bytes()[..], part].concat()).collect::<Vec<_>>().concat())
-}
-
-/// Of the region, or a sample of a large one: the values from 0 to `seen.white`, and the hues of colourful pixels.
-fn histograms(seen: &Seen, [left, top, width, height]: [u32; 4]) -> (Vec<u32>, Vec<u32>) {
-    let (picture, step) = (seen.picture(), width.max(height).div_ceil(MAX_SIDE) as usize);
-    let (mut values, mut hues) = (vec![0; VALUE_BINS], vec![0; HUE_BINS]);
-    for y in (top..top + height).step_by(step) {
-        for x in (left..left + width).step_by(step) {
-            values[usize::from(seen.value(x, y).min(seen.white)) * VALUE_BINS / (usize::from(seen.white) + 1)] += 1;
-            if let Some(color) = seen.has_color().then(|| Hsv::from(picture(x, y))).filter(|it| it.is_colorful()) {
-                hues[color.hue as usize * HUE_BINS / 360 % HUE_BINS] += 1;
-            }
-        }
-    }
-    (values, hues)
 }

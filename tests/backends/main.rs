@@ -104,6 +104,26 @@ fn channel_sums() {
 }
 
 #[test]
+fn levels() {
+    random_stage(Stage::Levels);
+}
+
+#[test]
+fn exports() {
+    random_stage(Stage::Exports);
+}
+
+#[test]
+fn backgrounds_follow_the_light() {
+    stages::backgrounds_follow_the_light(&|| backends(&[2]), suite::case_count(30));
+}
+
+#[test]
+fn smoothing_reaches_full_scale() {
+    stages::smoothing_reaches_full_scale(&|| backends(&[1]));
+}
+
+#[test]
 fn mixed_stages() {
     random_stage(Stage::Mixed);
 }

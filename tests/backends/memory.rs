@@ -62,10 +62,12 @@ fn other_stages_allocate_only_for_the_first_frame(layout: Layout, scenes: &[Vec<
         a = { kind = "color", hue = [340, 20], open = 1 }
         b = { kind = "background", learn_rate = 0.1, weighting = "intensity", close = 2 }
         c = { kind = "local", weighting = "intensity", min_fill = 0.5 }
-        d = { min = "otsu" }"#;
+        d = { min = "otsu" }
+        e = { kind = "background", learn_rate = 0.1, protect = true, normalize = true, smooth = 2, min = "4 sigma" }
+        f = { min = "otsu", smooth = 3, separate = "peaks" }"#;
     let images = Images {
         mask: Some(Mask::from_fn(layout.size(), |x, y| x > y).into()),
-        references: [("b".into(), Reference::from_fn(layout.size(), 8, |_, _| 0).into())].into(),
+        references: ["b", "e"].map(|name| (name.into(), Reference::from_fn(layout.size(), 8, |_, _| 0).into())).into(),
     };
     let plan = Plan::with_images(layout, &DetectSettings::default(), &toml::from_str(classes).unwrap(), &images);
     let plan = Plan { demand: Demand::of(Field::Channels), ..plan.unwrap() }.into();

@@ -2,7 +2,7 @@
 
 use super::matching::{Backgrounds, Matches};
 use super::samples::channel_sums;
-use centroidd::backend::{Blob, Connectivity, Filter, Plan};
+use centroidd::backend::{Blob, Connectivity, Filter, Plan, Planes, Segmenter};
 use centroidd::frame::Rect;
 use centroidd::moments::ORDERS;
 use centroidd_client::Field;
@@ -14,14 +14,48 @@ pub struct Expected {
     /// For each class, before the cap.
     pub found: Vec<u32>,
     pub sums: [u64; 4],
+    /// For each class.
+    pub matches: Vec<Matches>,
+}
+
+impl Expected {
+    /// Checks each part that a class exports.
+    pub fn assert_planes(&self, plan: &Plan, planes: &[Planes], context: &str) {
+        let ([width, height], roi) = (plan.layout.size().map(|side| side as usize), plan.roi);
+        for ((class, wanted), got) in plan.classes.iter().zip(&self.matches).zip(planes) {
+            let (exports, pitch) = (class.exports, width.div_ceil(64));
+            if exports.bits {
+                let mut bits = vec![0; pitch * height];
+                for at in (0..width * height).filter(|&at| wanted.mask[at]) {
+                    bits[at / width * pitch + at % width / 64] |= 1 << (at % width % 64);
+                }
+                assert!(got.bits == bits, "the bits of {} in {context}", class.name);
+            }
+            if class.segmenter == Segmenter::Nothing {
+                continue;
+            }
+            assert!(!exports.noise || got.noise == wanted.noise, "σ {} for {} in {context}", got.noise, wanted.noise);
+            for (x, y) in (roi.y..roi.bottom()).flat_map(|y| (roi.x..roi.right()).map(move |x| (x, y))) {
+                let at = y as usize * width + x as usize;
+                if exports.values {
+                    assert_eq!(got.values[at], wanted.values[at], "the value at {x}, {y} in {context}");
+                }
+                if exports.differences {
+                    let saturated = wanted.differences[at].clamp(-32_768, 32_767) as i16;
+                    assert_eq!(got.differences[at], saturated, "the difference at {x}, {y} in {context}");
+                }
+            }
+        }
+    }
 }
 
 /// `backgrounds` carries what adapting classes learn from one frame to the next.
 pub fn detect(pixels: &[u8], plan: &Plan, backgrounds: &mut Backgrounds) -> Expected {
     let sums = if plan.demand.has(Field::Channels) { channel_sums(pixels, &plan.layout, plan.roi) } else { [0; 4] };
-    let mut expected = Expected { blobs: Vec::new(), found: Vec::new(), sums };
-    for (index, matches) in Matches::of_each_class(pixels, plan, backgrounds).iter().enumerate() {
-        let mut blobs = objects(matches, plan, index);
+    let matches = Matches::of_each_class(pixels, plan, backgrounds);
+    let mut expected = Expected { blobs: Vec::new(), found: Vec::new(), sums, matches };
+    for (index, matches) in expected.matches.iter().enumerate() {
+        let mut blobs = if plan.classes[index].is_measured { objects(matches, plan, index) } else { Vec::new() };
         blobs.retain(|blob| passes(blob, &plan.classes[index].filter, plan.roi));
         expected.found.push(blobs.len() as u32);
         blobs.sort_by_key(rank);

@@ -2,7 +2,8 @@
 
 use super::cases::{Case, Pattern, pick, random_class, random_detect, random_layout};
 use centroidd::backend::{
-    ClassKind, ClassSettings, DetectSettings, Images, Level, MAX_CLASSES, Mask, Plan, Polarity, Reference, Threshold,
+    ClassKind, ClassSettings, DetectSettings, Exports, Images, Level, MAX_CLASSES, Mask, Plan, Polarity, Reference,
+    Threshold,
 };
 use centroidd::frame::{Format, Layout, YuvEncoding, YuvMatrix};
 use centroidd_client::Field;
@@ -21,6 +22,10 @@ pub enum Stage {
     Mask,
     Filters,
     Sums,
+    /// Smoothing, noise, light and protection, in a class of any kind.
+    Levels,
+    /// The planes of a class of any kind.
+    Exports,
     /// Any of the others, in each class and together.
     Mixed,
 }
@@ -32,6 +37,8 @@ pub struct Setup {
     pub classes: BTreeMap<String, ClassSettings>,
     pub images: Images,
     pub sums_channels: bool,
+    /// By class name: what it exports, and whether it is measured.
+    exports: BTreeMap<String, (Exports, bool)>,
 }
 
 impl Setup {
@@ -52,6 +59,7 @@ impl Setup {
             classes: BTreeMap::new(),
             images: Images { mask: is_masked.then(|| random_mask(rng, &layout)), ..Images::default() },
             sums_channels: stage == Stage::Sums || (stage == Stage::Mixed && rng.u8(..3) == 0),
+            exports: BTreeMap::new(),
         };
         let counts: &[_] = if stage == Stage::Mixed { &[1, 2, 3, 4, MAX_CLASSES] } else { &[1, 1, 1, 2, 3] };
         (0..pick(rng, counts)).for_each(|index| setup.draw_class(index, stage, rng));
@@ -64,7 +72,8 @@ impl Setup {
         let full_scale = layout.depth().full_scale();
         let kinds = [Stage::Color, Stage::Background, Stage::Adapting, Stage::Local, Stage::Otsu, Stage::Mixed];
         let mut class = random_class(rng, full_scale);
-        match if stage == Stage::Mixed { pick(rng, &kinds) } else { stage } {
+        let is_of_any_kind = matches!(stage, Stage::Mixed | Stage::Levels | Stage::Exports);
+        match if is_of_any_kind { pick(rng, &kinds) } else { stage } {
             Stage::Color if layout.format() != Format::Gray => color(&mut class, rng),
             kind @ (Stage::Background | Stage::Adapting) => {
                 difference(&mut class, ClassKind::Background, full_scale, rng);
@@ -81,8 +90,15 @@ impl Setup {
             Stage::Otsu => (class.min, class.max) = (Some(Threshold::Otsu), class.max.filter(|_| rng.u8(..3) == 0)),
             _ => {}
         }
-        let mut has = |own: Stage| stage == own || (stage == Stage::Mixed && rng.u8(..3) == 0);
-        let (has_morphology, has_filters) = (has(Stage::Morphology), has(Stage::Filters));
+        let mut has = |own: Stage| stage == own || (is_of_any_kind && rng.u8(..3) == 0);
+        let [has_morphology, has_filters, has_levels, has_exports] =
+            [Stage::Morphology, Stage::Filters, Stage::Levels, Stage::Exports].map(&mut has);
+        if has_levels && class.kind != ClassKind::Color {
+            levels(&mut class, rng);
+        }
+        let [bits, values, differences, noise, is_rebuilt] = [(); 5].map(|()| has_exports && rng.bool());
+        let differences = differences && class.kind == ClassKind::Background;
+        self.exports.insert(name.clone(), (Exports { bits, values, differences, noise }, !is_rebuilt));
         if has_morphology {
             [class.open, class.close] = [(); 2].map(|()| {
                 let any = rng.u32(..=ClassSettings::MAX_RADIUS);
@@ -99,7 +115,10 @@ impl Setup {
     }
 
     pub fn plan(&self) -> Arc<Plan> {
-        let plan = Plan::with_images(self.layout, &self.detect, &self.classes, &self.images).unwrap();
+        let mut plan = Plan::with_images(self.layout, &self.detect, &self.classes, &self.images).unwrap();
+        for class in &mut plan.classes {
+            (class.exports, class.is_measured) = self.exports[&class.name];
+        }
         Arc::new(Plan { demand: self.sums_channels.then_some(&Field::Channels).into_iter().collect(), ..plan })
     }
 }
@@ -156,6 +175,16 @@ fn difference(class: &mut ClassSettings, kind: ClassKind, full_scale: u16, rng: 
     class.polarity = Some(pick(rng, &[Polarity::Lighter, Polarity::Darker, Polarity::Both]));
     class.min = Some(Level::Sample(min).into());
     class.max = (rng.u8(..4) == 0).then(|| Level::Sample(min.saturating_add(above)));
+}
+
+fn levels(class: &mut ClassSettings, rng: &mut Rng) {
+    class.smooth = Some(rng.u32(..=ClassSettings::MAX_SMOOTH));
+    if rng.bool() {
+        class.min = Some(Threshold::Sigmas(pick(rng, &[0.0, 0.3, 0.7, 1.0, 1.0, 3.5, 1000.0])));
+    }
+    if class.kind == ClassKind::Background {
+        (class.normalize, class.protect) = (Some(rng.bool()), class.learn_rate.map(|_| rng.bool()));
+    }
 }
 
 pub fn random_mask(rng: &mut Rng, layout: &Layout) -> Arc<Mask> {

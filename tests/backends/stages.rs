@@ -8,6 +8,7 @@ use centroidd::backend::{
 };
 use centroidd::frame::{BayerOrder, Depth, Format, Layout, MAX_SIDE};
 use fastrand::Rng;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Two frames for each of `count` plans that use `stage`.
@@ -46,6 +47,64 @@ pub fn backgrounds_adapt_across_plans(open: Factory, count: u64) {
             }
         }
         bench.check_in_flight(&cases, &format!("adapting, seed {seed}"));
+    }
+}
+
+/// Runs of frames in a changing light, over a scene that has not changed, but for some objects.
+pub fn backgrounds_follow_the_light(open: Factory, count: u64) {
+    let mut bench = Bench::new(open);
+    for seed in 0..count {
+        let rng = &mut Rng::with_seed(seed);
+        // The first is large enough for only some rows to be sampled.
+        let (width, height) = if seed == 0 { (700, 400) } else { (rng.u32(20..200), rng.u32(20..90)) };
+        let (bits, format) = pick(rng, &[(8, Format::Gray), (8, Format::Nv12), (10, Format::Gray), (16, Format::Gray)]);
+        let layout = Layout::packed(width & !1, height & !1, format, Depth::bits(bits)).unwrap();
+        let (mut setup, full_scale) = (Setup::for_layout(layout, Stage::Sums, rng), layout.depth().full_scale());
+        let reference = Arc::new(Reference::from_fn(layout.size(), bits, |_, _| rng.u16(..=full_scale)));
+        let class = ClassSettings {
+            kind: ClassKind::Background,
+            min: Some(pick(rng, &[Level::Percent(9.0).into(), Threshold::Sigmas(4.0)])),
+            smooth: Some(rng.u32(..3)),
+            learn_rate: Some(0.3),
+            normalize: Some(rng.u8(..4) > 0),
+            protect: Some(rng.u8(..4) > 0),
+            ..weighted(true)
+        };
+        setup.classes.insert("class0".into(), class);
+        setup.images.references.insert("class0".into(), Arc::clone(&reference));
+        setup.detect.roi.take_if(|_| seed == 0);
+        let plan = setup.plan();
+        let frame = |gain: f32| {
+            let (mut pixels, bytes) = (vec![128; layout.byte_len()], layout.depth().bytes());
+            let (left, top) = (rng.u32(..width), rng.u32(..height));
+            for (x, y) in (0..layout.height()).flat_map(|y| (0..layout.width()).map(move |x| (x, y))) {
+                let gain = if x.abs_diff(left).max(y.abs_diff(top)) < 5 { 0.1 } else { gain };
+                let value = ((f32::from(reference.value(x, y)) * gain) as u16).saturating_add(rng.u16(..3));
+                pixels[layout.row(0, y as usize)][x as usize * bytes..][..bytes]
+                    .copy_from_slice(&value.min(full_scale).to_le_bytes()[..bytes]);
+            }
+            Case { plan: Arc::clone(&plan), pixels, pattern: Pattern::Solid }
+        };
+        bench.check_in_flight(&[1.0, 0.93, 0.4, 1.3].map(frame), &format!("light, seed {seed}"));
+    }
+}
+
+/// The largest differences that there are, which fill the integers that hold their sums.
+pub fn smoothing_reaches_full_scale(open: Factory) {
+    let mut bench = Bench::new(open);
+    for (bits, is_darker) in [(8, false), (8, true), (16, false), (16, true)] {
+        let (layout, [base, byte]) =
+            (gray(20, 10, bits), if is_darker { [u16::MAX >> (16 - bits), 0] } else { [0, 255] });
+        let class = |smooth| ClassSettings { kind: ClassKind::Background, smooth: Some(smooth), ..weighted(true) };
+        let classes: BTreeMap<_, _> = (0..=ClassSettings::MAX_SMOOTH).map(|n| (n.to_string(), class(n))).collect();
+        let reference = Arc::new(Reference::from_fn(layout.size(), bits, |_, _| base));
+        let references = classes.keys().map(|name| (name.clone(), Arc::clone(&reference))).collect();
+        let plan = Plan::with_images(layout, &DetectSettings::default(), &classes, &Images { mask: None, references });
+        let case =
+            Case { plan: plan.unwrap().into(), pixels: vec![byte as u8; layout.byte_len()], pattern: Pattern::Solid };
+        let weights: Vec<_> =
+            bench.check(&case, "full scale").blobs.iter().map(|blob| blob.moments.exact()[0]).collect();
+        assert_eq!(weights, [200 * u128::from(layout.depth().full_scale()); 5]);
     }
 }
 
@@ -129,7 +188,9 @@ pub fn large_mixed_frames(open: Factory) {
         let mut setup =
             Setup::for_layout(Layout::packed(1030, 518, format, Depth::bits(bits)).unwrap(), Stage::Mixed, rng);
         for (index, stage) in
-            [Stage::Color, Stage::Adapting, Stage::Local, Stage::Morphology, Stage::Otsu].into_iter().enumerate()
+            [Stage::Color, Stage::Adapting, Stage::Local, Stage::Morphology, Stage::Otsu, Stage::Levels]
+                .into_iter()
+                .enumerate()
         {
             setup.draw_class(index, stage, rng);
         }
@@ -153,6 +214,9 @@ pub fn wide_stage_sums(open: Factory) {
     let classes =
         [local(Polarity::Lighter, 181), local(Polarity::Darker, 257), local(Polarity::Both, ClassSettings::MAX_WINDOW)];
     bench.check(&Case::new(gray(700, 400, 16), noise, &detect, &classes), "wide windows");
+    let smoothed = classes.clone().map(|class| ClassSettings { smooth: Some(1), ..class });
+    bench.check(&Case::new(gray(300, 270, 16), noise, &detect, &smoothed), "wide windows under levels");
+    bench.check(&Case::new(gray(6400, 9, 16), noise, &detect, &smoothed[1..]), "levels in several bands");
     bench.check(&Case::new(gray(6400, 20, 16), noise, &detect, &classes[2..]), "a wide window in a wider frame");
     let closed = ClassSettings { max: Some(Level::Sample(1)), close: 9, ..weighted(true) };
     let mut case = Case::new(gray(MAX_SIDE, 12, 16), Pattern::Solid, &detect, &[closed]);

@@ -2,6 +2,8 @@
 
 #[path = "cases.rs"]
 pub mod cases;
+#[path = "levels.rs"]
+mod levels;
 #[path = "matching.rs"]
 pub mod matching;
 #[path = "reference.rs"]
@@ -154,6 +156,7 @@ pub fn largest_frames(open: Factory) {
             blobs: vec![whole(0, layout.depth().full_scale()), whole(1, 1)],
             found: vec![1, 1],
             sums: [0; 4],
+            matches: Vec::new(),
         };
         bench.expect(
             &Case { plan, pixels: vec![255; layout.byte_len()], pattern: Pattern::Solid },
@@ -237,6 +240,7 @@ impl Rig {
         let found = self.objects.refill(case.plan.max_objects, |detections| {
             assert_eq!(self.backend.collect(detections).expect(&context).layout, case.plan.layout, "{context}");
             assert_eq!(detections.sums, expected.sums, "the sums of {context}");
+            expected.assert_planes(&case.plan, &detections.planes, &context);
             detections.found
         });
         let (used, unused) = found.split_at(expected.found.len());

@@ -125,6 +125,11 @@ def test_a_shipped_configuration(path):
         ("class.a.min_aera = 1", False),
         ("class.a.min = 65536", False),
         ('class.a.max = "otsu"', False),
+        ('class.a = {min = "3.5 sigma", smooth = 4}', True),
+        ("class.a.smooth = 5", False),
+        ('class.a.max = "3 sigma"', False),
+        ('class.a = {kind = "background", median_step = "spread"}', True),
+        ('class.a = {kind = "background", median_step = 0}', False),
         ('class.a.kind = "shape"', False),
     ],
 )

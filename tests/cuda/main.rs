@@ -75,6 +75,15 @@ fn random_frames_for_each_stage() {
 }
 
 #[test]
+fn levels_and_exports() {
+    for stage in [suite::stage_cases::Stage::Levels, suite::stage_cases::Stage::Exports] {
+        suite::stages::random_frames(&modules, stage, suite::case_count(40));
+    }
+    suite::stages::backgrounds_follow_the_light(&modules, suite::case_count(8));
+    suite::stages::smoothing_reaches_full_scale(&modules);
+}
+
+#[test]
 fn backgrounds_adapt_across_plans() {
     suite::stages::backgrounds_adapt_across_plans(&modules_and_routes, suite::case_count(8));
 }

@@ -77,7 +77,9 @@ fn replay_gives_the_live_measurements_across_changes() {
 fn replay_has_the_backgrounds_that_the_daemon_had_learned_or_adapted() {
     let folder = Folder::new();
     let classes = "class.a.kind=background class.a.weighting=intensity class.a.median_frames=2 class.a.median_step=9 \
-        class.b.kind=background class.b.weighting=intensity class.b.median_frames=1 class.b.learn_rate=0.013 class.b.min=1";
+        class.b.kind=background class.b.weighting=intensity class.b.median_frames=1 class.b.learn_rate=0.013 class.b.min=1 \
+        class.c.kind=background class.c.weighting=intensity class.c.median_step=spread class.c.learn_rate=0.2 \
+        class.c.protect=true class.c.normalize=true class.c.smooth=1 class.c.min=3sigma";
     let daemon = folder.daemon(&format!("{LOOPED_CLIP} {classes}"));
     daemon.wait_for_frames(33);
     let (mut subscriber, mut client) = (daemon.subscriber(Mode::All), daemon.client());
@@ -91,7 +93,7 @@ fn replay_has_the_backgrounds_that_the_daemon_had_learned_or_adapted() {
     assert_eq!(recorder.exit_code(), Some(0));
 
     let replayed = analyzed(&folder, "r.mcap");
-    assert!(["a", "b"].iter().all(|&class| replayed[0].objects.iter().any(|object| object.class == class)));
+    assert!(["a", "b", "c"].iter().all(|&class| replayed[0].objects.iter().any(|object| object.class == class)));
     assert_eq!(analyzed(&folder, &format!("r.mcap {classes} --frames 1"))[0], replayed[0]);
     assert_eq!(analyzed(&folder, "r.mcap class.a.kind=background --frames 1")[0].found, 0);
     let live =

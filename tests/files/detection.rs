@@ -74,6 +74,12 @@ fn mistakes_are_named() {
         ("class.a = {kind = 'local', min = 'otsu'}".into(), ["class.a.min", "\"brightness\""]),
         ("class.a = {kind = 'local', window = 50}".into(), ["class.a.window", "odd"]),
         ("class.a = {min_fill = 0.9, max_fill = 0.5}".into(), ["class.a.min_fill", "above max_fill"]),
+        ("class.a = {kind = 'color', smooth = 1}".into(), ["class.a.smooth does not apply", "\"color\""]),
+        ("class.a.smooth = 5".into(), ["class.a.smooth", "0 to 4"]),
+        ("class.a.min = '-3 sigma'".into(), ["class.a.min", "polarity = \"darker\""]),
+        ("class.a.max = '3 sigma'".into(), ["class.a.max", "only min"]),
+        (format!("{BACKGROUND}protect = true"), ["class.a.protect", "learn_rate"]),
+        (format!("{BACKGROUND}median_step = 'all'"), ["class.a.median_step", "\"spread\""]),
         ("class.a.open = 32".into(), ["class.a.open", "31"]),
     ];
     for (settings, words) in whatever_the_frames {

@@ -10,6 +10,7 @@ mod configuration;
 mod depth;
 mod detection;
 mod images;
+mod levels;
 mod names;
 mod output;
 mod refining;

@@ -112,6 +112,52 @@ def test_a_threshold_returns_after_otsu(page, daemon):
         await_setting(daemon, "class.bright.min", threshold)
 
 
+def test_a_threshold_is_set_by_the_noise_and_returns(page, daemon):
+    daemon.set({"class.bright.min": "30%"})
+    expect(box(page, "Brightness from")).to_have_value("77")
+    band, by_noise = page.locator("#histogram-band"), page.get_by_role("switch", name="by the noise")
+    fixed_band = band.get_attribute("d")
+    by_noise.click()
+    await_setting(daemon, "class.bright.min", "4 sigma")
+    type_in(page, "Times the noise", 3.5)
+    await_setting(daemon, "class.bright.min", "3.5 sigma")
+    page.get_by_role("slider", name="Times the noise").press("ArrowRight")
+    await_setting(daemon, "class.bright.min", "3.6 sigma")
+    expect(page.locator("#found")).to_have_text("3")
+
+    # Smoothing gives the patches' edges values of their own, from which the band then starts.
+    bars = page.locator("#histogram-bars")
+    press(page, "Pause")
+    sharp_band = band.get_attribute("d")
+    type_in(page, "Smoothing", 2)
+    expect(page.locator("#histogram-title")).to_contain_text("Smoothed")
+    eventually(lambda: bars.get_attribute("d").count("V0") > 10)
+    eventually(lambda: band.get_attribute("d") not in ("", fixed_band, sharp_band))
+
+    choose(page, "Local")
+    expect(box(page, "Times the noise")).to_have_count(0)
+    by_noise.click()
+    await_setting(daemon, "class.bright.min", "4 sigma")
+    choose(page, "Brightness")
+    expect(box(page, "Times the noise")).to_have_value("3.6")
+    by_noise.click()
+    await_setting(daemon, "class.bright.min", "30%")
+
+
+def test_resting_objects_are_kept_only_with_a_learning_rate(page, daemon):
+    daemon.set({"class.bright": {"kind": "background", "median_step": "spread"}})
+    expect(box(page, "Step between them")).to_have_attribute("placeholder", "spread")
+    keep = page.get_by_role("switch", name="Keep resting objects")
+    keep.click()
+    expect(page.locator(".mistake:visible")).to_contain_text("Keep resting objects needs a Learning rate")
+    type_in(page, "Learning rate", 0.01)
+    await_setting(daemon, "class.bright.learn_rate", 0.01)
+    keep.click()
+    await_setting(daemon, "class.bright.protect", True)
+    page.get_by_role("switch", name="Follow the light").click()
+    await_setting(daemon, "class.bright.normalize", True)
+
+
 @pytest.mark.parametrize("name", ["__proto__", "constructor"])
 def test_a_class_may_have_a_name_that_scripts_use(page, daemon, name):
     add_class(page, name)

@@ -6,6 +6,7 @@ mod band;
 mod buffer;
 mod clipping;
 mod component;
+mod exports;
 mod flood;
 mod forest;
 mod grey;
@@ -28,13 +29,14 @@ mod weights;
 mod workers;
 
 pub use forest::root;
-pub use grey::pixel_values;
+pub use grey::{pixel_values, smoothed_values};
 pub use picture::ClassMasks;
 pub use simd::InstructionSet;
 
 use super::{Backend, ComputeSettings, Detections, Plan, Reference, otsu_values};
 use crate::ring::{Allocator, Frame, Heap, SLACK};
 use anyhow::{Context, Result, ensure};
+use exports::SharedPlanes;
 use seams::Stitcher;
 use segment::{Memory, Segmentation};
 use std::array::from_fn;
@@ -59,6 +61,7 @@ pub fn open_with(settings: &ComputeSettings, instructions: InstructionSet) -> Re
         memory: Memory::default(),
         stitcher: Stitcher::default(),
         survivors: SharedSurvivors::default(),
+        planes: SharedPlanes::default(),
         histogram: Vec::new(),
         submitted: None,
     }))
@@ -73,6 +76,7 @@ struct Cpu {
     memory: Memory,
     stitcher: Stitcher,
     survivors: SharedSurvivors,
+    planes: SharedPlanes,
     histogram: Vec<u32>,
     submitted: Option<Frame>,
 }
@@ -112,8 +116,8 @@ impl Backend for Cpu {
             self.strips.clear();
             self.memory.follow(plan);
             *self.survivors.lock() = Survivors::new(plan);
-            let threads = self.workers.threads();
-            self.strips.extend(strip::divide(plan, &self.memory, &self.survivors, threads, self.instructions));
+            let (threads, results) = (self.workers.threads(), (&self.survivors, &self.planes));
+            self.strips.extend(strip::divide(plan, &self.memory, results, threads, self.instructions));
             self.plan = Some(Arc::clone(plan));
         }
         self.submitted = Some(frame);
@@ -131,11 +135,13 @@ impl Backend for Cpu {
             self.strips.iter_mut().for_each(|strip| strip.segmentation().set_thresholds(min));
         }
         self.survivors.lock().begin(detections);
+        self.planes.begin(plan, detections);
         let frame = self.workers.scan(frame, &mut self.strips, |strip, pixels| strip.scan(pixels))?;
+        self.planes.report(detections);
         detections.sums = from_fn(|channel| self.strips.iter().map(|strip| strip.sums()[channel]).sum());
         let mut survivors = self.survivors.lock();
-        for class in 0..plan.classes.len() {
-            let borders = self.strips.iter().map(|strip| strip.borders(class));
+        for class in (0..plan.classes.len()).filter(|&class| plan.classes[class].is_measured) {
+            let borders = self.strips.iter().filter_map(|strip| strip.borders(class));
             let stitched = self.stitcher.stitch(borders, plan.connectivity, plan.classes[class].split);
             survivors.take(class, stitched, 0..stitched.len());
         }

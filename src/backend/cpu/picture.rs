@@ -1,8 +1,9 @@
 //! Shows which pixels each class matches, for pictures.
 
+use super::exports::SharedPlanes;
 use super::segment::{Memory, Segmentation};
 use super::simd::{BLOCK, InstructionSet, Simd, WithSimd};
-use crate::backend::{Plan, otsu_values};
+use crate::backend::{Exports, Plan, otsu_values};
 
 /// Given every frame, it adapts its backgrounds exactly as a back end does.
 #[derive(Default)]
@@ -13,24 +14,24 @@ impl ClassMasks {
     /// class `i`. `pixels` is a ring slot: the frame and the slack after it.
     pub fn of(&mut self, plan: &Plan, pixels: &[u8]) -> Vec<u8> {
         self.0.follow(plan);
-        let mut segmentation = Segmentation::new(plan, plan.roi.y..plan.roi.bottom(), &self.0);
-        let masks = InstructionSet::best().dispatch(Masks { plan, pixels, segmentation: &mut segmentation });
-        segmentation.save_to(&mut self.0);
-        masks
+        let mut plan = plan.clone();
+        plan.classes.iter_mut().for_each(|class| class.exports = Exports::default());
+        InstructionSet::best().dispatch(Masks { plan: &plan, pixels, memory: &mut self.0 })
     }
 }
 
 struct Masks<'a> {
     plan: &'a Plan,
     pixels: &'a [u8],
-    segmentation: &'a mut Segmentation,
+    memory: &'a mut Memory,
 }
 
 impl WithSimd for Masks<'_> {
     type Output = Vec<u8>;
 
     fn with<V: Simd>(self, simd: V) -> Vec<u8> {
-        let Self { plan: plan @ Plan { layout, roi, .. }, pixels, segmentation } = self;
+        let Self { plan: plan @ Plan { layout, roi, .. }, pixels, memory } = self;
+        let mut segmentation = Segmentation::new(simd, plan, roi.y..roi.bottom(), memory, &SharedPlanes::default());
         if Segmentation::needs_histogram(plan) {
             let mut histogram = vec![0; 1 << layout.depth().bits];
             segmentation.count(simd, pixels);
@@ -47,6 +48,7 @@ impl WithSimd for Masks<'_> {
                 }
             }
         });
+        segmentation.save_to(memory);
         masks
     }
 }

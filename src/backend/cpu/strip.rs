@@ -1,13 +1,14 @@
 //! A range of rows, scanned by one thread for every class.
 
 use super::clipping::Clipping;
+use super::exports::SharedPlanes;
 use super::measure::{Measure, measurer};
 use super::seams::Borders;
 use super::segment::{Memory, Segmentation, rows_around};
 use super::simd::{InstructionSet, Simd, WithSimd};
 use super::sums::ChannelSums;
 use super::survivors::SharedSurvivors;
-use crate::backend::Plan;
+use crate::backend::{ClassPlan, Plan};
 use std::ops::Range;
 
 pub trait Strip: Send {
@@ -25,23 +26,25 @@ pub trait Strip: Send {
     /// Its share of the channels' sums.
     fn sums(&self) -> [u64; 4];
 
-    /// The parts of objects that may go on in another strip.
-    fn borders(&self, class: usize) -> &Borders;
+    /// The parts of objects that may go on in another strip, if the class is measured.
+    fn borders(&self, class: usize) -> Option<&Borders>;
 }
 
 /// Divides the ROI into at most `most` strips, from the top down.
 pub fn divide(
     plan: &Plan,
     memory: &Memory,
-    survivors: &SharedSurvivors,
+    (survivors, planes): (&SharedSurvivors, &SharedPlanes),
     most: usize,
     instructions: InstructionSet,
 ) -> impl Iterator<Item = Box<dyn Strip>> {
-    cut(plan, most as u32).map(move |rows| instructions.dispatch(NewStrip { plan, memory, survivors, rows }))
+    cut(plan, most as u32).map(move |rows| instructions.dispatch(NewStrip { plan, memory, survivors, planes, rows }))
 }
 
 /// Each strip also reads the rows around it. None has fewer of its own, so threads at most double the work.
 fn cut(plan: &Plan, most: u32) -> impl Iterator<Item = Range<u32>> {
+    // Levels depend on the whole frame's noise and brightness, and what is learned on the objects all around.
+    let most = if plan.classes.iter().any(ClassPlan::has_levels) { 1 } else { most };
     let count = (plan.roi.height / (2 * rows_around(plan)).max(1)).clamp(1, most);
     let top = move |index: u32| plan.roi.y + plan.roi.height * index / count;
     (0..count).map(move |index| top(index)..top(index + 1))
@@ -51,6 +54,7 @@ struct NewStrip<'a> {
     plan: &'a Plan,
     memory: &'a Memory,
     survivors: &'a SharedSurvivors,
+    planes: &'a SharedPlanes,
     rows: Range<u32>,
 }
 
@@ -58,12 +62,14 @@ impl WithSimd for NewStrip<'_> {
     type Output = Box<dyn Strip>;
 
     fn with<V: Simd>(self, simd: V) -> Box<dyn Strip> {
-        let Self { plan, memory, survivors, rows } = self;
+        let Self { plan, memory, survivors, planes, rows } = self;
         Box::new(Scanner {
             simd,
-            segmentation: Segmentation::new(plan, rows.clone(), memory),
+            segmentation: Segmentation::new(simd, plan, rows.clone(), memory, planes),
             measurers: (0..plan.classes.len())
-                .map(|class| measurer(simd, plan, class, &rows, survivors.clone()))
+                .map(|class| {
+                    plan.classes[class].is_measured.then(|| measurer(simd, plan, class, &rows, survivors.clone()))
+                })
                 .collect(),
             clipping: Clipping::new(plan),
             channels: ChannelSums::new(plan, &rows),
@@ -77,7 +83,7 @@ struct Scanner<V> {
     simd: V,
     top: u32,
     segmentation: Segmentation,
-    measurers: Vec<Box<dyn Measure>>,
+    measurers: Vec<Option<Box<dyn Measure>>>,
     clipping: Option<Clipping>,
     channels: ChannelSums,
     sums: [u64; 4],
@@ -97,11 +103,13 @@ impl<V: Simd> Strip for Scanner<V> {
     }
 
     fn scan(&mut self, pixels: &[u8]) {
-        self.measurers.iter_mut().for_each(|measurer| measurer.begin());
+        self.measurers.iter_mut().flatten().for_each(|measurer| measurer.begin());
         self.segmentation.scan(self.simd, pixels, &mut |class, band| {
-            self.measurers[class].push(pixels, self.clipping.as_ref(), band)
+            if let Some(measurer) = &mut self.measurers[class] {
+                measurer.push(pixels, self.clipping.as_ref(), band);
+            }
         });
-        self.measurers.iter_mut().for_each(|measurer| measurer.finish());
+        self.measurers.iter_mut().flatten().for_each(|measurer| measurer.finish());
         self.sums = self.channels.of(self.simd, pixels);
     }
 
@@ -109,8 +117,8 @@ impl<V: Simd> Strip for Scanner<V> {
         self.sums
     }
 
-    fn borders(&self, class: usize) -> &Borders {
-        self.measurers[class].borders()
+    fn borders(&self, class: usize) -> Option<&Borders> {
+        self.measurers[class].as_ref().map(|measurer| measurer.borders())
     }
 }
 
@@ -129,6 +137,7 @@ mod tests {
             ("a = { kind = 'local', window = 4095 }", 2047, 1),
             ("a = {}\nb = { open = 31, close = 31 }", 124, 4),
             ("a = { kind = 'local', window = 201, close = 5 }", 110, 4),
+            ("a = {}\nb = { smooth = 1 }", 0, 1),
         ] {
             let plan = Plan::new(layout, &DetectSettings::default(), &toml::from_str(class).unwrap()).unwrap();
             let read = |rows: Range<u32>| (rows.end + around).min(1080) - rows.start.saturating_sub(around);

@@ -75,15 +75,17 @@ pub struct Class {
 impl Class {
     fn new(plan: &Plan, class: &ClassPlan, tile_count: u32) -> Self {
         let (depth, filter) = (plan.layout.depth(), &class.filter);
+        // A class that is not measured takes its turn with no pixels, in the way that needs the least memory.
+        let split = class.split && class.is_measured;
         Self {
-            weight_bytes: class.baseline.map_or(0, |_| depth.bytes() as u32),
+            weight_bytes: if Needs::is_weighed(class) { depth.bytes() as u32 } else { 0 },
             baseline: repeat(class.baseline.unwrap_or(0), depth),
-            split: class.split.into(),
+            split: split.into(),
             needs_wide_sums: plan.needs_wide_sums(class).into(),
             min_area: *filter.areas.start(),
             max_area: *filter.areas.end(),
             // Every other pixel around a tile may start a piece.
-            open_capacity: tile_count * if class.split { 2 * (TILE - 1) } else { 1 },
+            open_capacity: tile_count * if split { 2 * (TILE - 1) } else { 1 },
             judges_place: filter.judges_boxes().into(),
             allows_edge: filter.allows_edge.into(),
             aspects: filter.aspects.clone().into_inner().into(),
@@ -122,7 +124,7 @@ impl Job {
     pub fn new(plan: &Plan) -> Self {
         let region = Region::new(plan);
         let tile_count = region.tiles_across * region.tiles_down;
-        let keeps_values = plan.classes.iter().any(|class| class.baseline.is_some());
+        let keeps_values = plan.classes.iter().any(Needs::is_weighed);
         Self {
             pixels: Pixels::new(&plan.layout),
             colors: Colors::new(plan),

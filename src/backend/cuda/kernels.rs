@@ -2,8 +2,10 @@
 
 use super::colors::ColorJob;
 use super::driver::Checked;
+use super::exports::ExportJob;
 use super::job::{CompareJob, CountJob, Job, SumJob};
-use super::local::{ColumnJob, LOCAL_THREADS, LocalJob, LocalLaunch, WIDE_THREADS};
+use super::levels::LevelJob;
+use super::local::{ColumnJob, LOCAL_THREADS, LocalJob, LocalLaunch, MeanJob, WIDE_THREADS};
 use super::module::Ptx;
 use super::morphology::MorphJob;
 use super::ordering::OrderJob;
@@ -69,6 +71,14 @@ pub struct Kernels {
     compare_locally: Kernel<LocalJob>,
     compare_widely: Kernel<LocalJob>,
     reshape_bits: Kernel<MorphJob>,
+    measure_gain: Kernel<LevelJob>,
+    smooth_pixels: Kernel<LevelJob>,
+    subtract_means: Kernel<MeanJob>,
+    measure_noise: Kernel<LevelJob>,
+    compare_levels: Kernel<LevelJob>,
+    sum_lights: Kernel<LevelJob>,
+    learn_background: Kernel<LevelJob>,
+    export_bits: Kernel<ExportJob>,
     measure_tiles: Kernel<Job>,
     weigh_tiles: Kernel<Job>,
     join_tiles: Kernel<Job>,
@@ -97,6 +107,14 @@ impl Kernels {
             compare_locally: Kernel::find(&module, "compare_locally", LOCAL_THREADS)?,
             compare_widely: Kernel::find(&module, "compare_widely", WIDE_THREADS)?,
             reshape_bits: Kernel::find(&module, "reshape_bits", 64)?,
+            measure_gain: Kernel::find(&module, "measure_gain", 256)?,
+            smooth_pixels: Kernel::find(&module, "smooth_pixels", 256)?,
+            subtract_means: Kernel::find(&module, "subtract_means", WIDE_THREADS)?,
+            measure_noise: Kernel::find(&module, "measure_noise", 256)?,
+            compare_levels: Kernel::find(&module, "compare_levels", TILE_THREADS)?,
+            sum_lights: Kernel::find(&module, "sum_lights", 256)?,
+            learn_background: Kernel::find(&module, "learn_background", TILE_THREADS)?,
+            export_bits: Kernel::find(&module, "export_bits", 256)?,
             measure_tiles: Kernel::find(&module, "measure_tiles", TILE_THREADS)?,
             weigh_tiles: Kernel::find(&module, "weigh_tiles", TILE_THREADS)?,
             join_tiles: Kernel::find(&module, "join_tiles", 64)?,
@@ -156,6 +174,45 @@ impl Launches<'_> {
     pub fn reshape_bits(&self, job: &MorphJob) -> Result<()> {
         let (kernel, (across, down)) = (&self.kernels.reshape_bits, job.warps());
         kernel.launch(self.stream, (kernel.blocks(across * WARP), down), job)
+    }
+
+    pub fn measure_gain(&self, job: &LevelJob) -> Result<()> {
+        self.over_samples(&self.kernels.measure_gain, job)
+    }
+
+    pub fn smooth_pixels(&self, job: &LevelJob) -> Result<()> {
+        self.kernels.smooth_pixels.launch(self.stream, job.region.blocks(), job)
+    }
+
+    pub fn subtract_means(&self, windows: LocalLaunch, levels: u64) -> Result<()> {
+        let (grid, threads, bytes) = (windows.blocks().into(), windows.threads(), windows.shared_bytes());
+        let job = MeanJob { local: windows.job, levels, is_wide: windows.is_wide.into() };
+        self.kernels.subtract_means.launch_shaped(self.stream, grid, threads, bytes, &job)
+    }
+
+    pub fn measure_noise(&self, job: &LevelJob) -> Result<()> {
+        self.over_samples(&self.kernels.measure_noise, job)
+    }
+
+    pub fn compare_levels(&self, job: &LevelJob) -> Result<()> {
+        self.kernels.compare_levels.launch(self.stream, job.region.blocks(), job)
+    }
+
+    pub fn sum_lights(&self, job: &LevelJob) -> Result<()> {
+        self.over_samples(&self.kernels.sum_lights, job)
+    }
+
+    pub fn learn_background(&self, job: &LevelJob) -> Result<()> {
+        self.kernels.learn_background.launch(self.stream, job.region.blocks(), job)
+    }
+
+    fn over_samples(&self, kernel: &Kernel<LevelJob>, job: &LevelJob) -> Result<()> {
+        kernel.launch(self.stream, kernel.blocks(job.sampled_chunks()), job)
+    }
+
+    pub fn export_bits(&self, job: &ExportJob) -> Result<()> {
+        let kernel = &self.kernels.export_bits;
+        kernel.launch(self.stream, kernel.blocks(job.words_across * job.rows), job)
     }
 
     /// The kernels that end with the frame's objects in host memory.

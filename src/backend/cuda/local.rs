@@ -96,7 +96,15 @@ pub struct LocalJob {
     pub weighs_all: u32,
 }
 
-const _: () = assert!(size_of::<ColumnJob>() == 112 && size_of::<LocalJob>() == 144);
+/// The argument of `kernels/subtract_means.cuh`.
+#[repr(C)]
+pub struct MeanJob {
+    pub local: LocalJob,
+    pub levels: u64,
+    pub is_wide: u32,
+}
+
+const _: () = assert!(size_of::<ColumnJob>() == 112 && size_of::<LocalJob>() == 144 && size_of::<MeanJob>() == 160);
 
 /// How one local class is launched.
 pub struct LocalLaunch {

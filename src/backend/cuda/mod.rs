@@ -5,10 +5,12 @@ mod backgrounds;
 mod colors;
 mod delivery;
 mod driver;
+mod exports;
 mod gpu;
 mod job;
 mod kernels;
 mod lane;
+mod levels;
 mod local;
 mod memory;
 mod module;
@@ -148,6 +150,7 @@ impl Cuda {
             await_order()?;
             delivery.take_order(detections)?;
         }
+        segmentation.exporter.take(&flight.plan, detections);
         if flight.plan.demand.has(Field::Channels) {
             detections.sums = statistics.sums();
         }

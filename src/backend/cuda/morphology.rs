@@ -37,6 +37,11 @@ impl MorphJob {
         jobs
     }
 
+    /// By at most half a tile.
+    pub fn dilation(radius: u32, region: Region, [from, to]: [u64; 2]) -> Self {
+        Self { region, from, to, radii: [0, radius, 0], margin: radius.next_multiple_of(LANE_ROWS) }
+    }
+
     /// Warps across, and down.
     pub fn warps(&self) -> (u32, u32) {
         (self.region.tiles_across, (self.region.bottom - self.region.top).div_ceil(WARP * LANE_ROWS - 2 * self.margin))

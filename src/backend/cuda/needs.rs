@@ -14,15 +14,18 @@ pub struct Needs {
     pub colors: bool,
     /// It reads a window of this radius around each pixel.
     pub window: Option<u32>,
+    pub levels: bool,
 }
 
 impl Needs {
     pub fn of(class: &ClassPlan, format: Format) -> Self {
-        let is_weighted = class.baseline.is_some();
-        let compared = Self { plane_of_matches: class.open + class.close > 0, ..Self::default() };
+        let (is_weighted, levels) = (Self::is_weighed(class), class.has_levels());
+        let plane_of_matches = class.open + class.close > 0 || levels || class.exports.bits || !class.is_measured;
+        let compared = Self { plane_of_matches, levels, ..Self::default() };
         let subtracted = Self { plane_of_weights: is_weighted, ..compared };
         let needs = match class.segmenter {
             Segmenter::Nothing => Self::default(),
+            Segmenter::Brightness(_) | Segmenter::Otsu { .. } if levels => subtracted,
             Segmenter::Brightness(_) => compared,
             Segmenter::Otsu { .. } => Self { histogram: true, ..compared },
             Segmenter::Color(_) => Self { plane_of_matches: true, colors: true, ..compared },
@@ -32,6 +35,11 @@ impl Needs {
         };
         // A weighted object is saturated if any channel is.
         Self { colors: needs.colors || (is_weighted && format != Format::Gray), ..needs }
+    }
+
+    /// Whether the kernels add up its weights.
+    pub fn is_weighed(class: &ClassPlan) -> bool {
+        class.baseline.is_some() && class.is_measured
     }
 
     pub fn of_each(plan: &Plan) -> impl Iterator<Item = Self> {

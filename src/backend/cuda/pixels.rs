@@ -119,6 +119,12 @@ impl Pixels {
             saturation: Bound::at_least(depth.full_scale(), depth),
         }
     }
+
+    /// A plane of values at the same depth, as if it were a grey frame.
+    pub fn of_plane(self, data: u64, region: &Region) -> Self {
+        let stride = region.plane_width << self.is_deep;
+        Self { data, stride, is_aligned: 1, format: PixelFormat::Gray, shift: 0, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Default)]

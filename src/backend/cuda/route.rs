@@ -37,7 +37,7 @@ pub fn reads_once(plan: &Plan) -> bool {
         _ => !Needs::of_each(plan).any(|needs| needs.plane_of_matches),
     };
     let reads_again = plan.demand.has(Field::Channels)
-        || Needs::of_each(plan).any(|needs| needs.histogram || needs.colors || needs.window.is_some());
+        || Needs::of_each(plan).any(|needs| needs.histogram || needs.levels || needs.colors || needs.window.is_some());
     has_plain_bytes && has_one_reader && !reads_again
 }
 

@@ -85,7 +85,7 @@ impl Workspace {
             scratch.lend(class, tiles, blobs, most_objects(plan, class))?;
         }
         let picked = self.statistics.prepare(plan)?;
-        self.segmentation.prepare(plan, &mut self.job, picked)?;
+        self.segmentation.prepare(gpu, plan, &mut self.job, picked)?;
         self.delivery.lend(gpu, &mut self.job)?;
         self.order_job = OrderJob::new(&self.job, &mut self.order_scratch, self.delivery.order_addresses())?;
         self.plan = Some(Arc::clone(plan));

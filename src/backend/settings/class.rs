@@ -1,6 +1,7 @@
 //! One `[class.*]` table.
 
 use super::level::{Level, Threshold};
+use super::median_step::MedianStep;
 use super::separation::{Prominence, Separation};
 use crate::backend::planes::Exports;
 use crate::frame::MAX_SIDE;
@@ -16,6 +17,10 @@ pub struct ClassSettings {
     /// How pixels are matched: by brightness, by colour, or against the empty scene or their surroundings.
     #[schemars(title = "Kind")]
     pub kind: ClassKind,
+    /// Averages each pixel with its neighbours this many times, which brings faint objects out of the noise.
+    #[schemars(title = "Smoothing", range(max = Self::MAX_SMOOTH))]
+    #[schemars(extend("x-kinds" = {"brightness": 0, "background": 0, "local": 0}))]
+    pub smooth: Option<u32>,
     /// The least value, or difference, that matches.
     #[schemars(title = "Lowest level", extend("x-kinds" = {
         "brightness": Self::DEFAULT_BRIGHTNESS, "background": Self::DEFAULT_DIFFERENCE, "local": Self::DEFAULT_DIFFERENCE,
@@ -46,14 +51,20 @@ pub struct ClassSettings {
     #[schemars(title = "Learning rate", range(min = 0, max = 1))]
     #[schemars(extend("x-slider" = [0, 0.2], "x-kinds" = {"background": 0}))]
     pub learn_rate: Option<f64>,
+    /// The background does not take in objects, so one that rests is still found. It needs a learning rate.
+    #[schemars(title = "Keep resting objects", extend("x-kinds" = {"background": false}))]
+    pub protect: Option<bool>,
+    /// Divides out a change in the whole scene's brightness.
+    #[schemars(title = "Follow the light", extend("x-kinds" = {"background": false}))]
+    pub normalize: Option<bool>,
     /// How many frames a learned background is the median of. They are all held in memory.
     #[schemars(title = "Frames to learn from", range(min = 1, max = 99))]
     #[schemars(extend("x-kinds" = {"background": Self::DEFAULT_MEDIAN_FRAMES}))]
     pub median_frames: Option<u32>,
-    /// How far apart those frames are.
-    #[schemars(title = "Step between them", range(min = 1, max = 1_000_000))]
+    /// How far apart those frames are. With "spread", `analyze` takes them from the whole file.
+    #[schemars(title = "Step between them")]
     #[schemars(extend("x-unit" = "frames", "x-slider" = [1, 100], "x-kinds" = {"background": Self::DEFAULT_MEDIAN_STEP}))]
-    pub median_step: Option<u32>,
+    pub median_step: Option<MedianStep>,
     /// The side of the square whose mean a pixel is compared with. It is odd.
     #[schemars(title = "Window", range(min = 3, max = Self::MAX_WINDOW), extend("x-step" = 2))]
     #[schemars(extend("x-unit" = "px", "x-slider" = [3, 255], "x-kinds" = {"local": Self::DEFAULT_WINDOW}))]
@@ -138,6 +149,7 @@ pub struct ClassSettings {
 impl ClassSettings {
     /// The largest `open` and `close`.
     pub const MAX_RADIUS: u32 = 31;
+    pub const MAX_SMOOTH: u32 = 4;
     pub const MAX_WINDOW: u32 = 4095;
     pub const DEFAULT_WINDOW: u32 = 51;
     pub const DEFAULT_BRIGHTNESS: Level = Level::Percent(50.0);
@@ -180,6 +192,7 @@ impl Default for ClassSettings {
     fn default() -> Self {
         Self {
             kind: ClassKind::Brightness,
+            smooth: None,
             min: None,
             max: None,
             hue: None,
@@ -188,6 +201,8 @@ impl Default for ClassSettings {
             polarity: None,
             reference: None,
             learn_rate: None,
+            protect: None,
+            normalize: None,
             median_frames: None,
             median_step: None,
             window: None,

@@ -1,5 +1,6 @@
 //! Pixel values as people write them.
 
+use super::separation::sigmas;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserializer, Unexpected, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
@@ -48,7 +49,7 @@ impl Serialize for Level {
 
 impl<'de> Deserialize<'de> for Level {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let visitor = ThresholdVisitor { expects_otsu: false };
+        let visitor = ThresholdVisitor { is_min: false };
         let threshold = deserializer.deserialize_any(visitor)?;
         threshold.level().ok_or_else(|| de::Error::invalid_value(Unexpected::Str(OTSU), &visitor))
     }
@@ -65,19 +66,29 @@ impl JsonSchema for Level {
 }
 
 const OTSU: &str = "otsu";
+const MAX_SIGMAS: f64 = 1000.0;
 
 /// A lower bound: fixed, or found anew in each frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Threshold {
     Fixed(Level),
     Otsu,
+    /// This many times the frame's noise past its median.
+    Sigmas(f64),
 }
 
 impl Threshold {
     pub fn level(self) -> Option<Level> {
         match self {
             Self::Fixed(level) => Some(level),
-            Self::Otsu => None,
+            Self::Otsu | Self::Sigmas(_) => None,
+        }
+    }
+
+    pub fn sigmas(self) -> Option<f64> {
+        match self {
+            Self::Sigmas(multiple) => Some(multiple),
+            Self::Fixed(_) | Self::Otsu => None,
         }
     }
 }
@@ -93,13 +104,14 @@ impl Serialize for Threshold {
         match self {
             Self::Fixed(level) => level.serialize(serializer),
             Self::Otsu => serializer.serialize_str(OTSU),
+            Self::Sigmas(multiple) => serializer.collect_str(&format_args!("{multiple} sigma")),
         }
     }
 }
 
 impl<'de> Deserialize<'de> for Threshold {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ThresholdVisitor { expects_otsu: true })
+        deserializer.deserialize_any(ThresholdVisitor { is_min: true })
     }
 }
 
@@ -109,22 +121,23 @@ impl JsonSchema for Threshold {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({"anyOf": [generator.subschema_for::<Level>(), {"const": OTSU}]})
+        let sigmas = json_schema!({"type": "string", "pattern": "^[0-9.]+ ?(sigma|σ)$"});
+        json_schema!({"anyOf": [generator.subschema_for::<Level>(), {"const": OTSU}, sigmas]})
     }
 }
 
 #[derive(Clone, Copy)]
 struct ThresholdVisitor {
-    /// Whether an error offers it as a choice.
-    expects_otsu: bool,
+    /// Whether it may be found in each frame.
+    is_min: bool,
 }
 
 impl Visitor<'_> for ThresholdVisitor {
     type Value = Threshold;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.expects_otsu {
-            write!(f, "{OTSU:?}, ")?;
+        if self.is_min {
+            write!(f, "{OTSU:?}, a multiple of the noise such as \"3.5 sigma\", ")?;
         }
         f.write_str("a whole number from 0 to 65535, or a share from \"0%\" to \"100%\"")
     }
@@ -140,6 +153,16 @@ impl Visitor<'_> for ThresholdVisitor {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Threshold, E> {
+        if let Some(multiple) = sigmas(text) {
+            return match multiple {
+                0.0..=MAX_SIGMAS if self.is_min => Ok(Threshold::Sigmas(multiple.abs())),
+                MAX_SIGMAS.. if self.is_min => Err(E::custom(format!("can be at most \"{MAX_SIGMAS} sigma\""))),
+                _ => Err(E::custom(format!(
+                    "cannot be {text:?}: only min is in sigmas, and is positive. \
+                     For dark spots, use it with kind = \"local\" and polarity = \"darker\""
+                ))),
+            };
+        }
         let level = match text.trim().strip_suffix('%') {
             Some(share) => share.trim().parse().ok().filter(|share| (0.0..=100.0).contains(share)).map(Level::Percent),
             None if text.trim().eq_ignore_ascii_case(OTSU) => return Ok(Threshold::Otsu),
@@ -159,6 +182,18 @@ mod tests {
             assert_eq!(serde_json::from_str::<Level>(json).unwrap(), level);
             assert_eq!(serde_json::to_string(&level).unwrap(), json);
         }
+    }
+
+    #[test]
+    fn a_multiple_of_the_noise_is_read_however_it_is_spelt() {
+        let read = |text: &str| serde_json::from_value::<Threshold>(text.into()).map_err(|error| error.to_string());
+        for text in ["3.5 sigma", "3.5σ", " 3.50 Sigma ", "3.5SIGMAS", "+3.5 σ"] {
+            assert_eq!(serde_json::to_string(&read(text).unwrap()).unwrap(), r#""3.5 sigma""#);
+        }
+        assert!(read("-3 sigma").unwrap_err().contains("polarity = \"darker\""));
+        assert!(read("1001 sigma").unwrap_err().contains("at most"));
+        assert!(["sigma", "nan sigma", "3,5 sigma"].iter().all(|text| read(text).unwrap_err().contains("3.5 sigma")));
+        assert!(serde_json::from_str::<Level>(r#""3 sigma""#).unwrap_err().to_string().contains("only min"));
     }
 
     #[test]

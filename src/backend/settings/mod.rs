@@ -2,10 +2,12 @@
 
 mod class;
 mod level;
+mod median_step;
 mod separation;
 
 pub use class::{ClassKind, ClassSettings, Polarity, Weighting};
 pub use level::{Level, Threshold};
+pub use median_step::MedianStep;
 pub use separation::{Prominence, Separation};
 
 use schemars::JsonSchema;

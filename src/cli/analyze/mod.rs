@@ -1,5 +1,6 @@
 mod film;
 mod read_ahead;
+mod scout;
 mod video;
 
 use super::Common;
@@ -15,6 +16,7 @@ use crate::source::{self, SourceSettings};
 use anyhow::{Context, Result, bail};
 use film::{Film, View};
 use read_ahead::{ReadAhead, Stretch};
+use scout::Scout;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 use std::io::{self, BufWriter, Write};
@@ -56,7 +58,8 @@ impl Analyze {
     pub fn execute(self) -> Result<()> {
         let (layers, setup) = self.common.load()?;
         let (config, inputs) = (layers.config(), self.inputs(layers.config())?);
-        let source = source::open_files(inputs, &SourceSettings { repeat: false, ..config.source.clone() })?;
+        let played_once = SourceSettings { repeat: false, ..config.source.clone() };
+        let source = source::open_files(inputs, &played_once)?;
         let mut films = self.films(inputs, &layers.inputs())?;
         let mut pipeline = Pipeline::new(backend::open(&config.compute)?, &setup);
         let (producer, _) = pipeline.ring(config.source.queue, Overload::Wait);
@@ -69,7 +72,8 @@ impl Analyze {
             flag::register(signal, Arc::clone(&reader.stop))?;
         }
 
-        let printed = self.print(&reader, &mut pipeline, (layers.clone(), setup), &mut films);
+        let scout = Scout::new(inputs, &played_once, &reader.stop);
+        let printed = self.print((&reader, scout), &mut pipeline, (layers.clone(), setup), &mut films);
         // First, or a reader of standard output that has had enough would hide the failure.
         films.iter_mut().try_for_each(Film::finish)?;
         if let signal @ 1.. = caught.load(Relaxed) {
@@ -94,7 +98,7 @@ impl Analyze {
 
     fn print(
         &self,
-        reader: &ReadAhead,
+        (reader, mut scout): (&ReadAhead, Scout),
         pipeline: &mut Pipeline,
         (mut layers, mut setup): (Layers, Setup),
         films: &mut [Film],
@@ -102,7 +106,7 @@ impl Analyze {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut objects, mut text) = (Objects::default(), Vec::new());
         let mut table = (self.format == OutputFormat::Csv).then(Table::default);
-        for Stretch { starts_video, recorded, frames } in &reader.stretches {
+        for Stretch { video, starts_video, recorded, frames } in &reader.stretches {
             if starts_video {
                 pipeline.warn_of_unlearned();
                 pipeline.forget_scene();
@@ -112,6 +116,7 @@ impl Analyze {
                 setup = Setup::after(&setup.resources, &layers)?;
                 pipeline.apply(setup.clone());
             }
+            scout.with_backgrounds(&setup, video)?.into_iter().for_each(|setup| pipeline.apply(setup));
             let fields = setup.config.output.fields.iter().collect();
             table.iter_mut().for_each(|table| table.follow(&setup.config));
             while let Some(processed) = pipeline.next(&frames, &mut objects)? {

@@ -18,6 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Frames in a row from one video, that were recorded with the same settings or not at all.
 pub struct Stretch {
+    pub video: u64,
     pub starts_video: bool,
     pub recorded: Option<Arc<Recorded>>,
     pub frames: Receiver<Frame>,
@@ -55,7 +56,8 @@ impl ReadAhead {
                         let starts_video = video.replace(source.video()) != Some(source.video());
                         if starts_video || source.recorded() != recorded {
                             recorded = source.recorded();
-                            let stretch = Stretch { starts_video, recorded: recorded.clone(), frames: ring.restart() };
+                            let (video, frames) = (source.video(), ring.restart());
+                            let stretch = Stretch { video, starts_video, recorded: recorded.clone(), frames };
                             stretch_sender.send(stretch).map_err(|_| Closed)?;
                         }
                         ring.send(Frame { slot, layout, stamp: Stamp { seq, t_us }, input })?;

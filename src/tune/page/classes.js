@@ -3,7 +3,7 @@
 import { classColors } from "./colors.js";
 import { byId, byName, count, disable, html, onSinglePress, setText, swatch } from "./dom.js";
 import { Form, inWords } from "./form.js";
-import { classFields } from "./kinds.js";
+import { classFields, isAutomatic } from "./kinds.js";
 import { report, tell } from "./notices.js";
 
 /** What the daemon looks for when no class is configured. */
@@ -21,7 +21,7 @@ export class Classes {
   /** Each class's settings by its name, in order. */
   #tables = new Map();
   #colors = new Map();
-  /** By name: the `threshold` that a class had before Otsu's, and by `kinds` what it was last tuned to. */
+  /** By name and then by kind: a class's last fixed `thresholds`, and in `kinds` what it was last tuned to. */
   #memories = new Map();
 
   /** `listener` has `chose()` and `relearned()`. */
@@ -63,7 +63,7 @@ export class Classes {
     const keys = schema.classKeys(chosen.kind);
     const sections = classFields(chosen, keys, format, {
       switchKind: (kind, control) => this.#switchKind(name, kind, control),
-      lastThreshold: () => this.#memories.get(name).threshold ?? null,
+      lastThreshold: () => this.#memories.get(name).thresholds[chosen.kind] ?? null,
       capture: (control) => this.#capture(control),
       learn: (control) => this.#learn(name, control),
     });
@@ -90,10 +90,10 @@ export class Classes {
   }
 
   #remember(name, table) {
-    if (!this.#memories.has(name)) this.#memories.set(name, { kinds: {} });
+    if (!this.#memories.has(name)) this.#memories.set(name, { kinds: {}, thresholds: {} });
     const memory = this.#memories.get(name);
     memory.kinds[table.kind] = table;
-    if (table.kind === "brightness" && table.min !== "otsu") memory.threshold = table.min;
+    if (!isAutomatic(table.min)) memory.thresholds[table.kind] = table.min;
   }
 
   /** The keys that make the class one of `kind`, as it last was but for `values`. The daemon refuses other kinds'. */

@@ -8,6 +8,13 @@ import { linear, slider } from "./slider.js";
 const CAPTIONS = { color: "Colour" };
 const CLEANUP_KEYS = ["min_area", "max_area", "open", "close", "fill_holes", "separate", "prominence", "group"];
 const LEARNING_KEYS = ["median_frames", "median_step"];
+const FIRST_SIGMAS = "4 sigma";
+
+/** Whether a `min` is a multiple of the noise. */
+const isInSigmas = (min) => `${min}`.endsWith("sigma");
+
+/** Whether it is found anew in each frame. */
+export const isAutomatic = (min) => min === "otsu" || isInSigmas(min);
 
 /** A level in sample units. It may be given as a share, such as "80%". Any other word stays as it is. */
 const samples = (level, fullScale) =>
@@ -65,6 +72,28 @@ function cleanupFields({ separate }, keys) {
   ];
 }
 
+function noiseToggle(lastThreshold) {
+  const help = "Matches what stands out from each frame's own noise, however bright or grainy the frame is.";
+  return toggle(
+    { name: "min", label: "Set the threshold by the noise", help },
+    { read: (table) => isInSigmas(table.min), write: (isOn) => ({ min: isOn ? FIRST_SIGMAS : lastThreshold() }) },
+  );
+}
+
+function sigmaSlider() {
+  const label = "Times the noise";
+  return slider({
+    labels: { min: label },
+    label,
+    unit: "σ",
+    help: "How far past the frame's median a pixel must lie. Raise it until the specks are gone.",
+    scale: linear(1, 10, 0.1),
+    ends: [{ label, min: 0, max: 1000 }],
+    read: (table) => [Number.parseFloat(table.min)],
+    write: ([sigmas]) => ({ min: sigmas === null ? FIRST_SIGMAS : `${sigmas} sigma` }),
+  });
+}
+
 function backgroundButtons(key, { capture, learn }) {
   function make(control) {
     const button = (name, act) => html("button", { type: "button", onclick: () => act(control) }, name);
@@ -91,7 +120,8 @@ export function classFields(table, keys, format, actions) {
   const { kind, min, reference, baseline } = byName(keys);
   const kinds = kind.choices.map((value) => ({ value, name: CAPTIONS[value] ?? capitalized(value) }));
   const handMade = ["kind", "min", "max", "reference", "baseline", ...(table.reference ? LEARNING_KEYS : [])];
-  const tweaks = { max_area: { slider: [1, Math.max(width * height, 2)] } };
+  // The page tunes a live source, which "spread" cannot serve. It is shown if the file has it.
+  const tweaks = { max_area: { slider: [1, Math.max(width * height, 2)] }, median_step: { type: "number" } };
   const rest = keys.filter(({ name }) => !handMade.includes(name)).map((key) => ({ ...key, ...tweaks[key.name] }));
   const isCleanup = ({ name }) => CLEANUP_KEYS.includes(name);
   const baselineOf = (table) => [samples(table.baseline ?? baseline.unset, fullScale)];
@@ -101,6 +131,8 @@ export function classFields(table, keys, format, actions) {
       reference && backgroundButtons(reference, actions),
       min && levelSlider(table.kind, keys, format),
       table.kind === "brightness" && otsuToggle(actions.lastThreshold),
+      min && noiseToggle(actions.lastThreshold),
+      isInSigmas(table.min) && sigmaSlider(),
       ...fieldsFor(rest.filter((key) => key.kinds)),
     ],
     cleanupFields(table, byName(rest)),

@@ -45,6 +45,7 @@ const panels = new Panels(changes);
 const viewer = new Viewer({
   isStreaming: () => known.status?.source.state === "streaming",
   colorOf: classes.colorOf,
+  smooth: () => classes.chosen?.smooth ?? 0,
   arrived() {
     followFormat(viewer.previews.shown);
     viewer.draw();
@@ -116,13 +117,14 @@ function showSettings() {
   const colors = `${viewer.previews.shown?.classes.map(classes.colorOf)}`;
   if (colors !== shownColors) viewer.draw();
   shownColors = colors;
+  viewer.previews.refresh();
   showFindings();
 }
 
 function showFindings() {
   const { shown } = viewer.previews;
   if (!shown) return;
-  drawHistogram(shown, classes.chosen, known.schema.classKeys(classes.chosen.kind));
+  drawHistogram(shown, classes.name, classes.chosen, known.schema.classKeys(classes.chosen.kind));
   classes.showCounts(shown);
 
   const { label, max } = byName(known.schema.keysOf("detect")).max_objects;

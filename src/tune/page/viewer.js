@@ -17,7 +17,7 @@ export class Viewer {
   /** The region that is being dragged out. */
   #region = null;
 
-  /** `listener` has `isStreaming()`, `arrived()`, `colorOf(name)`, `clicked(suggestion)` and `dragged(region)`. */
+  /** `listener` has `isStreaming()`, `arrived()`, `colorOf(name)`, `smooth()`, `clicked(suggestion)` and `dragged(region)`. */
   constructor(listener) {
     this.#listener = listener;
     const gestures = new Gestures(byId("frame"), this.#viewport, {
@@ -33,7 +33,7 @@ export class Viewer {
       },
     });
     this.previews = new Previews({
-      sight: () => ({ ...(this.previews.shown && this.#viewport.sight), rows: this.#table.rows }),
+      sight: () => ({ ...(this.previews.shown && this.#viewport.sight), rows: this.#table.rows, smooth: listener.smooth() }),
       isPaused: () => this.isPaused,
       isHeld: () => gestures.isAiming,
       isStreaming: listener.isStreaming,

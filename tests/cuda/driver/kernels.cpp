@@ -33,7 +33,11 @@ const Kernel* find_kernel(const char* name) {
       {NAMED(weigh_tiles), TILE_THREADS},      {NAMED(join_tiles), JOIN_THREADS},
       {NAMED(fold_pieces), FOLD_THREADS},      {NAMED(emit_objects), SEND_THREADS},
       {NAMED(finish_unsplit), FOLD_THREADS},   {NAMED(select_cutoff), SELECT_THREADS},
-      {NAMED(order_objects), ORDER_THREADS},
+      {NAMED(order_objects), ORDER_THREADS},   {NAMED(measure_gain), SAMPLE_THREADS},
+      {NAMED(smooth_pixels), SMOOTH_THREADS},  {NAMED(subtract_means), WIDE_THREADS},
+      {NAMED(measure_noise), SAMPLE_THREADS},  {NAMED(compare_levels), TILE_THREADS},
+      {NAMED(sum_lights), SAMPLE_THREADS},     {NAMED(learn_background), TILE_THREADS},
+      {NAMED(export_bits), EXPORT_THREADS},
   };
   for (const Kernel& kernel : kernels) {
     if (!strcmp(kernel.name, name)) return &kernel;
@@ -44,7 +48,7 @@ const Kernel* find_kernel(const char* name) {
 std::function<void()> bind_launch(const Kernel& kernel, Dim3 grid, uint32_t block_threads, uint32_t shared_bytes,
                                   void** arguments) {
   const bool takes_fewer =
-      strstr("compare_locally compare_widely", kernel.name) && block_threads < kernel.block_threads;
+      strstr("compare_locally compare_widely subtract_means", kernel.name) && block_threads < kernel.block_threads;
   if (block_threads != kernel.block_threads && !takes_fewer)
     misuse("a kernel is launched with the wrong size of block");
   if (shared_bytes > sizeof staging) misuse("a kernel asks for more shared memory than a block has");

@@ -60,6 +60,31 @@ impl Background {
         }
     }
 
+    pub fn adapts(&self) -> bool {
+        self.rate > 0
+    }
+
+    /// Those of row `y`, in whole blocks at least.
+    #[inline(always)]
+    pub fn bases<T: Sample>(&mut self, y: u32) -> &[T] {
+        if self.rate == 0 {
+            return &cast_slice(self.reference.bytes())[self.place_in_frame(y).start..];
+        }
+        let pitch = self.bases.len();
+        let bases = &mut cast_slice_mut(&mut self.bases)[..pitch];
+        for (base, state) in bases.iter_mut().zip(&self.states[(y - self.area.y) as usize * pitch..]) {
+            *base = T::narrow(state >> 16);
+        }
+        bases
+    }
+
+    /// Moves row `y` toward `values`, which are whole blocks.
+    #[inline(always)]
+    pub fn learn<T: Sample>(&mut self, y: u32, values: &[T]) {
+        let states = &mut self.states[(y - self.area.y) as usize * values.len()..];
+        adapt(states, values, self.rate, cast_slice_mut(&mut self.bases));
+    }
+
     /// Fills `differences` and `words` for row `y`.
     #[inline(always)]
     pub fn mark(&mut self, simd: impl Simd, y: u32, values: Values, differences: &mut [u8], words: &mut [u64]) {
@@ -77,8 +102,7 @@ impl Background {
         let bases: &[T] = if self.rate == 0 {
             &cast_slice(self.reference.bytes())[self.place_in_frame(y).start..]
         } else {
-            let states = &mut self.states[(y - self.area.y) as usize * values.len()..];
-            adapt(states, values, self.rate, cast_slice_mut(&mut self.bases));
+            self.learn(y, values);
             cast_slice(&self.bases)
         };
         let Difference { polarity, min, max } = self.difference;

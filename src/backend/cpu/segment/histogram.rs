@@ -56,6 +56,17 @@ impl Histogram {
         }
     }
 
+    /// Starts a histogram that is given its rows one by one.
+    pub fn begin(&mut self, bits: u8) {
+        self.tables.clear();
+        self.tables.resize(WORD_TABLES << bits, 0);
+    }
+
+    #[inline(always)]
+    pub fn add_row<T: Sample>(&mut self, values: &[T], bits: u8, allowed: Option<&[u64]>) {
+        count_row::<_, WORD_TABLES>(values, bits, allowed, &mut self.tables, |_| false);
+    }
+
     pub fn add_to(&self, counts: &mut [u32]) {
         for table in self.tables.chunks(counts.len()) {
             counts.iter_mut().zip(table).for_each(|(count, more)| *count += more);

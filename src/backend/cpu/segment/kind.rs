@@ -26,9 +26,10 @@ impl Needs {
     pub fn of(class: &ClassPlan) -> Self {
         let values = Self { values: true, ..Self::default() };
         match class.segmenter {
+            Segmenter::Color(_) => Self::default(),
+            _ if class.has_levels() => Self { differences: true, ..Self::default() },
             Segmenter::Brightness(_) | Segmenter::Nothing => values,
             Segmenter::Otsu { .. } => Self { histogram: true, ..values },
-            Segmenter::Color(_) => Self::default(),
             Segmenter::Background { .. } => Self { differences: true, ..values },
             Segmenter::Local { radius, .. } => Self { differences: true, rows_around: radius, ..values },
         }
@@ -41,6 +42,8 @@ pub enum Kind {
     Color(usize),
     Background(Background),
     Local(Box<Local>),
+    /// The class's [`Levels`](super::levels::Levels) mark its pixels.
+    Leveled,
 }
 
 impl Kind {
@@ -48,10 +51,11 @@ impl Kind {
     pub fn new(plan: &Plan, index: usize, rows: &Range<u32>, states: &[u32]) -> Self {
         let class = &plan.classes[index];
         match &class.segmenter {
+            Segmenter::Color(_) => Self::Color(index),
+            _ if class.has_levels() => Self::Leveled,
             Segmenter::Brightness(values) => Self::Brightness(Brightness::within(values)),
             Segmenter::Nothing => Self::Brightness(Brightness::NOTHING),
             Segmenter::Otsu { max } => Self::Brightness(Brightness::otsu(*max)),
-            Segmenter::Color(_) => Self::Color(index),
             Segmenter::Background { reference, rate, difference } => {
                 Self::Background(Background::new(reference, *rate, *difference, plan.roi, rows, states))
             }
@@ -64,14 +68,14 @@ impl Kind {
     pub fn set_threshold(&mut self, least: u16) {
         match self {
             Self::Brightness(brightness) => brightness.set_threshold(least),
-            Self::Color(_) | Self::Background(_) | Self::Local(_) => {}
+            Self::Color(_) | Self::Background(_) | Self::Local(_) | Self::Leveled => {}
         }
     }
 
     pub fn save_to(&self, states: &mut [u32]) {
         match self {
             Self::Background(background) => background.save_to(states),
-            Self::Brightness(_) | Self::Color(_) | Self::Local(_) => {}
+            Self::Brightness(_) | Self::Color(_) | Self::Local(_) | Self::Leveled => {}
         }
     }
 
@@ -102,6 +106,7 @@ impl Kind {
             Self::Local(local) => {
                 target.fill(simd, |y, words| local.mark(simd, pixels, y, values.row(y), differences.row_mut(y), words));
             }
+            Self::Leveled => target.fill(simd, |_, _| {}),
         }
     }
 }

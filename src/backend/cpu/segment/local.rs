@@ -134,6 +134,18 @@ impl<A: Total> Windows<A> {
         );
     }
 
+    /// The next row is `y`, which may lie above the last.
+    pub fn restart_at(&mut self, y: u32) {
+        self.top = y;
+    }
+
+    /// For each window of row `y`: the totals after it and before it, and its area. Rows may be left out.
+    #[inline(always)]
+    pub fn of_row<T: Sample>(&mut self, simd: impl Simd, pixels: &[u8], y: u32) -> [&[A]; 3] {
+        self.slide::<T>(simd, pixels, y);
+        [&self.totals[self.side..], &self.totals, &self.areas]
+    }
+
     /// Brings `totals` and `areas` to the windows of row `y`.
     #[inline(always)]
     fn slide<T: Sample>(&mut self, simd: impl Simd, pixels: &[u8], y: u32) {

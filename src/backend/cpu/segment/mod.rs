@@ -12,6 +12,7 @@ mod color;
 mod histogram;
 mod kind;
 mod lane;
+mod levels;
 mod local;
 mod marks;
 mod memory;
@@ -28,6 +29,7 @@ mod yuv_sieve;
 pub use memory::Memory;
 
 use super::band::{BAND_ROWS, Band, bands};
+use super::exports::SharedPlanes;
 use super::mask::BitPlane;
 use super::simd::Simd;
 use super::values::{ValueReader, ValueRows};
@@ -58,8 +60,9 @@ pub struct Segmentation {
 }
 
 impl Segmentation {
-    pub fn new(plan: &Plan, rows: Range<u32>, memory: &Memory) -> Self {
-        let classes: Vec<_> = (0..plan.classes.len()).map(|class| Class::new(plan, class, &rows, memory)).collect();
+    pub fn new(simd: impl Simd, plan: &Plan, rows: Range<u32>, memory: &Memory, planes: &SharedPlanes) -> Self {
+        let class = |index| Class::new(simd, plan, index, &rows, memory, planes);
+        let classes: Vec<_> = (0..plan.classes.len()).map(class).collect();
         let padded_rows = classes.iter().map(|class| class.rows.clone()).max_by_key(Range::len).unwrap_or_default();
         Self {
             reader: ValueReader::new(plan.layout, plan.roi, BAND_ROWS),
@@ -99,6 +102,7 @@ impl Segmentation {
     pub fn scan(&mut self, simd: impl Simd, pixels: &[u8], take: &mut dyn FnMut(usize, &Band)) {
         let allowed = self.allowed.as_ref();
         self.reader.begin();
+        self.classes.iter_mut().for_each(|class| class.begin(pixels, allowed));
         for rows in bands(self.padded_rows.clone()) {
             let values =
                 if self.needs_values { self.reader.rows(simd, pixels, rows.clone()) } else { ValueRows::default() };
@@ -119,11 +123,12 @@ impl Segmentation {
                     take(index, &class.band(rows, values));
                 }
             }
+            class.learn(simd, pixels, allowed);
         }
     }
 
     /// Hands back what the classes have learned.
     pub fn save_to(&self, memory: &mut Memory) {
-        self.classes.iter().enumerate().for_each(|(index, class)| class.kind.save_to(memory.states_mut(index)));
+        self.classes.iter().enumerate().for_each(|(index, class)| class.save_to(memory.states_mut(index)));
     }
 }

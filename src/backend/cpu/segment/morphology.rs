@@ -26,9 +26,16 @@ pub struct Morphology {
 
 impl Morphology {
     pub fn new(class: &ClassPlan, width: u32, rows: &Range<u32>) -> Self {
+        Self::with_radii([class.open, class.open + class.close, class.close], width, rows)
+    }
+
+    pub fn dilation(radius: u32, width: u32, rows: &Range<u32>) -> Self {
+        Self::with_radii([0, radius, 0], width, rows)
+    }
+
+    fn with_radii(radii: [u32; 3], width: u32, rows: &Range<u32>) -> Self {
         let pitch = BitPlane::pitch_for(width as usize);
         let inside = (0..).step_by(BLOCK).take(pitch).map(|x| !u64::MAX.unbounded_shl(width.saturating_sub(x)));
-        let radii = [class.open, class.open + class.close, class.close];
         Self { radii, spare: vec![0; pitch * rows.len()], inside: inside.collect() }
     }
 

@@ -4,7 +4,7 @@ use crate::backend::cpu::values::Values;
 use bytemuck::{Pod, cast_slice};
 
 /// What a value is held in: a byte at 8 bits, else a word.
-pub trait Sample: Pod + Default + Ord + Into<u16> {
+pub trait Sample: Pod + Send + Default + Ord + Into<u16> {
     /// Keeps the low bits.
     fn narrow(wide: u32) -> Self;
 

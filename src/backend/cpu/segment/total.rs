@@ -14,6 +14,10 @@ pub trait Total:
 
     fn real(self) -> f64;
 
+    fn roughly(self) -> f32;
+
+    fn low_half(self) -> Wrapping<i32>;
+
     #[inline(always)]
     fn accumulate<T: Sample>(_: impl Simd, new: &[T], old: &[T], totals: &mut [Self]) {
         accumulate(new, old, totals, widen);
@@ -34,6 +38,16 @@ impl Total for Wrapping<i32> {
     #[inline(always)]
     fn real(self) -> f64 {
         self.0.into()
+    }
+
+    #[inline(always)]
+    fn roughly(self) -> f32 {
+        self.0 as f32
+    }
+
+    #[inline(always)]
+    fn low_half(self) -> Self {
+        self
     }
 
     #[inline(always)]
@@ -59,6 +73,16 @@ impl Total for Wrapping<i64> {
     #[inline(always)]
     fn real(self) -> f64 {
         self.0 as f64
+    }
+
+    #[inline(always)]
+    fn roughly(self) -> f32 {
+        self.0 as f32
+    }
+
+    #[inline(always)]
+    fn low_half(self) -> Wrapping<i32> {
+        Wrapping(self.0 as i32)
     }
 }
 
