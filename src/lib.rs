@@ -11,6 +11,7 @@ pub mod config;
 pub mod counting;
 mod daemon;
 mod doctor;
+mod export;
 pub mod fields;
 pub mod frame;
 pub mod moments;

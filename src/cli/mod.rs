@@ -9,6 +9,7 @@ pub mod companion;
 mod demo;
 mod doctor;
 mod events;
+mod export;
 mod manuals;
 mod record;
 mod run;
@@ -47,6 +48,7 @@ enum Command {
     Snapshot(snapshot::Snapshot),
     Background(background::Background),
     Record(record::Record),
+    Export(export::Export),
     Tune(tune::Tune),
     Check(check::Check),
     Cameras(cameras::Cameras),
@@ -127,6 +129,7 @@ pub fn main() -> ExitCode {
         Command::Snapshot(command) => command.execute(),
         Command::Background(command) => command.execute(),
         Command::Record(command) => command.execute(),
+        Command::Export(command) => command.execute(),
         Command::Tune(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Cameras(command) => command.execute(),

@@ -28,6 +28,7 @@ pub struct PictureFormat(&'static str, ImageFormat);
 
 impl PictureFormat {
     pub const PNG: Self = Self(FORMATS[0].0, FORMATS[0].1);
+    pub const JPEG: Self = Self(FORMATS[1].0, FORMATS[1].1);
 
     /// PNG, unless the name says otherwise. An error says that it names a format that is not written.
     pub fn of(path: &Path) -> Result<Self, String> {

@@ -84,7 +84,7 @@ impl Overlay {
     }
 }
 
-fn color(number: u64) -> [u8; 3] {
+pub fn color(number: u64) -> [u8; 3] {
     COLORS[number as usize % COLORS.len()]
 }
 

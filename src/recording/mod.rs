@@ -9,6 +9,6 @@ mod recorded;
 mod write;
 
 pub use format::MAGIC;
-pub use read::{Reader, RecordedFrame};
+pub use read::{Reader, RecordedFrame, StoredFrame};
 pub use recorded::Recorded;
 pub use write::Writer;

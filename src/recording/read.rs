@@ -10,6 +10,7 @@ use mcap::McapError;
 use mcap::records::{Record, op};
 use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use serde::Deserialize;
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
@@ -26,6 +27,17 @@ pub struct RecordedFrame {
     pub t_us: u64,
 }
 
+/// A frame where it lies in the reader.
+pub struct StoredFrame<'a> {
+    pub pixels: &'a [u8],
+    pub layout: Layout,
+    /// The live `frame` line.
+    pub line: &'a [u8],
+    pub t_us: u64,
+    pub unix_ns: u64,
+    pub settings: Option<&'a Recorded>,
+}
+
 pub struct Reader<R> {
     input: R,
     records: LinearReader,
@@ -40,6 +52,7 @@ struct Contents {
     attachments: HashMap<String, Arc<[u8]>>,
     settings: Option<Arc<Recorded>>,
     announced: Option<Announced>,
+    line: Vec<u8>,
     frames: u64,
 }
 
@@ -63,6 +76,16 @@ impl<R: Read> Reader<R> {
 
     /// `None` after the last frame of a whole recording. A cut one ends in an error.
     pub fn read(&mut self, slots: &mut Slots) -> Result<Option<RecordedFrame>> {
+        let copy = |StoredFrame { pixels, layout, t_us, .. }: StoredFrame| {
+            let mut slot = slots.take_for(pixels.len())?;
+            slot[..pixels.len()].copy_from_slice(pixels);
+            Ok(RecordedFrame { slot, layout, t_us })
+        };
+        self.read_with(copy)?.transpose()
+    }
+
+    /// Like `read`, but lends the frame to `borrower` and gives what that returns.
+    pub fn read_with<T>(&mut self, borrower: impl FnOnce(StoredFrame) -> T) -> Result<Option<T>> {
         while let Some(event) = self.records.next_event() {
             match event {
                 Ok(LinearReadEvent::ReadRequest(wanted)) => {
@@ -70,8 +93,8 @@ impl<R: Read> Reader<R> {
                     self.records.notify_read(read);
                 }
                 Ok(LinearReadEvent::Record { opcode, data }) => {
-                    if let Some(frame) = self.contents.take(opcode, data, slots)? {
-                        return Ok(Some(frame));
+                    if let Some((unix_ns, pixels)) = self.contents.take(opcode, data)? {
+                        return Ok(Some(borrower(self.contents.frame(&pixels, unix_ns)?)));
                     }
                 }
                 Err(McapError::UnexpectedEof) => bail!("it is cut short after {} whole frames", self.contents.frames),
@@ -83,7 +106,8 @@ impl<R: Read> Reader<R> {
 }
 
 impl Contents {
-    fn take(&mut self, opcode: u8, data: &[u8], slots: &mut Slots) -> Result<Option<RecordedFrame>> {
+    /// Gives back an image, with its time.
+    fn take<'a>(&mut self, opcode: u8, data: &'a [u8]) -> Result<Option<(u64, Cow<'a, [u8]>)>> {
         if ![op::METADATA, op::CHANNEL, op::ATTACHMENT, op::MESSAGE].contains(&opcode) {
             return Ok(None);
         }
@@ -104,9 +128,10 @@ impl Contents {
                         self.settings = Some(Arc::new(read().context("its settings are damaged")?));
                     }
                     Some(FRAME_TOPIC) => {
-                        self.announced = Some(serde_json::from_slice(&data).context("a frame is damaged")?)
+                        self.announced = Some(serde_json::from_slice(&data).context("a frame is damaged")?);
+                        data[..].clone_into(&mut self.line);
                     }
-                    Some(IMAGE_TOPIC) => return self.image(&data, slots).map(Some),
+                    Some(IMAGE_TOPIC) => return Ok(Some((header.log_time, data))),
                     _ => {}
                 }
             }
@@ -115,13 +140,11 @@ impl Contents {
         Ok(None)
     }
 
-    fn image(&mut self, bytes: &[u8], slots: &mut Slots) -> Result<RecordedFrame> {
+    fn frame<'a>(&'a mut self, pixels: &'a [u8], unix_ns: u64) -> Result<StoredFrame<'a>> {
         let Announced { t_us, image } = self.announced.take().context("an image has no frame before it")?;
         let layout = Layout::try_from(&image)?;
-        ensure!(bytes.len() == image.bytes, "an image has {} bytes, not {}", bytes.len(), image.bytes);
-        let mut slot = slots.take_for(bytes.len())?;
-        slot[..bytes.len()].copy_from_slice(bytes);
+        ensure!(pixels.len() == image.bytes, "an image has {} bytes, not {}", pixels.len(), image.bytes);
         self.frames += 1;
-        Ok(RecordedFrame { slot, layout, t_us })
+        Ok(StoredFrame { pixels, layout, line: &self.line, t_us, unix_ns, settings: self.settings.as_deref() })
     }
 }
