@@ -4,7 +4,7 @@ BINARY := target/release/centroidd
 # The package's architecture: arm64 or amd64.
 ARCH := arm64
 
-.PHONY: build demo test test-clients test-reliability test-setup test-fresh lint check-kernels fuzz soak bench deb test-vm setup
+.PHONY: build demo test test-clients test-reliability test-setup test-fresh lint check-kernels fuzz soak bench bench-bridges deb test-vm setup
 
 build: setup
 	cargo build --release --locked
@@ -46,6 +46,9 @@ soak: build
 
 bench: build
 	bench/run.sh $(BINARY)
+
+bench-bridges: build
+	bench/bridges.sh $(BINARY)
 
 deb:
 	cross/package.sh $(ARCH)

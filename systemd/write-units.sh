@@ -16,3 +16,9 @@ for kind in service socket; do
         s,edit centroidd\.,edit centroidd@NAME.,
         s,^Description=.*,& for the camera %i,' "$unit" >"$folder/centroidd@.$kind"
 done
+
+# Each bridge has a template too. A line that starts with a list of kinds is for those alone.
+for kind in osc nt4 ros2 mavlink mqtt; do
+    sed -E "s/^([a-z0-9]+,)*$kind(,[a-z0-9]+)*: //; /^[a-z0-9,]+: /d; s/KIND/$kind/" \
+        "$(dirname "$0")/centroidd-bridge.service.in" >"$folder/centroidd-$kind@.service"
+done

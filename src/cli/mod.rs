@@ -49,6 +49,8 @@ enum Command {
     Background(background::Background),
     Record(record::Record),
     Export(export::Export),
+    /// Pass what the daemon sees to OSC, NetworkTables, ROS 2, MAVLink or MQTT
+    Bridge(companion::Forwarded),
     Tune(tune::Tune),
     Check(check::Check),
     Cameras(cameras::Cameras),
@@ -130,6 +132,7 @@ pub fn main() -> ExitCode {
         Command::Background(command) => command.execute(),
         Command::Record(command) => command.execute(),
         Command::Export(command) => command.execute(),
+        Command::Bridge(command) => command.execute("bridge", "bridge"),
         Command::Tune(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Cameras(command) => command.execute(),

@@ -65,6 +65,12 @@ def is_listening(family, address):
         return probe.connect_ex(address) == 0
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class Daemon:
     def __init__(self, spawn, folder, settings):
         self._spawn = spawn

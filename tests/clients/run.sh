@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests the clients, the examples, the schemas and the tuning page against a real daemon.
+# Tests the clients, the examples, the bridges, the schemas and the tuning page against a real daemon.
 # Usage: run.sh [PYTEST-ARGUMENT...]    CENTROIDD names the binary; by default, target/debug/centroidd.
 set -euo pipefail
 # shellcheck source=cross/host.sh
@@ -13,10 +13,11 @@ need_apt openssl openssl version
 need_apt libcjson-dev links c cjson/cJSON.h cc -lcjson
 need_pip "pytest playwright pymavlink paho-mqtt jsonschema tomli numpy ./clients/python" \
     imports pytest playwright.sync_api pymavlink.mavutil paho.mqtt.client jsonschema tomli numpy centroidd
+need_pip "python-osc pyntcore cyclonedds mcap rosbags pillow" imports pythonosc ntcore cyclonedds.domain mcap rosbags PIL
 
 export PYTHONPATH=tests/clients
 pytest=(-m pytest -p harness -p no:cacheprovider -ra --quiet)
-[ $# -gt 0 ] || set -- tests/clients tests/tune
+[ $# -gt 0 ] || set -- tests/clients tests/bridges tests/tune
 "$python_prefix/bin/python" "${pytest[@]}" "$@"
 
 # JetPack 3 has Python 3.5.2, and JetPack 4 has 3.6.

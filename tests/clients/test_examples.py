@@ -11,7 +11,7 @@ import sys
 
 import paho.mqtt.client as mqtt
 import pytest
-from harness import PATIENCE, RED, ROOT, WHITE, YELLOW, centre, eventually, is_listening, write_lens
+from harness import PATIENCE, RED, ROOT, WHITE, YELLOW, centre, eventually, free_port, is_listening, write_lens
 from pymavlink.dialects.v20 import common as mavlink
 
 EXAMPLES = ROOT / "clients/examples"
@@ -79,11 +79,6 @@ def test_the_mavlink_bridge_asks_for_a_calibration(daemon, spawn, autopilot):
     bridge = start_bridge(spawn, daemon, autopilot, stderr=subprocess.PIPE)
     assert "calibration.file" in bridge.communicate(timeout=PATIENCE)[1]
     assert bridge.returncode == 1
-
-
-def free_port():
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Broker:

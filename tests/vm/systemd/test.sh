@@ -11,5 +11,7 @@
 . /share/settings.sh
 # shellcheck source=tests/vm/systemd/restarts.sh
 . /share/restarts.sh
+# shellcheck source=tests/vm/systemd/bridges.sh
+. /share/bridges.sh
 # shellcheck source=tests/vm/systemd/upgrade.sh
 . /share/upgrade.sh

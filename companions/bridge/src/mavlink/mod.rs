@@ -1,0 +1,151 @@
+//! MAVLink 2, for precision landing. The camera looks straight down, with the top of its picture toward the nose.
+
+mod link;
+mod messages;
+
+use crate::clock::{self, Reminder};
+use crate::events;
+use crate::feed::{Bridge, Scene};
+use crate::retry::{self, Trouble};
+use crate::typed::parse_positive;
+use centroidd_client::{Body, Event, Frame};
+use link::{Link, Port};
+use messages::{Message, Severity, Target};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+pub const MAX_FPS: f64 = 50.0;
+/// A burst of events must not crowd out the targets, nor reach the pilot late.
+const BETWEEN_EVENTS: Duration = Duration::from_millis(100);
+const OLD_EVENT: Duration = Duration::from_secs(2);
+
+/// Tell an autopilot where to land, with MAVLink's LANDING_TARGET
+#[derive(clap::Args)]
+pub struct Options {
+    /// A serial device such as /dev/ttyTHS1, udpout:HOST:PORT, or udpin:ADDRESS:PORT to answer whoever speaks
+    #[arg(value_parser = Port::parse)]
+    port: Port,
+    /// The speed of a serial line
+    #[arg(long, value_name = "N", default_value_t = 921_600, value_parser = clap::value_parser!(u32).range(1200..))]
+    baud: u32,
+    /// The vehicle's MAVLink id
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    system: u8,
+    /// Send what PX4 reads: each angle's tangent, and no position
+    #[arg(long)]
+    px4: bool,
+    /// Land on this body, whose distance and pose are sent too [default: the largest object]
+    #[arg(long, value_name = "NAME")]
+    body: Option<String>,
+    /// The length in metres of one unit of the body's points, such as 0.001
+    #[arg(long, value_name = "METRES", default_value_t = 1.0, value_parser = parse_positive)]
+    unit: f64,
+    /// Send no target that was captured longer ago than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.2, value_parser = parse_positive)]
+    max_age: f64,
+}
+
+pub struct Mavlink {
+    options: Options,
+    name: String,
+    link: Arc<Mutex<Link>>,
+    heartbeat: Reminder<()>,
+    /// What the pilot was last told.
+    is_blind: bool,
+    trouble: Trouble,
+}
+
+impl Options {
+    pub fn start(self, name: &str, socket: &Path) -> Mavlink {
+        let link = Arc::new(Mutex::new(Link::new(self.system)));
+        let (port, baud, shared) = (self.port.clone(), self.baud, Arc::clone(&link));
+        retry::keep_connected(port.to_string(), move |connected| link::serve(&port, baud, &shared, connected));
+        let shared = Arc::clone(&link);
+        events::follow(socket, None, move |event| announce(event, &shared));
+        let (heartbeat, is_blind, trouble) = Default::default();
+        Mavlink { options: self, name: name.to_owned(), link, heartbeat, is_blind, trouble }
+    }
+}
+
+fn announce(Event { kind, name, direction, class, id, t_us, .. }: Event, link: &Mutex<Link>) {
+    if clock::age(t_us) < OLD_EVENT {
+        let way = direction.map(|direction| format!(" {direction}")).unwrap_or_default();
+        link.lock().unwrap().send(&Message::StatusText(Severity::Info, format!("{name} {kind}{way}: {class} {id}")));
+        thread::sleep(BETWEEN_EVENTS);
+    }
+}
+
+impl Mavlink {
+    fn target(&mut self, frame: &Frame) -> Option<Target> {
+        let mut target = match &self.options.body {
+            Some(name) => aim_at(frame.bodies.iter().find(|body| body.name == *name)?, self.options.unit, frame.t_us),
+            None => {
+                let Some(angles) = frame.objects.first()?.bearing else {
+                    self.trouble.report("the largest object has no bearing; set calibration.file or calibration.fov");
+                    return None;
+                };
+                Target { t_us: frame.t_us, angles, distance: 0.0, pose: None }
+            }
+        };
+        // Both autopilots use the tangents, which point the other way where a fisheye sees beyond a right angle.
+        if target.angles.iter().any(|angle| angle.abs() >= FRAC_PI_2) {
+            return None;
+        }
+        if clock::age(frame.t_us).as_secs_f64() > self.options.max_age {
+            self.trouble.report("targets that are older than --max-age are being left out");
+            return None;
+        }
+        if self.options.px4 {
+            // PX4 takes a position only in the world's frame, and drops a message that has any other.
+            (target.angles, target.pose) = (target.angles.map(f64::tan), None);
+        }
+        Some(target)
+    }
+
+    fn tell(&mut self, is_blind: bool) {
+        let mut link = self.link.lock().unwrap();
+        if self.is_blind != is_blind && link.is_open() {
+            self.is_blind = is_blind;
+            let (severity, news) = if is_blind { (Severity::Warning, "lost") } else { (Severity::Info, "back") };
+            link.send(&Message::StatusText(severity, format!("camera {news}: {}", self.name)));
+        }
+    }
+}
+
+/// Turns the pose a quarter about the optical axis, from right, down and ahead in the picture to the vehicle's axes.
+fn aim_at(body: &Body, unit: f64, t_us: u64) -> Target {
+    let ([right, back, down], [w, x, y, z]) = (body.position.map(|it| it * unit), body.rotation);
+    let rotation = [w - z, x - y, y + x, z + w].map(|it| it * FRAC_1_SQRT_2);
+    let (angles, distance) = ([right.atan2(down), back.atan2(down)], right.hypot(back).hypot(down));
+    Target { t_us, angles, distance, pose: Some(([-back, right, down], rotation)) }
+}
+
+impl Bridge for Mavlink {
+    fn configure(&mut self, scene: &Scene) {
+        self.trouble.end();
+        if let Some(name) = self.options.body.as_ref().filter(|name| !scene.bodies.contains(name)) {
+            self.trouble.report(format_args!("the daemon has no body {name:?}, only {:?}", scene.bodies));
+        }
+    }
+
+    /// An autopilot takes each target for a sighting, and heartbeats tell it an empty view from a blind camera.
+    fn frame(&mut self, frame: &Frame, _line: &str) {
+        let target = self.target(frame);
+        let mut link = self.link.lock().unwrap();
+        if link.is_open() && self.heartbeat.is_due(()) {
+            link.send(&Message::Heartbeat);
+        }
+        if let Some(target) = target {
+            link.send(&Message::LandingTarget(target));
+        }
+        drop(link);
+        self.tell(false);
+    }
+
+    fn blind(&mut self) {
+        self.tell(true);
+    }
+}

@@ -1,0 +1,180 @@
+//! One connection to a NetworkTables server: JSON announces topics, and MessagePack carries values.
+
+use super::server_clock::ServerClock;
+use crate::clock;
+use crate::typed::Address;
+use anyhow::{Context, Result, anyhow, ensure};
+use rmp::encode::{self, ByteBuf};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde_json::json;
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::io::ErrorKind;
+use std::net::{TcpStream, ToSocketAddrs};
+use std::sync::Mutex;
+use std::time::Duration;
+use tungstenite::protocol::WebSocketConfig;
+use tungstenite::{ClientRequestBuilder, Error, Message, WebSocket};
+
+const SUBPROTOCOLS: [&str; 2] = ["v4.1.networktables.first.wpi.edu", "networktables.first.wpi.edu"];
+/// In place of a topic's number.
+const TIME: i64 = -1;
+/// Asking the time also shows that the server has read all that went before.
+const ASK_EVERY: Duration = Duration::from_millis(100);
+/// With an answer this late, frames would only pile up.
+const BEHIND: Duration = Duration::from_millis(200);
+/// A robot that loses power closes nothing.
+const GONE: Duration = Duration::from_secs(2);
+
+pub enum Value<'a> {
+    Integer(u64),
+    Text(&'a str),
+    Doubles(&'a [f64]),
+}
+
+pub struct Session {
+    socket: WebSocket<TcpStream>,
+    topics: HashMap<String, i64>,
+    clock: ServerClock,
+    asked_us: u64,
+    is_answered: bool,
+    last_stamp: u64,
+}
+
+impl Session {
+    /// Returns once the server's time is known.
+    pub fn open(server: &Address, client: &str) -> Result<Self> {
+        let attempts = server.pair().to_socket_addrs()?.map(|address| TcpStream::connect_timeout(&address, GONE));
+        let mut failure = None;
+        let stream = attempts.filter_map(|attempt| attempt.map_err(|error| failure = Some(error)).ok()).next();
+        let stream = stream.ok_or_else(|| failure.unwrap_or(ErrorKind::NotFound.into()))?;
+        stream.set_nodelay(true)?;
+        stream.set_read_timeout(Some(GONE))?;
+        let request = ClientRequestBuilder::new(format!("ws://{server}/nt/{client}").parse()?);
+        let request = SUBPROTOCOLS.into_iter().fold(request, ClientRequestBuilder::with_sub_protocol);
+        let config = WebSocketConfig::default().read_buffer_size(4096).max_message_size(Some(1 << 20));
+        let (socket, _) = tungstenite::client::client_with_config(request, stream, Some(config))
+            .map_err(|error| anyhow!("it does not answer as NetworkTables 4 does: {error}"))?;
+        socket.get_ref().set_nonblocking(true)?;
+        let (topics, clock) = Default::default();
+        let mut session = Self { socket, topics, clock, asked_us: 0, is_answered: true, last_stamp: 1 };
+        while session.clock.at(0).is_none() {
+            session.ask_time();
+            wait(session.socket.get_ref());
+            session.read()?;
+        }
+        Ok(session)
+    }
+
+    /// Lends itself out through `slot`, and keeps the connection alive until it fails.
+    pub fn serve(self, slot: &Mutex<Option<Self>>) -> Result<Infallible> {
+        let stream = self.socket.get_ref().try_clone()?;
+        *slot.lock().unwrap() = Some(self);
+        loop {
+            wait(&stream);
+            let mut slot = slot.lock().unwrap();
+            let mut session = slot.take().expect("only this thread takes it");
+            session.read()?;
+            session.ask_time();
+            *slot = Some(session);
+        }
+    }
+
+    pub fn keeps_up(&mut self) -> bool {
+        (self.is_answered || clock::age(self.asked_us) < BEHIND) && self.socket.flush().is_ok()
+    }
+
+    /// Sets the topics together, as of `t_us` on the daemon's clock.
+    pub fn set<'a>(&mut self, t_us: u64, values: impl IntoIterator<Item = (&'a str, Value<'a>)>) {
+        // The server keeps a topic's latest-stamped value, and stamps 0 and 1 have meanings of their own.
+        self.last_stamp = self.clock.at(t_us).unwrap_or(0).max(self.last_stamp + 1);
+        let (mut new_topics, mut packed) = (Vec::new(), ByteBuf::new());
+        for (name, value) in values {
+            let id = self.topics.get(name).copied().unwrap_or_else(|| {
+                let id = self.topics.len() as i64;
+                let params = json!({"name": name, "pubuid": id, "type": value.kind().0, "properties": {}});
+                new_topics.push(json!({"method": "publish", "params": params}));
+                self.topics.insert(name.to_owned(), id);
+                id
+            });
+            value.pack(id, self.last_stamp, &mut packed);
+        }
+        if !new_topics.is_empty() {
+            self.send(Message::text(json!(new_topics).to_string()));
+        }
+        self.send(Message::binary(packed.into_vec()));
+    }
+
+    /// What does not fit is kept for the next flush, and `read` finds a broken connection.
+    fn send(&mut self, message: Message) {
+        drop(self.socket.send(message));
+    }
+
+    fn ask_time(&mut self) {
+        if self.is_answered && clock::age(self.asked_us) >= ASK_EVERY {
+            (self.asked_us, self.is_answered) = (clock::now_us(), false);
+            let mut packed = ByteBuf::new();
+            Value::Integer(self.asked_us).pack(TIME, 0, &mut packed);
+            self.send(Message::binary(packed.into_vec()));
+        }
+    }
+
+    fn read(&mut self) -> Result<()> {
+        drop(self.socket.flush());
+        loop {
+            match self.socket.read() {
+                // Having subscribed to nothing, it is sent no value but the time.
+                Ok(Message::Binary(packed)) => {
+                    let server_us = unpack_time(&packed).context("it sent something other than the time")?;
+                    self.clock.learn(self.asked_us, server_us, clock::now_us());
+                    self.is_answered = true;
+                }
+                Ok(_) => {}
+                Err(Error::Io(error)) if error.kind() == ErrorKind::WouldBlock => break,
+                Err(error) => return Err(anyhow!("{error}")),
+            }
+        }
+        ensure!(self.is_answered || clock::age(self.asked_us) < GONE, "it has stopped answering");
+        Ok(())
+    }
+}
+
+fn wait(stream: &TcpStream) {
+    let timeout = Timespec { tv_sec: 0, tv_nsec: ASK_EVERY.subsec_nanos().into() };
+    let _ = poll(&mut [PollFd::new(stream, PollFlags::IN)], Some(&timeout));
+}
+
+fn unpack_time(mut packed: &[u8]) -> Option<u64> {
+    rmp::decode::read_array_len(&mut packed).ok()?;
+    rmp::decode::read_int(&mut packed).ok().filter(|id: &i64| *id == TIME)?;
+    rmp::decode::read_int(&mut packed).ok()
+}
+
+impl Value<'_> {
+    /// The type's name and number.
+    fn kind(&self) -> (&'static str, u64) {
+        match self {
+            Self::Integer(_) => ("int", 2),
+            Self::Text(_) => ("string", 4),
+            Self::Doubles(_) => ("double[]", 17),
+        }
+    }
+
+    fn pack(&self, id: i64, stamp: u64, out: &mut ByteBuf) {
+        let mut pack = || {
+            encode::write_array_len(out, 4)?;
+            encode::write_sint(out, id)?;
+            encode::write_uint(out, stamp)?;
+            encode::write_uint(out, self.kind().1)?;
+            match *self {
+                Self::Integer(number) => encode::write_uint(out, number).map(drop),
+                Self::Text(text) => encode::write_str(out, text),
+                Self::Doubles(numbers) => {
+                    encode::write_array_len(out, numbers.len() as u32)?;
+                    numbers.iter().try_for_each(|number| encode::write_f64(out, *number))
+                }
+            }
+        };
+        let Ok(()) = pack();
+    }
+}

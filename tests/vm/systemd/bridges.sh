@@ -1,0 +1,18 @@
+# shellcheck shell=dash
+# A bridge as a service. It is left running, for the upgrade and the purge to deal with.
+
+bridge_logged() { journalctl --unit centroidd-ros2@front.service --output cat | grep -Fq -- "$1"; }
+
+# Of the five, this one asks the most of its sandbox.
+enables_a_bridge() {
+    centroidd bridge ros2 --interface lo --domain 77 --name front --frame-id '50% "a"' --max-fps 1 --enable
+    equal "$(systemctl is-enabled centroidd-ros2@front.service)" enabled
+    local process
+    process=/proc/$(property MainPID centroidd-ros2@front.service)
+    equal "$(stat --format %U "$process")" centroidd-bridge
+    grep -Fxzq '50% "a"' "$process/cmdline"
+    eventually bridge_logged "connected to ROS 2's domain 77"
+    eventually bridge_logged "frames flow"
+    equal "$(systemd-analyze verify --man=no centroidd-mavlink@a.service centroidd-mqtt@a.service 2>&1)" ""
+}
+check "one command makes a bridge a confined service" enables_a_bridge
