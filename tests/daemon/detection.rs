@@ -115,3 +115,20 @@ fn whoever_asks_for_sums_gets_them_in_every_frame() {
     client.subscribe(Subscription::default().with_fields(Some(vec![Field::Channels]))).unwrap();
     assert!(frames(&mut client, 5).iter().all(|frame| frame.sums == Some(vec![sum])));
 }
+
+#[test]
+fn shapes_and_labels_are_made_for_whoever_asks() {
+    let folder = Folder::new();
+    folder.write("still.y4m", [y4m_header(4, 1), b"FRAME\n\xff\x00\xf0\xfa".to_vec()].concat());
+    let daemon = folder.daemon("source.input=still.y4m source.loop=true source.fps=200");
+    let mut client = daemon.client();
+    assert_eq!(client.next_frame(PATIENCE).unwrap().objects[0].shape, None);
+    assert_eq!(client.image(Extras::default().with_labels(true).with_masks(true)).unwrap().labels, [2, 0, 1, 1]);
+    stdout(&folder.output("snapshot --view labels labels.tif"));
+    assert_eq!(image::open(folder.path("labels.tif")).unwrap().into_luma16().into_raw(), [2, 0, 1, 1]);
+    assert_refused(&folder.output("snapshot --view labels labels.jpg"), 2, "would not keep the labels");
+
+    client.subscribe(Subscription::default().with_fields(Some(vec![Field::Outline, Field::Intensity]))).unwrap();
+    let object = frames(&mut client, 1).remove(0).objects.remove(0);
+    assert_eq!((object.outline, object.intensity.map(|it| it.mean)), (Some(vec![[2, 0], [3, 0]]), Some(245.0)));
+}

@@ -11,8 +11,6 @@ targets=("${@:2}")
 [ ${#targets[@]} -gt 0 ] || mapfile -t targets < <(basename -s .rs fuzz_targets/*.rs)
 
 need_apt g++ links c++ new c++
-# A second package with binaries in the repository would make `cargo install --git` ask which one is meant.
-cp --preserve=timestamps Cargo.toml.in Cargo.toml
 # The same versions as the product's.
 [ Cargo.lock -nt ../../Cargo.lock ] || cp ../../Cargo.lock .
 RUSTC_WRAPPER=$PWD/instrument.sh cargo build --bins

@@ -32,8 +32,14 @@ CHANGES = [
     {"class.red": {"kind": "color", "hue": [340, 20], "open": 1}, "track.enabled": True},
     {"class.moving": {"kind": "background", "median_frames": 3, "learn_rate": 0.01}, "detect.connectivity": 4},
     {"class.uneven": {"kind": "local", "window": 15}, "detect.roi": [0, 0, 60, 30], "output.fields": ["hu"]},
-    {"class.split": {"min": "otsu", "weighting": "intensity", "close": 2}, "detect.max_objects": 64},
-    dict.fromkeys(["class.red", "class.moving", "class.uneven", "class.split", "detect", "track", "output"]),
+    {
+        "class.split": {"min": "otsu", "weighting": "intensity", "close": 2},
+        "class.cut": {"fill_holes": True, "separate": "peaks", "group": 2, "refine": 1, "min_solidity": 0.1},
+        "class.shared": {"separate": "tracks", "count": 2},
+        "output.fields": ["outline", "shape", "corners", "intensity", "heading"],
+        "detect.max_objects": 64,
+    },
+    dict.fromkeys(["class.red", "class.moving", "class.uneven", "class.split", "class.cut", "class.shared", "detect", "track", "output"]),
 ]
 # What each visitor sends, and how many messages it reads before it vanishes.
 VISITS = [
