@@ -4,7 +4,8 @@ BINARY := target/release/centroidd
 # The package's architecture: arm64 or amd64.
 ARCH := arm64
 
-.PHONY: build demo test test-clients test-reliability test-setup test-fresh lint check-kernels fuzz soak bench bench-bridges deb test-vm setup
+.PHONY: build demo test test-clients test-reliability test-setup test-fresh test-vm lint check-kernels fuzz soak deb setup
+.PHONY: bench bench-accuracy bench-bridges
 
 build: setup
 	cargo build --release --locked
@@ -49,6 +50,9 @@ bench: build
 
 bench-bridges: build
 	bench/bridges.sh $(BINARY)
+
+bench-accuracy: build
+	bench/accuracy.sh $(BINARY) $(NUCLEI)
 
 deb:
 	cross/package.sh $(ARCH)
