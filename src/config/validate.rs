@@ -20,7 +20,7 @@ pub fn check(config: &Config) -> Result<(), Mistake> {
     }
     for (name, settings) in &config.class {
         let checked = class(name, settings).and_then(|()| count(settings, &config.detect));
-        let checked = checked.and_then(|()| separation(settings, config.track.enabled));
+        let checked = checked.and_then(|()| separation(settings, config.track.enabled || config.has_borders()));
         checked.map_err(|mistake| mistake.within(name).within("class"))?;
     }
     super::borders::check(config)?;

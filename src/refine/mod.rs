@@ -216,12 +216,20 @@ impl Refiner {
         let Self { regions, shaper, planes, .. } = self;
         let is_measured = plan.classes[index].is_measured;
         let wants = |field| plan.demand.has(field);
-        if is_measured && objects.found_in(index) > 0 {
+        // Boxes may overlap, so reading each by itself could cost many frames' worth.
+        let boxes = objects.iter().filter(|blob| usize::from(blob.class) == index).map(|blob| blob.bbox());
+        let is_crowded =
+            boxes.map(|it| u64::from(it.width * it.height)).sum::<u64>() > u64::from(plan.roi.width * plan.roi.height);
+        if is_measured && is_crowded {
             regions.find(plan, index, &planes[index].bits, false);
         }
         objects.describe(index, |blob, at, Details { each, runs, outlines }| {
             let detail = &mut each[at];
-            let figure = if is_measured { regions.of(blob) } else { &runs[detail.runs.clone()] };
+            let figure = match (is_measured, is_crowded) {
+                (false, _) => &runs[detail.runs.clone()],
+                (true, true) => regions.of(blob),
+                (true, false) => regions.find_one(plan, &planes[index].bits, blob),
+            };
             if wants(Field::Intensity) {
                 detail.intensity = measure::intensity(figure, pixels);
             }

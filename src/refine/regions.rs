@@ -1,6 +1,6 @@
 //! The connected regions of a class's bit plane.
 
-use super::runs::{Figures, Sets};
+use super::runs::{self, Figures, Sets};
 use crate::backend::{Blob, Connectivity, Plan};
 use crate::frame::Rect;
 use crate::objects::Run;
@@ -18,20 +18,41 @@ pub struct Regions {
 impl Regions {
     /// `bits` is the plane of the plan's class at `class`.
     pub fn find(&mut self, plan: &Plan, class: usize, bits: &[u64], fills_holes: bool) {
-        self.runs.clear();
-        let rows = bits.chunks_exact(plan.layout.width().div_ceil(64) as usize);
-        for (y, row) in rows.enumerate().skip(plan.roi.y as usize).take(plan.roi.height as usize) {
-            read_row(row, y as u16, &mut self.runs);
-        }
+        self.read(plan, bits, plan.roi);
         if fills_holes {
             self.fill_holes(plan.roi, plan.connectivity);
         }
         if plan.classes[class].split {
-            let count = self.owners.connect(&self.runs, plan.connectivity);
-            self.figures.deal(count, self.owners.numbers().iter().copied().zip(self.runs.iter().copied()));
+            self.join(plan.connectivity);
         } else {
             self.figures.deal(self.runs.len().min(1), self.runs.iter().map(|&run| (0, run)));
         }
+    }
+
+    /// The region that a back end reported as `blob`, read from its box alone. The others are then unknown.
+    pub fn find_one(&mut self, plan: &Plan, bits: &[u64], blob: &Blob) -> &[Run] {
+        self.read(plan, bits, blob.bbox());
+        if runs::area(&self.runs) == blob.area {
+            return &self.runs;
+        }
+        self.join(plan.connectivity);
+        self.of(blob)
+    }
+
+    fn read(&mut self, plan: &Plan, bits: &[u64], area: Rect) {
+        let (stride, words) =
+            (plan.layout.width().div_ceil(64) as usize, area.x as usize / 64..area.right().div_ceil(64) as usize);
+        let ends = [u64::MAX << (area.x % 64), u64::MAX >> (area.right().wrapping_neg() % 64)];
+        self.runs.clear();
+        for y in area.y as usize..area.bottom() as usize {
+            let origin = Run { y: y as u16, start: 64 * words.start as u16, end: 0 };
+            read_row(&bits[y * stride..][words.clone()], ends, origin, &mut self.runs);
+        }
+    }
+
+    fn join(&mut self, connectivity: Connectivity) {
+        let count = self.owners.connect(&self.runs, connectivity);
+        self.figures.deal(count, self.owners.numbers().iter().copied().zip(self.runs.iter().copied()));
     }
 
     /// The region that a back end reported as `blob`.
@@ -69,21 +90,29 @@ impl Regions {
     }
 }
 
-fn read_row(row: &[u64], y: u16, runs: &mut Vec<Run>) {
+/// The row's first bit is at `origin`'s start. Of its first and last words, only the bits in `ends` count.
+#[inline]
+fn read_row(row: &[u64], ends: [u64; 2], origin: Run, runs: &mut Vec<Run>) {
     let (mut start, mut carry) = (None, 0);
     for (index, &word) in row.iter().enumerate() {
+        if word | carry == 0 {
+            continue;
+        }
+        let word = word
+            & if index == 0 { ends[0] } else { u64::MAX }
+            & if index + 1 == row.len() { ends[1] } else { u64::MAX };
         let mut edges = word ^ (word << 1 | carry);
         carry = word >> 63;
         while edges != 0 {
-            let x = 64 * index as u16 + edges.trailing_zeros() as u16;
+            let x = origin.start + 64 * index as u16 + edges.trailing_zeros() as u16;
             match start.take() {
-                Some(start) => runs.push(Run { y, start, end: x }),
+                Some(start) => runs.push(Run { start, end: x, ..origin }),
                 None => start = Some(x),
             }
             edges &= edges - 1;
         }
     }
-    runs.extend(start.map(|start| Run { y, start, end: 64 * row.len() as u16 }));
+    runs.extend(start.map(|start| Run { start, end: origin.start + 64 * row.len() as u16, ..origin }));
 }
 
 /// Replaces `others` with the pixels of `roi` that are not in `runs`.

@@ -168,6 +168,15 @@ fn an_outline_is_the_pixels_beside_the_outside_in_order() {
             assert!(Picture::from_iter(outline.clone()).iter().eq(own.iter().filter(is_outer)));
             let is_step = |(from, to)| neighbors(from, Connectivity::Eight).any(|other| other == to);
             assert!(own.len() == 1 || outline::steps(&outline).all(is_step));
+            let sum = |term: fn(Pixel, Pixel) -> f64| outline::steps(&outline).map(|(a, b)| term(a, b)).sum::<f64>();
+            let length = sum(|a, b| f64::from(a.0 - b.0).hypot((a.1 - b.1).into()));
+            let area = sum(|a, b| f64::from(a.0 * b.1 - a.1 * b.0)) / 2.0;
+            assert!((shape.perimeter - length).abs() < 1e-6);
+            assert!(
+                shape
+                    .circularity
+                    .is_none_or(|it| (it * length * length / 4.0 / std::f64::consts::PI - area).abs() < 1e-6)
+            );
         }
     }
 }

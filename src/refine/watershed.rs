@@ -11,10 +11,14 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 /// Marks a link that is a basin's number, and not the index of the next pixel up.
 const BASIN: u32 = 1 << 31;
+/// A border between two basins goes on from row to row, so its saddle is usually among this many of the latest.
+const RECENT_SADDLES: usize = 16;
 
 #[derive(Default)]
 pub struct Watershed {
     links: Vec<u32>,
+    /// The steepest yet, along one run.
+    slopes: Vec<f32>,
     /// The height of each basin, or of the highest that has joined it.
     peaks: Vec<f32>,
     saddles: Vec<(f32, [u32; 2])>,
@@ -47,27 +51,40 @@ impl Watershed {
 
     /// Links each pixel to the neighbour up its steepest slope. A rise across a corner counts `diagonal` times.
     fn climb(&mut self, region: &[Run], relief: &Relief, diagonal: f32) {
-        let (heights, stride) = (&relief.heights, relief.stride);
+        let (heights, stride) = (&relief.heights, relief.stride as isize);
+        let ways = [-1, 1, -stride, stride, -stride - 1, -stride + 1, stride - 1, stride + 1];
         self.peaks.clear();
-        for index in region.iter().flat_map(|&run| relief.indices(run)) {
-            let (height, above, below) = (heights[index], index - stride, index + stride);
-            let mut steepest = (0.0, index);
-            let sides = [index - 1, index + 1, above, below].map(|other| (other, 1.0));
-            for (other, scale) in
-                sides.into_iter().chain([above - 1, above + 1, below - 1, below + 1].map(|other| (other, diagonal)))
-            {
-                let slope = (heights[other] - height) * scale;
-                steepest = if slope > steepest.0 { (slope, other) } else { steepest };
-            }
-            // A plateau leans toward its first pixel, so that it does not make a basin of each one.
-            let level = || [index - 1, above].into_iter().find(|&other| heights[other] == height);
-            self.links[index] = match Some(steepest.1).filter(|&next| next != index).or_else(level) {
-                Some(next) => next as u32,
-                None => {
-                    self.peaks.push(height);
-                    BASIN | (self.peaks.len() as u32 - 1)
+        for &run in region {
+            let indices = relief.indices(run);
+            let (own, links) = (&heights[indices.clone()], &mut self.links[indices.clone()]);
+            self.slopes.clear();
+            self.slopes.resize(own.len(), 0.0);
+            links.fill(0);
+            // One way at a time, so that the compiler can vectorise it.
+            for (number, way) in ways.into_iter().enumerate() {
+                let (others, scale) =
+                    (&heights[indices.start.wrapping_add_signed(way)..], if number < 4 { 1.0 } else { diagonal });
+                for ((steepest, link), (other, height)) in
+                    self.slopes.iter_mut().zip(&mut *links).zip(others.iter().zip(own))
+                {
+                    let slope = (other - height) * scale;
+                    let is_steeper = slope > *steepest;
+                    (*steepest, *link) =
+                        (if is_steeper { slope } else { *steepest }, if is_steeper { way as u32 } else { *link });
                 }
-            };
+            }
+            for (link, index) in links.iter_mut().zip(indices) {
+                // A plateau leans toward its first pixel, so that it does not make a basin of each one.
+                let level =
+                    || [index - 1, index - relief.stride].into_iter().find(|&other| heights[other] == heights[index]);
+                *link = match *link {
+                    0 => level().map(|other| other as u32).unwrap_or_else(|| {
+                        self.peaks.push(heights[index]);
+                        BASIN | (self.peaks.len() as u32 - 1)
+                    }),
+                    way => way.wrapping_add(index as u32),
+                };
+            }
         }
     }
 
@@ -86,19 +103,26 @@ impl Watershed {
     /// `steps` lead back to the neighbours that come earlier in raster order.
     fn find_saddles(&mut self, region: &[Run], relief: &Relief, steps: &[usize]) {
         self.saddles.clear();
-        for index in region.iter().flat_map(|&run| relief.indices(run)) {
-            let own = self.basin(index);
-            for other in steps.iter().map(|step| index - step) {
-                let theirs = self.links[other] ^ BASIN;
-                if theirs != own && relief.heights[other] != OUTSIDE {
-                    let (height, pair) =
-                        (relief.heights[index].min(relief.heights[other]), [own.min(theirs), own.max(theirs)]);
-                    match self.saddles.last_mut() {
-                        Some(last) if last.1 == pair => last.0 = last.0.max(height),
-                        _ => self.saddles.push((height, pair)),
+        for &run in region {
+            for index in relief.indices(run) {
+                let own = self.basin(index);
+                for other in steps.iter().map(|step| index - step) {
+                    let theirs = self.links[other] ^ BASIN;
+                    if theirs != own && relief.heights[other] != OUTSIDE {
+                        self.add_saddle(
+                            relief.heights[index].min(relief.heights[other]),
+                            [own.min(theirs), own.max(theirs)],
+                        );
                     }
                 }
             }
+        }
+    }
+
+    fn add_saddle(&mut self, height: f32, pair: [u32; 2]) {
+        match self.saddles.iter_mut().rev().take(RECENT_SADDLES).find(|saddle| saddle.1 == pair) {
+            Some(known) => known.0 = known.0.max(height),
+            None => self.saddles.push((height, pair)),
         }
     }
 
