@@ -57,7 +57,7 @@ mod tests {
                 spread.offer(&Slot::holding(&(length - 1).to_le_bytes()).unwrap());
                 let chosen: Vec<_> = spread.chosen(wanted.into()).concat();
                 assert!(spread.taken.len() <= 2 * usize::from(wanted) && chosen.is_sorted_by(|a, b| a < b));
-                assert_eq!(chosen.len(), length.min(wanted).into());
+                assert_eq!(chosen.len(), usize::from(length.min(wanted)));
                 let ends = [&[0], &chosen[..], &[length]].concat();
                 assert!(ends.windows(2).all(|gap| gap[1] - gap[0] <= 2 * length.div_ceil(wanted)), "{ends:?}");
             }
