@@ -106,7 +106,7 @@ fn the_beacon_preset() {
 #[test]
 fn the_particle_preset() {
     let (desk, grid) = (Desk::new(), Grid::new(12, 24));
-    hold("particle", [100.0, 40.0, 24.0], [0.02, 0.06, 0.04, 0.14, 0.06, 0.23], |peak, noise| {
+    hold("particle", [100.0, 40.0, 24.0], [0.02, 0.06, 0.04, 0.13, 0.06, 0.21], |peak, noise| {
         let scene = grid.draw_grey(noise, 1, |_, offset| 60.0 + peak * gaussian(offset, 1.5));
         grid.error(&desk, &scene, &["--config", &preset("particles"), "--set", "class.particle.min_area=8"])
     });
@@ -115,8 +115,8 @@ fn the_particle_preset() {
 #[test]
 fn the_nuclei_preset() {
     let (desk, grid) = (Desk::new(), Grid::new(8, 30));
-    // Discs with dim centres, joined in pairs by a neck.
-    hold("nucleus", [120.0, 60.0, 40.0], [0.6; 6], |light, noise| {
+    // Discs with dim centres, joined in pairs by a neck whose own pixels move each centroid by about one.
+    hold("nucleus", [120.0, 60.0, 40.0], [1.7; 6], |light, noise| {
         let scene = grid.draw_grey(noise, 1, |cell, [x, y]| {
             let neck = if (x > 0.0) == (cell % 2 == 0) { coverage(4.0 - y.abs(), 1.0) } else { 0.0 };
             30.0 + light * (coverage(11.0 - x.hypot(y), 1.0).max(neck) - coverage(3.0 - x.hypot(y), 1.0))
