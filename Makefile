@@ -5,7 +5,7 @@ BINARY := target/release/centroidd
 ARCH := arm64
 
 .PHONY: build demo test test-clients test-reliability test-setup test-fresh test-vm lint check-kernels fuzz soak deb setup
-.PHONY: bench bench-accuracy bench-bridges
+.PHONY: test-arm64-units bench bench-accuracy bench-bridges
 
 build: setup
 	cargo build --release --locked
@@ -62,6 +62,9 @@ test-vm:
 	tests/deploy.sh
 	cross/test.sh
 	tests/vm/run.sh
+
+test-arm64-units:
+	cross/test.sh --units
 
 setup:
 	@cross/setup.sh

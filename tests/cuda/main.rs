@@ -16,6 +16,11 @@ fn uses_gpu() -> bool {
     std::env::var_os("CENTROIDD_TEST_GPU").is_some()
 }
 
+/// The stand-in runs one GPU thread at a time, so it takes only the first quarter.
+fn case_count(on_gpu: u64) -> u64 {
+    suite::case_count(if uses_gpu() { on_gpu } else { on_gpu / 4 })
+}
+
 fn open(module: ModuleChoice, transfer: Transfer, wait: Wait) -> Box<dyn Backend> {
     cuda::open(&ComputeSettings { module, transfer, wait, ..Default::default() }).unwrap()
 }
@@ -43,7 +48,7 @@ fn modules_and_routes() -> Vec<Box<dyn Backend>> {
 
 #[test]
 fn random_frames() {
-    suite::random_frames(&modules_and_routes, suite::case_count(120));
+    suite::random_frames(&modules_and_routes, case_count(120));
 }
 
 #[test]
@@ -70,22 +75,22 @@ fn wide_sums() {
 fn random_frames_for_each_stage() {
     use suite::stage_cases::Stage::*;
     for stage in [Color, Background, Adapting, Local, Otsu, Morphology, Mask, Filters, Sums, Mixed] {
-        suite::stages::random_frames(&modules_and_routes, stage, suite::case_count(30));
+        suite::stages::random_frames(&modules_and_routes, stage, case_count(30));
     }
 }
 
 #[test]
 fn levels_and_exports() {
     for stage in [suite::stage_cases::Stage::Levels, suite::stage_cases::Stage::Exports] {
-        suite::stages::random_frames(&modules, stage, suite::case_count(40));
+        suite::stages::random_frames(&modules, stage, case_count(40));
     }
-    suite::stages::backgrounds_follow_the_light(&modules, suite::case_count(8));
+    suite::stages::backgrounds_follow_the_light(&modules, case_count(8));
     suite::stages::smoothing_reaches_full_scale(&modules);
 }
 
 #[test]
 fn backgrounds_adapt_across_plans() {
-    suite::stages::backgrounds_adapt_across_plans(&modules_and_routes, suite::case_count(8));
+    suite::stages::backgrounds_adapt_across_plans(&modules_and_routes, case_count(8));
 }
 
 #[test]
