@@ -28,7 +28,7 @@ def is_near(drawn, color):
 def test_each_view_shows_the_frame_its_own_way(page):
     choose(page, "Image")
     assert is_near(drawn_at(page, centre(RED)), RED[0]) and is_near(drawn_at(page, centre(WHITE)), WHITE[0])
-    expect(page.locator("#objects ellipse")).to_have_count(0)
+    expect(page.locator("#objects circle")).to_have_count(0)
     choose(page, "Mask")
     assert drawn_at(page, centre(RED)) == [0, 0, 0] != drawn_at(page, centre(WHITE))
     choose(page, "Overlay")
@@ -256,7 +256,7 @@ def test_it_says_what_is_gone_and_recovers(page, daemon, tune, start_tune):
     expect(trouble).to_contain_text("Waiting for the camera")
     daemon.set({"source.input": str(daemon.folder / "scene.ppm"), "class.any.min": GROUND[0] + 1})
     expect(trouble).to_be_hidden()
-    expect(page.locator("#objects ellipse")).to_have_count(3)
+    expect(page.locator("#objects circle")).to_have_count(3)
 
     tune.kill()
     expect(trouble).to_contain_text("centroidd tune cannot be reached")

@@ -124,7 +124,7 @@ function text(key) {
     }
   }
   function make(control) {
-    const boxes = new Boxes(control, [{ placeholder: "none", spellcheck: false }], () => {
+    const boxes = new Boxes(control, [{ placeholder: key.placeholder ?? "none", spellcheck: false }], () => {
       const typed = boxes.inputs[0].value.trim();
       return control.change({ [key.name]: typed === "" ? null : parsed(typed) });
     });

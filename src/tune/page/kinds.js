@@ -64,7 +64,10 @@ function otsuToggle(lastThreshold) {
 function cleanupFields({ separate }, keys) {
   const ways = keys.separate.choices.map((value) => ({ value, name: capitalized(value) }));
   const choose = (way, control) => control.change({ separate: way, prominence: null });
-  const byWay = { shape: [{ ...keys.prominence, unit: "px" }], peaks: [keys.prominence] };
+  const byWay = {
+    shape: [{ ...keys.prominence, unit: "px", placeholder: "1" }],
+    peaks: [{ ...keys.prominence, placeholder: "1 sigma" }],
+  };
   return [
     ...fieldsFor(CLEANUP_KEYS.slice(0, CLEANUP_KEYS.indexOf("separate")).map((name) => keys[name])),
     segments(keys.separate, ways, { choose }),

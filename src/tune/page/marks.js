@@ -68,14 +68,16 @@ function sketch({ id, x, y, major, minor, heading, sketch }, color, unit) {
 function mark({ x, y, angle, major, minor, id, merged }, color, unit, isLabelled) {
   const [rx, ry] = [major, minor].map((axis) => Math.max((axis ?? 0) / 2, SMALLEST_RING * unit));
   const [cos, sin] = [Math.cos(angle ?? 0), Math.sin(angle ?? 0)];
+  const casing = `M${rx} 0A${rx} ${ry} 0 0 0 ${-rx} 0A${rx} ${ry} 0 0 0 ${rx} 0`;
+  const ring = [svg("path", { class: "casing", d: casing }), svg("ellipse", { rx, ry })];
   const group = svg(
     "g",
     { transform: `translate(${x} ${y})`, color },
     svg(
       "g",
       { transform: `matrix(${cos} ${sin} ${-sin} ${cos} 0 0)` },
-      svg("path", { class: "casing", d: `M${rx} 0A${rx} ${ry} 0 0 0 ${-rx} 0A${rx} ${ry} 0 0 0 ${rx} 0` }),
-      svg("ellipse", { rx, ry }),
+      // A ring would hide an outline that is large enough to read.
+      ...(major < LEAST_LENGTH * unit ? ring : []),
       svg("path", { class: "axes", d: angle === null ? "" : cross(major / 2, minor / 2) }),
     ),
     svg("circle", { r: DOT * unit }),
