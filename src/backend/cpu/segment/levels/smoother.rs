@@ -79,35 +79,46 @@ impl<L: Level> Smoother<L> {
 
 #[inline(always)]
 fn sum_columns<L: Level, const TAPS: usize>(rows: [&[L]; TAPS], weights: [i32; TAPS], sums: &mut [L]) {
-    for (x, sum) in sums.iter_mut().enumerate() {
-        *sum = rows[0][x] + rows[TAPS - 1][x] + inner_sum(weights, 0, |tap| rows[tap][x]);
+    for (index, sums) in sums.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+        let blocks: [&[L]; TAPS] = array_of(
+            #[inline(always)]
+            |tap| &rows[tap][index * BLOCK..][..BLOCK],
+        );
+        *sums = array_of(
+            #[inline(always)]
+            |x| blocks[0][x] + blocks[TAPS - 1][x] + inner_sum(weights, 0, |tap| blocks[tap][x]),
+        );
     }
 }
 
 #[inline(always)]
 fn sum_across<L: Level, const TAPS: usize>(columns: &[L], weights: [i32; TAPS], levels: &mut [L]) {
     let bits = 2 * (TAPS as u32 - 1);
-    let shifted: [&[L]; TAPS] = array_of(
-        #[inline(always)]
-        |tap| &columns[tap..][..levels.len()],
-    );
-    for (x, level) in levels.iter_mut().enumerate() {
-        let ends = shifted[0][x] + shifted[TAPS - 1][x];
-        *level = match TAPS {
-            3 => (ends + inner_sum(weights, 0, |tap| shifted[tap][x])) << FRACTION_BITS.saturating_sub(bits),
-            7 => (ends + inner_sum(weights, 0, |tap| shifted[tap][x])) >> bits.saturating_sub(FRACTION_BITS),
-            // The whole sum may be a bit too long, and only its ends have odd weights.
-            _ => ((ends >> 1) + inner_sum(weights, 1, |tap| shifted[tap][x])) >> bits.saturating_sub(FRACTION_BITS + 1),
-        };
+    for (index, levels) in levels.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+        let columns = &columns[index * BLOCK..][..BLOCK + TAPS - 1];
+        *levels = array_of(
+            #[inline(always)]
+            |x| {
+                let (ends, at) = (columns[x] + columns[x + TAPS - 1], |tap: usize| columns[x + tap]);
+                match TAPS {
+                    3 => (ends + inner_sum(weights, 0, at)) << FRACTION_BITS.saturating_sub(bits),
+                    7 => (ends + inner_sum(weights, 0, at)) >> bits.saturating_sub(FRACTION_BITS),
+                    // The whole sum may be a bit too long, and only its ends have odd weights.
+                    _ => ((ends >> 1) + inner_sum(weights, 1, at)) >> bits.saturating_sub(FRACTION_BITS + 1),
+                }
+            },
+        );
     }
 }
 
 /// Of all but the two ends, with the weights halved so many times.
 #[inline(always)]
 fn inner_sum<L: Level, const TAPS: usize>(weights: [i32; TAPS], halvings: u32, at: impl Fn(usize) -> L) -> L {
-    let mut sum = at(TAPS / 2) * L::narrow(weights[TAPS / 2] >> halvings);
-    for (tap, weight) in weights.iter().enumerate().take(TAPS / 2).skip(1) {
-        sum = sum + (at(tap) + at(TAPS - 1 - tap)) * L::narrow(weight >> halvings);
+    let (mut sum, mut tap) = (at(TAPS / 2) * L::narrow(weights[TAPS / 2] >> halvings), 1);
+    // An iterator would keep this from being unrolled.
+    while tap < TAPS / 2 {
+        sum = sum + (at(tap) + at(TAPS - 1 - tap)) * L::narrow(weights[tap] >> halvings);
+        tap += 1;
     }
     sum
 }
