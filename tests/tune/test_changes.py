@@ -144,8 +144,10 @@ def test_a_threshold_is_set_by_the_noise_and_returns(page, daemon):
     await_setting(daemon, "class.bright.min", "30%")
 
 
-def test_resting_objects_are_kept_only_with_a_learning_rate(page, daemon):
-    daemon.set({"class.bright": {"kind": "background", "median_step": "spread"}})
+def test_the_ways_to_learn_a_background_can_be_chosen(page, daemon):
+    choose(page, "Background")
+    page.get_by_role("switch", name="Learn from the whole file").click()
+    await_setting(daemon, "class.bright.median_step", "spread")
     expect(box(page, "Step between them")).to_have_attribute("placeholder", "spread")
     keep = page.get_by_role("switch", name="Keep resting objects")
     keep.click()

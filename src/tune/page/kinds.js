@@ -97,6 +97,14 @@ function sigmaSlider() {
   });
 }
 
+function spreadToggle() {
+  const help = "Only centroidd analyze can look ahead. Here the background still comes from the first frames.";
+  return toggle(
+    { name: "median_step", label: "Learn from the whole file, in analyze", help },
+    { read: (table) => table.median_step === "spread", write: (isOn) => ({ median_step: isOn ? "spread" : null }) },
+  );
+}
+
 function backgroundButtons(key, { capture, learn }) {
   function make(control) {
     const button = (name, act) => html("button", { type: "button", onclick: () => act(control) }, name);
@@ -123,7 +131,6 @@ export function classFields(table, keys, format, actions) {
   const { kind, min, reference, baseline } = byName(keys);
   const kinds = kind.choices.map((value) => ({ value, name: CAPTIONS[value] ?? capitalized(value) }));
   const handMade = ["kind", "min", "max", "reference", "baseline", ...(table.reference ? LEARNING_KEYS : [])];
-  // The page tunes a live source, which "spread" cannot serve. It is shown if the file has it.
   const tweaks = { max_area: { slider: [1, Math.max(width * height, 2)] }, median_step: { type: "number" } };
   const rest = keys.filter(({ name }) => !handMade.includes(name)).map((key) => ({ ...key, ...tweaks[key.name] }));
   const isCleanup = ({ name }) => CLEANUP_KEYS.includes(name);
@@ -137,6 +144,7 @@ export function classFields(table, keys, format, actions) {
       min && noiseToggle(actions.lastThreshold),
       isInSigmas(table.min) && sigmaSlider(),
       ...fieldsFor(rest.filter((key) => key.kinds)),
+      reference && !table.reference && spreadToggle(),
     ],
     cleanupFields(table, byName(rest)),
     [

@@ -33,7 +33,11 @@ export class Viewer {
       },
     });
     this.previews = new Previews({
-      sight: () => ({ ...(this.previews.shown && this.#viewport.sight), rows: this.#table.rows, smooth: listener.smooth() }),
+      sight: () => ({
+        ...(this.previews.shown && this.#viewport.sight),
+        rows: this.#table.rows,
+        smooth: listener.smooth(),
+      }),
       isPaused: () => this.isPaused,
       isHeld: () => gestures.isAiming,
       isStreaming: listener.isStreaming,
