@@ -126,7 +126,7 @@ impl Scene<'_> {
         let mut allowed: Vec<_> = self.each(|x, y| (x, y));
         allowed.retain(|&(x, y)| self.is_allowed(x, y));
         let step = (allowed.len().saturating_sub(1) / 131_072) | 1;
-        let sampled = allowed.iter().filter(|(_, y)| (y - allowed[0].1) % step == 0);
+        let sampled = allowed.iter().filter(|(_, y)| (y - allowed[0].1).is_multiple_of(step));
         sampled.filter_map(|(x, y)| sample(y * self.width + x)).collect()
     }
 

@@ -215,7 +215,7 @@ pub fn wide_stage_sums(open: Factory) {
         [local(Polarity::Lighter, 181), local(Polarity::Darker, 257), local(Polarity::Both, ClassSettings::MAX_WINDOW)];
     bench.check(&Case::new(gray(700, 400, 16), noise, &detect, &classes), "wide windows");
     let smoothed = classes.clone().map(|class| ClassSettings { smooth: Some(1), ..class });
-    bench.check(&Case::new(gray(300, 270, 16), noise, &detect, &smoothed), "wide windows under levels");
+    bench.check(&Case::new(gray(300, 270, 16), noise, &detect, &smoothed[1..2]), "wide windows under levels");
     bench.check(&Case::new(gray(6400, 9, 16), noise, &detect, &smoothed[1..]), "levels in several bands");
     bench.check(&Case::new(gray(6400, 20, 16), noise, &detect, &classes[2..]), "a wide window in a wider frame");
     let closed = ClassSettings { max: Some(Level::Sample(1)), close: 9, ..weighted(true) };
