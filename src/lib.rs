@@ -5,7 +5,8 @@
 
 pub mod backend;
 mod bench;
-mod calibration;
+pub mod bodies;
+pub mod calibration;
 pub mod cli;
 pub mod config;
 pub mod counting;
@@ -16,7 +17,7 @@ pub mod fields;
 pub mod frame;
 pub mod moments;
 pub mod objects;
-mod output;
+pub mod output;
 mod overlay;
 pub mod pipeline;
 pub mod publish;
@@ -26,4 +27,4 @@ pub mod ring;
 pub mod source;
 mod text;
 pub mod tracker;
-mod tune;
+pub mod tune;

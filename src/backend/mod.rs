@@ -32,7 +32,8 @@ pub use planes::{Exports, Planes};
 pub use segmenter::{ColorRange, Difference, Segmenter};
 pub use settings::{
     BackendChoice, ClassKind, ClassSettings, ComputeSettings, Connectivity, DetectSettings, Level, MAX_CLASSES,
-    MAX_OBJECTS, MedianStep, ModuleChoice, Polarity, Prominence, Separation, Threshold, Transfer, Wait, Weighting,
+    MAX_OBJECTS, MedianStep, ModuleChoice, Order, Polarity, Prominence, Separation, Threshold, Transfer, Wait,
+    Weighting,
 };
 pub use small_blob::SmallBlob;
 

@@ -16,18 +16,23 @@ pub enum Distortion {
 }
 
 impl Distortion {
+    /// Where the lens puts a point of the camera's frame.
+    pub fn apply(&self, [x, y, z]: [f64; 3]) -> [f64; 2] {
+        match *self {
+            Self::Pinhole(ref all @ [.., tilt_x, tilt_y]) => tilt(bend(all, [x / z, y / z]), tilt_x, tilt_y),
+            Self::Fisheye(k) => {
+                let radius = (x * x + y * y).sqrt();
+                let angle = libm::atan2(radius, z);
+                [x, y].map(|value| if radius > 0.0 { value / radius * angle * series(angle * angle, k) } else { 0.0 })
+            }
+        }
+    }
+
     /// The point that the lens moves to `seen`, if there is one.
     pub fn undo(&self, seen: [f64; 2]) -> Option<[f64; 2]> {
         match *self {
-            Self::Pinhole([k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, tilt_x, tilt_y]) => {
-                invert(untilt(seen, tilt_x, tilt_y)?, |[x, y]| {
-                    let r2 = x * x + y * y;
-                    let radial = series(r2, [k1, k2, k3]) / series(r2, [k4, k5, k6]);
-                    [
-                        x * radial + 2.0 * p1 * x * y + p2 * (r2 + 2.0 * x * x) + r2 * (s1 + r2 * s2),
-                        y * radial + 2.0 * p2 * x * y + p1 * (r2 + 2.0 * y * y) + r2 * (s3 + r2 * s4),
-                    ]
-                })
+            Self::Pinhole(ref all @ [.., tilt_x, tilt_y]) => {
+                invert(untilt(seen, tilt_x, tilt_y)?, |point| bend(all, point))
             }
             Self::Fisheye(k) => {
                 // This point's length is the ray's angle from the axis.
@@ -40,12 +45,31 @@ impl Distortion {
     }
 }
 
+#[inline(always)]
+fn bend(&[k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, ..]: &[f64; 14], [x, y]: [f64; 2]) -> [f64; 2] {
+    let r2 = x * x + y * y;
+    let radial = series(r2, [k1, k2, k3]) / series(r2, [k4, k5, k6]);
+    [
+        x * radial + 2.0 * p1 * x * y + p2 * (r2 + 2.0 * x * x) + r2 * (s1 + r2 * s2),
+        y * radial + 2.0 * p2 * x * y + p1 * (r2 + 2.0 * y * y) + r2 * (s3 + r2 * s4),
+    ]
+}
+
 /// 1 + k₁r² + k₂r⁴ + …
 fn series<const N: usize>(r2: f64, coefficients: [f64; N]) -> f64 {
     1.0 + coefficients.iter().rfold(0.0, |sum, k| (sum + k) * r2)
 }
 
-/// Undoes the projection onto a sensor that is turned about its x axis, then its y axis.
+/// Projects onto a sensor that is turned about its x axis, then its y axis.
+fn tilt([x, y]: [f64; 2], about_x: f64, about_y: f64) -> [f64; 2] {
+    if about_x == 0.0 && about_y == 0.0 {
+        return [x, y];
+    }
+    let ((sin_x, cos_x), (sin_y, cos_y)) = (libm::sincos(about_x), libm::sincos(about_y));
+    let depth = sin_y * x - cos_y * sin_x * y + cos_y * cos_x;
+    [cos_x * x / depth, (cos_y * y - sin_x * sin_y * x) / depth]
+}
+
 fn untilt(seen: [f64; 2], about_x: f64, about_y: f64) -> Option<[f64; 2]> {
     if about_x == 0.0 && about_y == 0.0 {
         return Some(seen);

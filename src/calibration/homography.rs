@@ -1,6 +1,8 @@
 //! From undistorted pixels to places on a plane.
 
+use super::intrinsics::Intrinsics;
 use super::resize::Resize;
+use glam::{DMat2, DMat3, DVec2, DVec3};
 
 /// The part of a homography's plane that lies in front of the camera.
 #[derive(Clone, Debug)]
@@ -22,9 +24,30 @@ impl Ground {
         Self { homography, resize, side }
     }
 
-    pub fn place(&self, pixel: [f64; 2]) -> Option<[f64; 2]> {
+    /// The level plane that is `rise` above a camera which looks `pitch` degrees up. X is to the right and Y ahead.
+    pub fn level(lens: &Intrinsics, pitch: f64, rise: f64) -> Self {
+        let (sin, cos) = libm::sincos(pitch.to_radians());
+        let from_ray = DMat3::from_cols_array(&[rise, 0.0, 0.0, 0.0, rise * sin, -cos, 0.0, rise * cos, sin]);
+        let slope = lens.ideal_slope();
+        let to_pixel =
+            DMat3::from_cols(slope.x_axis.extend(0.0), slope.y_axis.extend(0.0), DVec2::from(lens.center).extend(1.0));
+        Self {
+            homography: (from_ray * to_pixel.inverse()).transpose().to_cols_array(),
+            resize: None,
+            side: rise.signum(),
+        }
+    }
+
+    /// The pixel's place, and how that moves with the pixel.
+    pub fn place(&self, pixel: [f64; 2]) -> Option<([f64; 2], DMat2)> {
         let product = multiply(&self.homography, self.resize.map_or(pixel, |resize| resize.point(pixel)));
-        divide(product).filter(|_| product[2] * self.side > 0.0)
+        let place = divide(product).filter(|_| product[2] * self.side > 0.0)?;
+        let [across, down] = [0, 1].map(|axis| {
+            let column = DVec3::from([0, 3, 6].map(|row| self.homography[row + axis]));
+            let scale = self.resize.map_or(1.0, |resize| resize.scale[axis]);
+            (column.truncate() - DVec2::from(place) * column.z) * scale / product[2]
+        });
+        Some((place, DMat2::from_cols(across, down)))
     }
 }
 

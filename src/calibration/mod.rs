@@ -3,23 +3,27 @@
 mod camera_entry;
 mod distortion;
 mod document;
+mod floor;
 mod homography;
 mod intrinsics;
 mod keys;
 mod lens;
 mod resize;
 mod settings;
+mod survey;
 #[cfg(test)]
 mod tests;
 
-pub use homography::is_invertible;
+pub use distortion::Distortion;
+pub use intrinsics::Intrinsics;
 pub use lens::{Lens, Mismatch};
-pub use settings::CalibrationSettings;
+pub use settings::{CalibrationSettings, NEEDS_LENS};
+pub use survey::fit_homography;
 
 use crate::frame::Rect;
 use crate::objects::{Location, Objects};
+use glam::{DMat2, DVec2};
 use homography::Ground;
-use intrinsics::Intrinsics;
 use resize::Resize;
 
 const CROP_DANGER: &str = "That is right for a binned or resized mode, but not for one that crops the sensor \
@@ -30,6 +34,8 @@ const CROP_DANGER: &str = "That is right for a binned or resized mode, but not f
 pub struct Calibration {
     intrinsics: Option<Intrinsics>,
     ground: Option<Ground>,
+    /// With the camera's height: for each class, the plane that its targets are on, unless the camera is on it too.
+    levels: Vec<Option<Ground>>,
     warnings: Vec<String>,
 }
 
@@ -46,13 +52,53 @@ impl Calibration {
         if let Some(intrinsics) = chosen {
             calibration.fit_lens(intrinsics, size)?;
         }
+        if let Some(degrees) = settings.fov {
+            calibration.intrinsics = Some(Intrinsics::with_field_of_view(degrees, size));
+        }
+        let lens_size = chosen.and_then(|lens| lens.size);
+        if let Some(points) = &settings.points {
+            let resize = calibration.plane_resize("points", settings, lens_size, size)?;
+            let resize = resize.and_then(|resize| Resize::new(resize.to, size));
+            let (ground, warning) = floor::ground(points, calibration.intrinsics.as_ref(), resize)?;
+            calibration.ground = Some(ground);
+            calibration.warnings.extend(warning);
+        }
         if let Some(homography) = settings.homography {
-            let resize = calibration.homography_resize(settings, chosen.and_then(|lens| lens.size), size)?;
+            let resize = calibration.plane_resize("homography", settings, lens_size, size)?;
             let foot = [f64::from(roi.x) + (f64::from(roi.width) - 1.0) / 2.0, f64::from(roi.bottom()) - 1.0];
             let foot = calibration.intrinsics.map_or(foot, |intrinsics| intrinsics.nearest_ideal_pixel(foot));
             calibration.ground = Some(Ground::new(homography, resize, foot));
         }
         Ok(calibration)
+    }
+
+    /// Gives ranges, if the camera's height is set. `targets` are the name of each class and the height of its objects.
+    pub fn with_targets<'a>(
+        mut self,
+        settings: &CalibrationSettings,
+        targets: impl IntoIterator<Item = (&'a str, Option<f64>)>,
+    ) -> Self {
+        for (class, target) in targets {
+            let Some((lens, height)) = self.intrinsics.as_ref().zip(settings.height) else {
+                let warning = |_| format!("class.{class}.target_height does nothing without calibration.height");
+                self.warnings.extend(target.map(warning));
+                continue;
+            };
+            let rise = target.unwrap_or(0.0) - height;
+            if rise == 0.0 {
+                let remedy = "only what is above or below the camera has one";
+                self.warnings.push(format!(
+                    "class.{class}.target_height equals calibration.height, so it has no range; {remedy}"
+                ));
+            }
+            self.levels.push((rise != 0.0).then(|| Ground::level(lens, settings.pitch.unwrap_or(0.0), rise)));
+        }
+        self
+    }
+
+    /// The lens, as it is for these frames.
+    pub fn intrinsics(&self) -> Option<Intrinsics> {
+        self.intrinsics
     }
 
     /// Why its results may be wrong, each with a remedy.
@@ -67,17 +113,24 @@ impl Calibration {
         }
         let mut locations = std::mem::take(&mut objects.locations);
         locations.clear();
-        locations.extend(objects.positions().map(|position| self.location(position)));
+        let each = objects.iter().enumerate();
+        locations.extend(each.map(|(index, blob)| self.location(objects.position(index, &blob), blob.class.into())));
         objects.locations = locations;
     }
 
-    fn location(&self, centroid: [f64; 2]) -> Location {
+    fn location(&self, centroid: [f64; 2], class: usize) -> Location {
         let lens = self.intrinsics.as_ref();
         let ray = lens.map(|lens| lens.ray(centroid));
         let pixel = lens.map_or(Some(centroid), |lens| ray.flatten().map(|ray| lens.ideal_pixel(ray)));
+        let on_level = self.levels.get(class).map(|level| level.as_ref()?.place(pixel?));
+        let on_plane = self.ground.as_ref().map(|ground| ground.place(pixel?)).or(on_level);
+        let undistortion = |(lens, ray): (&Intrinsics, _)| lens.ideal_slope() * lens.slope(ray).inverse();
+        let scale = |slope: DMat2| slope * lens.zip(ray.flatten()).map_or(DMat2::IDENTITY, undistortion);
         Location {
             bearing: ray.map(|ray| ray.map(|ray| ray.map(libm::atan))),
-            world: self.ground.as_ref().map(|ground| ground.place(pixel?)),
+            world: on_plane.map(|found| found.map(|(place, _)| place)),
+            scale: on_plane.flatten().map(|(_, slope)| scale(slope).to_cols_array_2d()),
+            range: on_level.map(|found| found.map(|(place, _)| DVec2::from(place).length())),
         }
     }
 
@@ -106,21 +159,22 @@ impl Calibration {
         Ok(())
     }
 
-    /// From frames of `size` to those that the homography was made for.
-    fn homography_resize(
+    /// From frames of `size` to those that the plane's `key` was made for.
+    fn plane_resize(
         &mut self,
+        key: &'static str,
         settings: &CalibrationSettings,
         lens_size: Option<[u32; 2]>,
         size: [u32; 2],
     ) -> Result<Option<Resize>, Mismatch> {
         match (settings.homography_size, lens_size) {
             (Some(own), _) if own != size => {
-                let resize = Resize::new(size, own).ok_or_else(|| other_shape("homography", own, size))?;
-                self.warn_of_scaling("homography", own, size);
+                let resize = Resize::new(size, own).ok_or_else(|| other_shape(key, own, size))?;
+                self.warn_of_scaling(key, own, size);
                 return Ok(Some(resize));
             }
             (None, Some(lens_size)) if lens_size != size => self.warnings.push(format!(
-                "calibration.homography is not scaled as calibration.file is, so \"world\" is wrong unless it was made \
+                "calibration.{key} is not scaled as calibration.file is, so \"world\" is wrong unless it was made \
                  for {} frames; state the size that it was made for, such as calibration.homography_size = {lens_size:?}",
                 shown(size)
             )),

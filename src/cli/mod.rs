@@ -52,6 +52,8 @@ enum Command {
     /// Pass what the daemon sees to OSC, NetworkTables, ROS 2, MAVLink or MQTT
     Bridge(companion::Forwarded),
     Tune(tune::Tune),
+    /// Calibrate a camera from views of a printed board
+    Calibrate(companion::Forwarded),
     Check(check::Check),
     Cameras(cameras::Cameras),
     Doctor(doctor::Doctor),
@@ -134,6 +136,7 @@ pub fn main() -> ExitCode {
         Command::Export(command) => command.execute(),
         Command::Bridge(command) => command.execute("bridge", "bridge"),
         Command::Tune(command) => command.execute(),
+        Command::Calibrate(command) => command.execute("calibrate", "calibrate"),
         Command::Check(command) => command.execute(),
         Command::Cameras(command) => command.execute(),
         Command::Doctor(command) => command.execute(),

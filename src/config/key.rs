@@ -25,7 +25,7 @@ impl Key {
 
     /// Whether it is a table that the user has named, such as a class or a zone.
     pub fn is_named(&self) -> bool {
-        matches!(&self.0[..], [table, _] if ["class", "zone", "line"].contains(&table.as_str()))
+        matches!(&self.0[..], [table, _] if ["class", "zone", "line", "body"].contains(&table.as_str()))
     }
 
     /// The value under this key.

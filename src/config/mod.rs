@@ -6,6 +6,7 @@
 
 mod borders;
 mod edit;
+mod geometry;
 mod key;
 mod layer;
 mod layers;

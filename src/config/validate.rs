@@ -1,9 +1,9 @@
 //! The rules of settings that their schema cannot state. What depends on the frames is left to the plan.
 
+use super::geometry;
 use super::mistake::Mistake;
 use super::values::Config;
 use crate::backend::{ClassKind, ClassSettings, DetectSettings, Level, MAX_CLASSES, Prominence, Separation, Threshold};
-use crate::calibration;
 use crate::frame::MAX_SIDE;
 use crate::source::SourceSettings;
 use crate::source::v4l2::Fourcc;
@@ -24,10 +24,7 @@ pub fn check(config: &Config) -> Result<(), Mistake> {
         checked.map_err(|mistake| mistake.within(name).within("class"))?;
     }
     super::borders::check(config)?;
-    if config.calibration.homography.is_some_and(|matrix| !calibration::is_invertible(&matrix)) {
-        return Err(Mistake::new(&["calibration", "homography"], "must be an invertible 3x3 matrix, row by row"));
-    }
-    Ok(())
+    geometry::check(config)
 }
 
 fn source(source: &SourceSettings) -> Result<(), Mistake> {

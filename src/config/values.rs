@@ -1,6 +1,7 @@
 //! Every setting, as plain data. Each stage defines its own table.
 
 use crate::backend::{ClassSettings, ComputeSettings, DetectSettings};
+use crate::bodies::BodySettings;
 use crate::calibration::CalibrationSettings;
 use crate::counting::{LineSettings, ZoneSettings};
 use crate::source::SourceSettings;
@@ -22,6 +23,8 @@ pub struct Config {
     pub zone: BTreeMap<String, ZoneSettings>,
     pub line: BTreeMap<String, LineSettings>,
     pub calibration: CalibrationSettings,
+    #[schemars(extend("maxProperties" = crate::bodies::MAX_BODIES))]
+    pub body: BTreeMap<String, BodySettings>,
     pub output: OutputSettings,
     pub socket: SocketSettings,
 }

@@ -62,6 +62,7 @@ impl Groups {
     pub const MERGED: Self = Self(1 << 38);
     pub const GROUPED: Self = Self(1 << 48);
     pub const OVERSIZED: Self = Self(1 << 49);
+    pub const RANGE: Self = Self(1 << 52);
     /// All that an object can have without being asked.
     pub(super) const UNASKED: Self = Self(!(u32::MAX as u64) & !Self::TABLE.0);
     /// Those that need no stage, and no pixels.

@@ -82,6 +82,7 @@ pub(super) fn summary(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, Choice 
         }
         close_list(out);
     }
+    super::bodies::write(out, &objects.poses);
     if fields.has(Field::Channels) && plan.demand.has(Field::Channels) {
         member(out, b",\"sums\":", &&objects.sums()[..plan.layout.channel_count()]);
     }

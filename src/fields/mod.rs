@@ -1,5 +1,6 @@
 //! An object's fields: one table that defines them, and an encoder for each format that follows it.
 
+mod bodies;
 mod columns;
 pub mod counts;
 pub mod csv;

@@ -17,8 +17,9 @@ impl Groups {
             | Self::GROUPED.only_if(config.class.values().any(|class| class.group.is_some()))
             | Self::OVERSIZED.only_if(config.class.values().any(|class| class.separate != Separation::None))
             | Self::TRACKED.only_if(config.track.enabled)
-            | Self::LENS.only_if(config.calibration.file.is_some())
-            | Self::PLANE.only_if(config.calibration.homography.is_some())
+            | Self::LENS.only_if(config.calibration.has_lens())
+            | Self::PLANE.only_if(config.calibration.has_plane())
+            | Self::RANGE.only_if(config.calibration.height.is_some())
     }
 }
 
@@ -62,6 +63,7 @@ impl<'a> Measured<'a> {
             | Groups::MERGED.only_if(self.frame.identities.get(self.index).is_some_and(|identity| identity.is_merged))
             | Groups::LENS.only_if(location.is_some_and(|location| location.bearing.is_some()))
             | Groups::PLANE.only_if(location.is_some_and(|location| location.world.is_some()))
+            | Groups::RANGE.only_if(location.is_some_and(|location| location.range.is_some()))
     }
 
     fn detail(&self) -> &Detail {
@@ -74,6 +76,10 @@ impl<'a> Measured<'a> {
 
     fn location(&self) -> &Location {
         &self.frame.locations[self.index]
+    }
+
+    fn world_velocity(&self) -> Option<[f64; 2]> {
+        self.location().in_world(self.identity().velocity?)
     }
 }
 
@@ -167,7 +173,7 @@ fields! { |object|
     Groups::MERGED => members: &[u64] as OpenList [], "" = object.frame.members_of(object.index);
     /// With intrinsics, the angles right of and below the optical axis.
     Groups::LENS => bearing: Option<[f64; 2]> as List [bearing_x, bearing_y], "rad" = object.location().bearing.flatten();
-    /// With a homography, the centroid on its plane.
+    /// With a homography, floor points or the camera's height, the centroid on that plane.
     Groups::PLANE => world: Option<[f64; 2]> as List [world_x, world_y], "" = object.location().world.flatten();
     /// `mPQ` is the exact sum of weight · xᴾ · yᵠ over the object's pixels.
     Groups::of(Field::Moments) => moments: [u128; 10]
@@ -206,4 +212,12 @@ fields! { |object|
     /// The frame's sum of each channel.
     Groups::TABLE.and(Groups::of(Field::Channels)) => sums: &[u64]
         as List [sum1, sum2, sum3, sum4], "" = &object.frame.sums()[..object.plan.layout.channel_count()];
+    /// With the camera's height, how far it is along the floor.
+    Groups::RANGE => range: Option<f64>, "" = object.location().range.flatten();
+    /// With `world`, its area on the plane.
+    Groups::PLANE => world_area: Option<f64>, "" = object.location().pixel_area().map(|each| each * f64::from(object.blob.area));
+    /// With `world` and tracking, its smoothed velocity on the plane, in the plane's units a second.
+    Groups::PLANE.and(Groups::TRACKED) => world_velocity: Option<[f64; 2]> as List [world_vx, world_vy], "" = object.world_velocity();
+    /// The length of `world_velocity`.
+    Groups::PLANE.and(Groups::TRACKED) => world_speed: Option<f64>, "" = object.world_velocity().map(|[x, y]| libm::hypot(x, y));
 }

@@ -1,9 +1,13 @@
 //! Puts a frame's objects in their published order, and applies the cap.
 
 mod details;
+mod order;
+mod poses;
 mod sorter;
 
 pub use details::{Detail, Details, Intensity, Run, Shape};
+pub use order::Orderer;
+pub use poses::{BodyPose, Poses};
 
 use crate::backend::{Blob, Detections, MAX_CLASSES};
 use crate::counting::{Counts, Followed};
@@ -26,6 +30,7 @@ pub struct Objects {
     /// While there are zones or lines: every track that has not ended, and what they have counted.
     pub followed: Vec<Followed>,
     pub counts: Counts,
+    pub poses: Poses,
 }
 
 /// What tracking adds to an object.
@@ -48,6 +53,21 @@ pub struct Identity {
 pub struct Location {
     pub bearing: Option<Option<[f64; 2]>>,
     pub world: Option<Option<[f64; 2]>>,
+    /// Where there is a `world`: the steps there that a pixel to the right and a pixel down make.
+    pub scale: Option<[[f64; 2]; 2]>,
+    pub range: Option<Option<f64>>,
+}
+
+impl Location {
+    /// A small step in the frame, as it is on the plane.
+    pub fn in_world(&self, [x, y]: [f64; 2]) -> Option<[f64; 2]> {
+        self.scale.map(|[across, down]| [0, 1].map(|axis| across[axis] * x + down[axis] * y))
+    }
+
+    /// How much of the plane a pixel covers.
+    pub fn pixel_area(&self) -> Option<f64> {
+        self.scale.map(|[across, down]| (across[0] * down[1] - across[1] * down[0]).abs())
+    }
 }
 
 impl Objects {
@@ -67,6 +87,7 @@ impl Objects {
         self.max_objects = max_objects;
         self.identities.clear();
         self.locations.clear();
+        self.poses.clear();
         self.complete_order();
         if self.detections.count() > max_objects as usize {
             let (mut order, mut seen) = (std::mem::take(&mut self.detections.order), [0; MAX_CLASSES]);
@@ -95,7 +116,7 @@ impl Objects {
         self.detections.order = order;
     }
 
-    /// Largest first, then by class name, then by first pixel in raster order.
+    /// Largest first, then by class name, then by first pixel in raster order, until an [`Orderer`] has had them.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Blob> + Clone {
         self.detections.order.iter().map(
@@ -155,10 +176,7 @@ impl Objects {
             let is_kept = keep(&blob, self.identities.get(index));
             tallies[usize::from(blob.class)][usize::from(is_kept)] += 1;
             if is_kept {
-                self.detections.order.swap(kept, index);
-                if !self.identities.is_empty() {
-                    self.identities.swap(kept, index);
-                }
+                self.swap(kept, index);
                 kept += 1;
             }
         }
@@ -166,6 +184,13 @@ impl Objects {
         self.identities.truncate(kept);
         for (found, [dropped, kept]) in self.detections.found.iter_mut().zip(tallies) {
             *found = if dropped > 0 { kept } else { *found };
+        }
+    }
+
+    fn swap(&mut self, a: usize, b: usize) {
+        self.detections.order.swap(a, b);
+        if !self.identities.is_empty() {
+            self.identities.swap(a, b);
         }
     }
 

@@ -1,4 +1,4 @@
-//! Draws what was found on a frame: outlines, axes, ids and trails, and the zones and lines with their totals.
+//! Draws what was found on a frame: outlines, axes, ids, trails and poses, and the zones and lines with their totals.
 
 mod borders;
 mod outline;
@@ -8,6 +8,7 @@ mod rgb;
 pub use rgb::{to_rgb, visible_white};
 
 use crate::backend::{Blob, Plan};
+use crate::frame::MAX_SIDE;
 use crate::moments::Ellipse;
 use crate::objects::Objects;
 use crate::refine::Footprints;
@@ -31,6 +32,9 @@ const COLORS: [[u8; 3]; 8] = [
     [0, 210, 180],
     [220, 200, 0],
 ];
+
+/// Of a body's x, y and z.
+const AXIS_COLORS: [[u8; 3]; 3] = [[255, 60, 60], [40, 220, 40], [70, 130, 255]];
 
 /// Keep one for a whole stream: it remembers the trails.
 #[derive(Default)]
@@ -62,6 +66,14 @@ impl Overlay {
             }
             outline::around(footprints.runs(index), |x, y| pen.dot(x, y));
             draw_axes(&mut pen, objects.position(index, &blob), &blob);
+        }
+        for [origin, ends @ ..] in objects.poses.found.iter().filter_map(|body| body.axes) {
+            for (end, color) in ends.into_iter().zip(AXIS_COLORS) {
+                // A point beside the camera is seen far outside the frame, and such a line would take long.
+                if [origin, end].as_flattened().iter().all(|value| value.abs() < 4.0 * f64::from(MAX_SIDE)) {
+                    Pen { picture: pen.picture, color, width: width + 1 }.line(origin, end);
+                }
+            }
         }
         let stroke = width + i64::from(objects.identities.len() <= CROWD);
         for (blob, identity) in objects.iter().zip(&objects.identities) {

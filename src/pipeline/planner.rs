@@ -5,6 +5,7 @@ use crate::backend::{ClassKind, Demand, Images, Plan, PlanError, Reference};
 use crate::config::Setup;
 use crate::frame::Layout;
 use crate::ring::Frame;
+use centroidd_client::Field;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -73,7 +74,8 @@ impl Planner {
     fn make(&self, setup: &Setup, demand: Demand, layout: Layout) -> Result<Arc<Plan>, PlanError> {
         let known =
             self.backgrounds.iter().filter_map(|(name, origin)| Some((name.clone(), origin.reference()?.clone())));
-        let demand = (demand | setup.config.output.fields.iter().collect()).measured();
+        let corners = setup.config.body.values().filter_map(|body| body.corners.and(Some(&Field::Corners)));
+        let demand = (demand | corners.collect() | setup.config.output.fields.iter().collect()).measured();
         Ok(Arc::new(with_references(setup, layout, known.collect())?.measuring(demand)))
     }
 }
@@ -85,7 +87,6 @@ mod tests {
     use crate::frame::{Depth, Format, Stamp};
     use crate::ring::Slot;
     use crate::source::Image;
-    use centroidd_client::Field;
 
     fn gray(width: u32) -> Layout {
         Layout::packed(width, 1, Format::Gray, Depth::EIGHT).unwrap()

@@ -1,11 +1,12 @@
 //! What follows the back end. Each stage adds to a frame's objects, with no I/O and no clock.
 
-use crate::backend::Plan;
+use crate::backend::{Order, Plan};
+use crate::bodies::Bodies;
 use crate::calibration::Calibration;
 use crate::config::Setup;
 use crate::counting::{Border, Counter};
 use crate::frame::Stamp;
-use crate::objects::Objects;
+use crate::objects::{Objects, Orderer};
 use crate::tracker::{Forecast, TrackSettings, TrackedClass, Tracker};
 use anyhow::Result;
 
@@ -28,7 +29,12 @@ pub struct Stages(Vec<Box<dyn Stage>>);
 impl Stages {
     /// In the order in which they run.
     pub fn new() -> Self {
-        Self(vec![Box::<Tracking>::default(), Box::<Calibration>::default(), Box::<Counter>::default()])
+        Self(vec![
+            Box::<Tracking>::default(),
+            Box::<Orderer>::default(),
+            Box::<Locating>::default(),
+            Box::<Counter>::default(),
+        ])
     }
 
     pub fn configure(&mut self, setup: &Setup, plan: &Plan) -> Result<Vec<String>> {
@@ -96,14 +102,58 @@ impl Stage for Tracking {
     }
 }
 
-impl Stage for Calibration {
-    fn configure(&mut self, Setup { config, resources }: &Setup, plan: &Plan) -> Result<Vec<String>> {
-        *self = Self::new(&config.calibration, resources.lens.as_ref(), plan.layout.size(), plan.roi)?;
-        Ok(self.warnings())
+impl Stage for Orderer {
+    fn configure(&mut self, Setup { config, .. }: &Setup, plan: &Plan) -> Result<Vec<String>> {
+        self.configure(plan.classes.iter().map(|class| config.class.get(&class.name)), plan.layout.size());
+        let doubts = config.class.iter().filter_map(|(name, class)| {
+            let doubt = match class.order {
+                order if order != Order::Nearest && class.crosshair.is_some() => {
+                    "crosshair does nothing without order = \"nearest\""
+                }
+                Order::Oldest if !config.track.enabled => "order is \"oldest\", which needs track.enabled",
+                order if order != Order::Largest && class.count.unwrap_or(config.detect.max_objects) == 1 => {
+                    "order has nothing to choose from, as count or detect.max_objects has already left one object"
+                }
+                _ => return None,
+            };
+            Some(format!("class.{name}.{doubt}"))
+        });
+        Ok(doubts.collect())
     }
 
     fn add_to(&mut self, objects: &mut Objects, _: Stamp) {
-        self.locate(objects);
+        self.arrange(objects);
+    }
+}
+
+#[derive(Default)]
+struct Locating {
+    calibration: Calibration,
+    bodies: Bodies,
+}
+
+impl Stage for Locating {
+    fn configure(&mut self, Setup { config, resources }: &Setup, plan: &Plan) -> Result<Vec<String>> {
+        let names = || plan.classes.iter().map(|class| class.name.as_str());
+        let targets = names().map(|name| (name, config.class.get(name).and_then(|class| class.target_height)));
+        self.calibration =
+            Calibration::new(&config.calibration, resources.lens.as_ref(), plan.layout.size(), plan.roi)?
+                .with_targets(&config.calibration, targets);
+        let bodies = config.body.iter().filter_map(|(name, body)| {
+            let class = names().position(|name| body.class.as_ref().is_none_or(|class| class == name))?;
+            Some((name.as_str(), body, class))
+        });
+        self.bodies.configure(self.calibration.intrinsics(), plan.roi, bodies);
+        Ok(self.calibration.warnings())
+    }
+
+    fn add_to(&mut self, objects: &mut Objects, stamp: Stamp) {
+        self.calibration.locate(objects);
+        self.bodies.find(objects, stamp.seq);
+    }
+
+    fn forget_scene(&mut self) {
+        self.bodies.forget();
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the page's scripts call. Each call makes its own connection to the daemon.
 
+use super::guide::Guide;
 use super::held::{Held, Tabs};
 use super::preview::{self, Sight};
 use super::response::{Rejection, response};
@@ -19,6 +20,7 @@ const MAX_BODY_BYTES: u64 = 32 << 10;
 
 pub struct Api {
     socket: PathBuf,
+    guide: Option<Arc<Guide>>,
     tabs: Mutex<Tabs>,
     next_id: AtomicU64,
 }
@@ -44,8 +46,8 @@ struct Click {
 }
 
 impl Api {
-    pub fn new(socket: &Path) -> Self {
-        Self { socket: socket.to_owned(), tabs: Mutex::default(), next_id: AtomicU64::default() }
+    pub fn new(socket: &Path, guide: Option<Arc<Guide>>) -> Self {
+        Self { socket: socket.to_owned(), guide, tabs: Mutex::default(), next_id: AtomicU64::default() }
     }
 
     pub fn answer(&self, request: &mut Request<Body>) -> Result<Response<Body>, Rejection> {
@@ -59,6 +61,8 @@ impl Api {
                 self.tabs().close(&tab);
                 Value::Null
             }
+            (&Method::GET, "/api/lens") => json!(self.guide.as_deref().map(Guide::state)),
+            (&Method::POST, "/api/finish") => json!(self.guide.as_deref().map(Guide::ask_to_finish)),
             (&Method::GET, "/api/schema") => json!(schemars::schema_for!(Config)),
             (&Method::GET, "/api/state") => {
                 let mut daemon = self.connect()?;

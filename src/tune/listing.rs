@@ -14,7 +14,7 @@ const MAX_ROWS: usize = 500;
 pub struct Rows {
     pub first: usize,
     count: usize,
-    /// Unset: the daemon's order, which is the largest first.
+    /// Unset: the daemon's order.
     by: Option<Column>,
     descending: bool,
 }
@@ -67,7 +67,7 @@ pub struct Mark<'a> {
     sketch: Sketch,
 }
 
-/// The largest objects that reach into `view`.
+/// The first objects that reach into `view`.
 pub fn marks(found: &Snapshot, view: Rect) -> Vec<Mark<'_>> {
     let marks = found.frame.objects.iter().zip(1..).filter_map(|(object, label)| {
         let [x, y, width, height] = object.bbox;

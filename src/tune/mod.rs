@@ -4,6 +4,7 @@
 mod api;
 mod color;
 mod gate;
+mod guide;
 mod held;
 mod histograms;
 mod listing;
@@ -15,7 +16,7 @@ mod seen;
 mod snap;
 mod tile;
 
-pub use gate::host_name;
+pub use guide::Guide;
 
 use anyhow::{Context, Result};
 use api::Api;
@@ -23,10 +24,12 @@ use gate::Gate;
 use oxhttp::Server;
 use oxhttp::model::{Body, Method, Request, Response};
 use response::{Rejection, response};
-use std::net::{SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
+pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8750);
 const MAX_CONNECTIONS: usize = 64;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -37,6 +40,7 @@ macro_rules! embed {
 const PAGE: &str = include_str!("page/index.html");
 /// What the page loads. These hold no secret, so they need no token.
 const FILES: &[(&str, &str)] = embed![
+    "bodies.js",
     "boxes.js",
     "changes.js",
     "classes.js",
@@ -45,11 +49,15 @@ const FILES: &[(&str, &str)] = embed![
     "daemon.js",
     "dom.js",
     "fields.js",
+    "floor.js",
     "form.js",
+    "geometry.css",
+    "geometry.js",
     "gestures.js",
     "histogram.js",
     "icon.svg",
     "kinds.js",
+    "lens.js",
     "main.js",
     "marks.js",
     "narrow.css",
@@ -77,12 +85,31 @@ pub struct Served {
     pub url: String,
 }
 
+impl Served {
+    /// Logs how to reach it, or who else can.
+    pub fn advise(&self) {
+        if self.address.ip().is_loopback() {
+            let (port, target) = (self.address.port(), self.address);
+            log::info!("from another machine, first run: ssh -L {port}:{target} {}", gate::host_name());
+        } else {
+            log::warn!("the page is not encrypted: whoever can watch this network can take its token");
+        }
+    }
+}
+
+pub fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let text = text.replace("localhost", "127.0.0.1");
+    let port = || text.parse().map(|port: u16| (DEFAULT_ADDRESS.ip(), port).into());
+    let ip = || text.parse().map(|ip: IpAddr| (ip, DEFAULT_ADDRESS.port()).into());
+    text.parse().or_else(|_| ip()).or_else(|_| port()).map_err(|_| "it must be like 8750, 0.0.0.0 or 0.0.0.0:8750")
+}
+
 /// Serves the page from other threads, until the process ends.
-pub fn serve(address: SocketAddr, socket: &Path) -> Result<Served> {
+pub fn serve(address: SocketAddr, socket: &Path, guide: Option<Arc<Guide>>) -> Result<Served> {
     let cannot_listen = || format!("cannot listen on {address} (--listen names another port)");
     // The server cannot say which port it was given for 0.
     let address = TcpListener::bind(address).and_then(|probe| probe.local_addr()).with_context(cannot_listen)?;
-    let (gate, api) = (Gate::new(address).context("cannot make a token")?, Api::new(socket));
+    let (gate, api) = (Gate::new(address).context("cannot make a token")?, Api::new(socket, guide));
     let url = gate.url();
     Server::new(move |request| route(request, &gate, &api).unwrap_or_else(Rejection::into_response))
         .bind(address)

@@ -55,12 +55,14 @@ pub fn encode(held: &Held, sight: &Sight) -> Result<Vec<u8>> {
     let row = |y| (view.x..view.right()).map(|x| seen.value(x, y)).collect::<Vec<_>>();
     let is_numbered = sight.numbered && view.width * view.height <= MAX_NUMBERED_PIXELS;
     let numbers: Vec<_> = (view.y..view.bottom()).filter(|_| is_numbered).map(row).collect();
+    let firsts: Vec<_> = classes.iter().map(|class| frame.objects.iter().find(|it| it.class == *class)).collect();
     let about = json!({
         "id": id, "run": run, "rev": frame.rev, "seconds": frame.t_us as f64 / 1e6, "lacksBackground": lacks_background,
         "width": whole.width, "height": whole.height, "white": seen.white, "fullScale": seen.full_scale(),
         "roi": roi, "tiles": tiles, "numbers": numbers, "histograms": Histograms::new(seen, &held.found, sight.smooth)?,
         "classes": classes, "counts": counts, "found": frame.found, "listed": frame.objects.len(),
         "marks": listing::marks(&held.found, view),
+        "firsts": firsts, "bodies": frame.bodies, "abandoned": frame.abandoned,
         "firstRow": sight.rows.first, "rows": sight.rows.of(&frame.objects),
     });
 

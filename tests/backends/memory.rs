@@ -4,12 +4,14 @@
 mod cases;
 
 use cases::{Case, Pattern};
-use centroidd::backend::Demand;
+use centroidd::backend::{Blob, Demand};
 use centroidd::backend::{
     ClassSettings, ComputeSettings, Connectivity, DetectSettings, Detections, Images, Mask, Plan, Reference, Weighting,
     cpu,
 };
-use centroidd::frame::{Depth, Format, Layout, Stamp};
+use centroidd::bodies::{Bodies, BodySettings};
+use centroidd::calibration::Intrinsics;
+use centroidd::frame::{Depth, Format, Layout, Rect, Stamp};
 use centroidd::objects::Objects;
 use centroidd::ring::{Frame, Slots};
 use centroidd_client::Field;
@@ -55,6 +57,7 @@ fn memory_is_bounded_and_only_the_first_frame_allocates() {
         assert!(requested < 15 << 20, "{threads} threads asked for {requested} bytes");
     }
     other_stages_allocate_only_for_the_first_frame(layout, &[empty, noise, flood]);
+    poses_allocate_only_for_the_first_frame();
 }
 
 fn other_stages_allocate_only_for_the_first_frame(layout: Layout, scenes: &[Vec<u8>]) {
@@ -80,5 +83,25 @@ fn other_stages_allocate_only_for_the_first_frame(layout: Layout, scenes: &[Vec<
         backend.submit(Frame { slot, layout, stamp: Stamp::default(), input: None }, &plan).unwrap();
         backend.collect(&mut detections).unwrap();
         assert_eq!(region.change().allocations + region.change().reallocations > 0, index == 0, "frame {index}");
+    }
+}
+
+/// The body is searched for, followed, lost among the other lights, and found again.
+fn poses_allocate_only_for_the_first_frame() {
+    let markers = vec![[0.6, 0.4, 0.0], [0.3, -0.5, 0.0], [-0.9, -0.6, 1.0], [-0.5, 0.2, 0.0], [0.0, 0.1, -1.0]];
+    let lights = markers.iter().map(|[x, y, z]| [x, y].map(|it| (99.5 + 100.0 * it / (z + 2.0)) as u16));
+    let lights = lights.chain((1..20).map(|index| [9 * index, 5 + index * index % 23]));
+    let blob = |[left, top]: [u16; 2]| Blob { area: 4, left, top, right: left + 1, bottom: top + 1, ..Blob::default() };
+    let blobs = Vec::from_iter(lights.map(blob));
+    let (settings, mut bodies) = (BodySettings { markers: Some(markers), ..Default::default() }, Bodies::default());
+    let region = Rect { x: 0, y: 0, width: 200, height: 200 };
+    bodies.configure(Some(Intrinsics::with_field_of_view(90.0, [200; 2])), region, [("a", &settings, 0)]);
+    let mut objects = Objects::default();
+    for (seq, (shown, found)) in (0..).zip([(5..24, 0), (0..5, 1), (1..20, 1), (5..24, 0), (0..6, 1)]) {
+        let region = Region::new(ALLOCATOR);
+        objects.refill(u32::MAX, |detections| detections.blobs.extend(&blobs[shown]));
+        bodies.find(&mut objects, seq);
+        let allocations = region.change().allocations + region.change().reallocations;
+        assert_eq!((allocations > 0, objects.poses.found.len()), (seq == 0, found), "frame {seq}");
     }
 }

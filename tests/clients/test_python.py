@@ -38,8 +38,19 @@ def test_the_public_names_are_those_that_are_meant_to_be_kept():
     def public(owner):
         return " ".join(name for name in dir(owner) if not name.startswith("_"))
 
-    assert public(centroidd) == "Client DEFAULT_SOCKET Error Event Events Frame Object Refused Timeout Unavailable connect"
+    types = "Body Client DEFAULT_SOCKET Error Event Events Frame Object Refused Timeout Unavailable"
+    assert public(centroidd) == types + " connect"
     assert public(centroidd.Client) == "close events get latest set status"
+
+
+def test_a_frame_has_the_bodies_that_were_found(daemon):
+    client = connect(daemon)
+    assert client.latest().bodies == []
+    corners = [[-1.5, -1, 0], [1.5, -1, 0], [1.5, 1, 0], [-1.5, 1, 0]]
+    client.set({"calibration.fov": 90, "body.card.corners": corners})
+    (body,) = eventually(lambda: next(client).bodies)
+    assert (body.name, body.seen, len(body.rotation)) == ("card", 4, 4)
+    assert body.position == pytest.approx([3.5, -3, 8], abs=0.1)
 
 
 def test_a_frame_has_its_objects_and_its_time(daemon):

@@ -9,6 +9,7 @@ mod channels;
 mod configuration;
 mod depth;
 mod detection;
+mod geometry;
 mod images;
 mod levels;
 mod names;

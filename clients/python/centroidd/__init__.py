@@ -4,16 +4,17 @@
 ...     for found in frame.objects:
 ...         print(found.class_name, found.x, found.y)
 
-Client, Frame, Object, Events and Event are here for type hints. Their constructors are private.
+Client, Frame, Object, Body, Events and Event are here for type hints. Their constructors are private.
 """
 
 from ._client import DEFAULT_SOCKET, Client, connect
 from ._errors import Error, Refused, Timeout, Unavailable
 from ._events import Events
-from ._frame import Event, Frame, Object
+from ._frame import Body, Event, Frame, Object
 
 __all__ = [
     "DEFAULT_SOCKET",
+    "Body",
     "Client",
     "Error",
     "Event",

@@ -34,3 +34,7 @@ class Fields:
     intensity = cast(Optional[Dict[str, float]], None)
     corners = cast(Optional[List[List[float]]], None)
     outline = cast(Optional[List[List[int]]], None)
+    range = cast(Optional[float], None)
+    world_area = cast(Optional[float], None)
+    world_velocity = cast(Optional[List[float]], None)
+    world_speed = cast(Optional[float], None)

@@ -44,8 +44,26 @@ class Event:
         return "<Event {0.n}: {0.class_name!r} {0.id}, {1} {0.name!r}>".format(self, self.direction or self.kind)
 
 
+class Body:
+    """A rigid body's pose. Each attribute is the protocol's member of that name."""
+
+    name = cast(str, None)
+    position = cast(List[float], None)
+    rotation = cast(List[float], None)
+    error = cast(float, None)
+    seen = cast(int, None)
+    ambiguous = cast(bool, None)
+    axes = cast(Optional[List[List[float]]], None)
+
+    def __init__(self, raw: Dict[str, Any]) -> None:
+        vars(self).update(raw)
+
+    def __repr__(self) -> str:
+        return "<Body {!r} at ({:.3f}, {:.3f}, {:.3f})>".format(self.name, *self.position)
+
+
 class Frame:
-    """The objects of one frame, largest first. `raw` is the daemon's message, for passing on as JSON.
+    """The objects of one frame, in their classes' order. `raw` is the daemon's message, for passing on as JSON.
 
     `run` differs for each start of the daemon, and `seq`, ids and totals start again with it.
     A packed frame has `records` in place of `objects`.
@@ -77,6 +95,8 @@ class Frame:
             Event(dict(event, type="event", seq=self.seq, t_us=self.t_us, unix_us=self.t_us + epoch_us, run=run))
             for event in raw.get("events", ())
         ]
+        self.bodies = [Body(found) for found in raw.get("bodies", [])]
+        self.abandoned = cast(List[str], raw.get("abandoned", []))
         self.raw = raw
         self.run = run
         self.unix_time = (self.t_us + epoch_us) / 1e6

@@ -17,7 +17,7 @@ pub struct Frame {
     pub height: u32,
     /// How many objects passed the filters, those beyond `detect.max_objects` included.
     pub found: u64,
-    /// Largest first. A packed frame has `records` in their place.
+    /// Largest first, unless a class sets its `order`. A packed frame has `records` in their place.
     #[serde(default)]
     pub objects: Vec<Object>,
     /// The classes that lost objects to `detect.max_objects`.
@@ -62,7 +62,7 @@ pub struct Frame {
     /// In a packed frame, the name and NumPy type of each part of a record.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<(String, String)>,
-    /// In a packed frame, a record for each object, largest first. [`Frame::column`] reads them.
+    /// In a packed frame, a record for each object, in the same order. [`Frame::column`] reads them.
     #[serde(skip)]
     pub records: Vec<u8>,
 }

@@ -44,7 +44,7 @@ pub struct Object {
     pub members: Option<Vec<u64>>,
     /// With intrinsics, the angles right of and below the optical axis. In rad.
     pub bearing: Option<[f64; 2]>,
-    /// With a homography, the centroid on its plane.
+    /// With a homography, floor points or the camera's height, the centroid on that plane.
     pub world: Option<[f64; 2]>,
     /// `mPQ` is the exact sum of weight · xᴾ · yᵠ over the object's pixels.
     pub moments: Option<RawMoments>,
@@ -64,6 +64,14 @@ pub struct Object {
     pub corners: Option<[[f64; 2]; 4]>,
     /// The pixels of its outer boundary, anticlockwise on screen from its first. In px.
     pub outline: Option<Vec<[u32; 2]>>,
+    /// With the camera's height, how far it is along the floor.
+    pub range: Option<f64>,
+    /// With `world`, its area on the plane.
+    pub world_area: Option<f64>,
+    /// With `world` and tracking, its smoothed velocity on the plane, in the plane's units a second.
+    pub world_velocity: Option<[f64; 2]>,
+    /// The length of `world_velocity`.
+    pub world_speed: Option<f64>,
 }
 
 /// `mPQ` is the exact sum of weight · xᴾ · yᵠ over the object's pixels.

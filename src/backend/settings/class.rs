@@ -144,6 +144,15 @@ pub struct ClassSettings {
     /// How many objects the scene holds. The best-established tracks are kept, or without tracking the largest objects.
     #[schemars(title = "Known count", range(min = 1, max = 65_536), extend("x-slider" = [1, 50]))]
     pub count: Option<u32>,
+    /// Which of its objects comes first. "nearest" is to the crosshair, and "oldest" needs tracking.
+    #[schemars(title = "Order")]
+    pub order: Order,
+    /// The x and y that the order "nearest" measures from. Unset: the frame's centre.
+    #[schemars(title = "Crosshair", inner(range(min = -1e6, max = 1e6)), extend("x-unit" = "px"))]
+    pub crosshair: Option<[f64; 2]>,
+    /// How far its objects' centres are above the floor, for their `range`. Unset: on the floor.
+    #[schemars(title = "Target's height", range(min = -1e9, max = 1e9), extend("x-slider" = [0, 5]))]
+    pub target_height: Option<f64>,
 }
 
 impl ClassSettings {
@@ -231,6 +240,9 @@ impl Default for ClassSettings {
             group: None,
             refine: None,
             count: None,
+            order: Order::Largest,
+            crosshair: None,
+            target_height: None,
         }
     }
 }
@@ -253,6 +265,19 @@ impl ClassKind {
             Self::Local => "local",
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Order {
+    Largest,
+    Smallest,
+    Nearest,
+    Highest,
+    Lowest,
+    Leftmost,
+    Rightmost,
+    Oldest,
 }
 
 /// On which side of its base a pixel must lie.

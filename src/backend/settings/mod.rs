@@ -5,7 +5,7 @@ mod level;
 mod median_step;
 mod separation;
 
-pub use class::{ClassKind, ClassSettings, Polarity, Weighting};
+pub use class::{ClassKind, ClassSettings, Order, Polarity, Weighting};
 pub use level::{Level, Threshold};
 pub use median_step::MedianStep;
 pub use separation::{Prominence, Separation};

@@ -1,3 +1,4 @@
+use super::homography::is_invertible;
 use super::*;
 
 const VGA: [u32; 2] = [640, 480];
@@ -22,7 +23,7 @@ fn fit(settings: &CalibrationSettings, lens: Option<&Lens>, size: [u32; 2]) -> R
 }
 
 fn locate(lens: Option<&Lens>, homography: [f64; 9], centroid: [f64; 2]) -> Location {
-    fit(&with_homography(homography), lens, VGA).unwrap().location(centroid)
+    fit(&with_homography(homography), lens, VGA).unwrap().location(centroid, 0)
 }
 
 #[test]
@@ -37,6 +38,7 @@ fn each_model_undoes_opencvs_projection() {
         ("equidistant", 4, [562.0314736599645, 70.4913651990737]),
     ] {
         assert_near(intrinsics(model, &COEFFICIENTS[..count]).ray(pixel), [0.625, -0.4375]);
+        assert_near(Some(intrinsics(model, &COEFFICIENTS[..count]).pixel([1.25, -0.875, 2.0])), pixel);
     }
 }
 
@@ -44,7 +46,7 @@ fn each_model_undoes_opencvs_projection() {
 fn a_pixel_that_no_ray_reaches_has_no_bearing_and_no_place() {
     // r(1 - r²/2) never passes 0.544, and the corner is at 0.8. A false root lies on the far side.
     let folded = locate(Some(&lens("plumb_bob", &[-0.5, 0.0, 0.0, 0.0])), IDENTITY, [0.0, 0.0]);
-    assert_eq!(folded, Location { bearing: Some(None), world: Some(None) });
+    assert_eq!(folded, Location { bearing: Some(None), world: Some(None), ..Default::default() });
     assert_eq!(intrinsics("fisheye", &[0.0; 4]).ray([322.25 + 500.5 * 1.6, 237.5]), None, "behind the camera");
 }
 
@@ -55,7 +57,8 @@ fn the_homography_takes_undistorted_pixels() {
     let location = locate(Some(&lens), homography, [600.0, 50.0]);
     assert_near(location.bearing.flatten(), [x.atan(), y.atan()]);
     assert_near(location.world.flatten(), [500.5 * x + 322.25 + 5.0, 1.5 * (498.0 * y + 237.5)]);
-    assert_eq!(locate(None, homography, [600.0, 50.0]), Location { bearing: None, world: Some(Some([605.0, 75.0])) });
+    let Location { bearing, world, .. } = locate(None, homography, [600.0, 50.0]);
+    assert_eq!((bearing, world), (None, Some(Some([605.0, 75.0]))));
 }
 
 #[test]
@@ -64,7 +67,7 @@ fn the_ground_is_on_the_side_of_the_regions_bottom_centre() {
         let settings = with_homography(LEVEL.map(|value| value * sign));
         let places = |height| {
             let calibration = Calibration::new(&settings, None, VGA, Rect { x: 0, y: 0, width: 640, height }).unwrap();
-            [140.0, 240.0, 340.0].map(|y| calibration.location([420.0, y]).world.unwrap())
+            [140.0, 240.0, 340.0].map(|y| calibration.location([420.0, y], 0).world.unwrap())
         };
         assert_eq!(places(480), [None, None, Some([1.0, 5.0])]);
         assert_eq!(places(241), [None, None, Some([1.0, 5.0])], "the region ends on the horizon");
@@ -89,8 +92,8 @@ fn another_resolution_sees_the_same_rays_unless_its_shape_differs() {
     let (settings, lens) = (CalibrationSettings::default(), lens("plumb_bob", &COEFFICIENTS[..5]));
     let [own, doubled] = [VGA, [1280, 960]].map(|size| fit(&settings, Some(&lens), size).unwrap());
     assert_near(
-        doubled.location([200.5, 100.5]).bearing.flatten(),
-        own.location([100.0, 50.0]).bearing.flatten().unwrap(),
+        doubled.location([200.5, 100.5], 0).bearing.flatten(),
+        own.location([100.0, 50.0], 0).bearing.flatten().unwrap(),
     );
     assert!(own.warnings().is_empty());
     assert!(matches!(&doubled.warnings()[..], [only] if only.contains("scaled to 1280x960") && only.contains("CSI")));
@@ -106,15 +109,15 @@ fn a_homography_is_scaled_only_if_its_size_is_stated() {
     let stated = |size| CalibrationSettings { homography_size: Some(size), ..sizeless.clone() };
     for lens in [None, Some(&lens)] {
         let [own, doubled] = [VGA, [1280, 960]].map(|size| fit(&stated(VGA), lens, size).unwrap());
-        let place = own.location([420.0, 340.0]).world.flatten().unwrap();
-        assert_near(doubled.location([840.5, 680.5]).world.flatten(), place);
-        assert_eq!(doubled.location([840.5, 400.0]).world, Some(None));
+        let place = own.location([420.0, 340.0], 0).world.flatten().unwrap();
+        assert_near(doubled.location([840.5, 680.5], 0).world.flatten(), place);
+        assert_eq!(doubled.location([840.5, 400.0], 0).world, Some(None));
         assert!(own.warnings().is_empty() && doubled.warnings().concat().contains("homography is for 640x480"));
     }
     assert!(fit(&stated(VGA), None, [1280, 720]).unwrap_err().to_string().starts_with("calibration.homography is for"));
     let doubts = |settings| fit(settings, Some(&lens), [1280, 960]).unwrap().warnings().concat().contains("homography");
     assert!(doubts(&sizeless) && !doubts(&stated([1280, 960])));
-    assert_near(fit(&sizeless, None, [1280, 960]).unwrap().location([420.0, 340.0]).world.flatten(), [1.0, 5.0]);
+    assert_near(fit(&sizeless, None, [1280, 960]).unwrap().location([420.0, 340.0], 0).world.flatten(), [1.0, 5.0]);
 }
 
 #[test]

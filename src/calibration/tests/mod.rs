@@ -1,5 +1,6 @@
 mod files;
 mod geometry;
+mod shortcuts;
 
 use super::settings::CameraChoice;
 use super::*;

@@ -2,6 +2,7 @@
 
 import { byName, disable, html, setText } from "./dom.js";
 import { about, amount, fieldsFor, segments, toggle } from "./fields.js";
+import { TARGET_KEYS } from "./geometry.js";
 import { capitalized } from "./schema.js";
 import { linear, slider } from "./slider.js";
 
@@ -132,7 +133,8 @@ export function classFields(table, keys, format, actions) {
   const kinds = kind.choices.map((value) => ({ value, name: CAPTIONS[value] ?? capitalized(value) }));
   const handMade = ["kind", "min", "max", "reference", "baseline", ...(table.reference ? LEARNING_KEYS : [])];
   const tweaks = { max_area: { slider: [1, Math.max(width * height, 2)] }, median_step: { type: "number" } };
-  const rest = keys.filter(({ name }) => !handMade.includes(name)).map((key) => ({ ...key, ...tweaks[key.name] }));
+  const elsewhere = [...handMade, ...TARGET_KEYS];
+  const rest = keys.filter(({ name }) => !elsewhere.includes(name)).map((key) => ({ ...key, ...tweaks[key.name] }));
   const isCleanup = ({ name }) => CLEANUP_KEYS.includes(name);
   const baselineOf = (table) => [samples(table.baseline ?? baseline.unset, fullScale)];
   return [

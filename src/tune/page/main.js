@@ -5,6 +5,7 @@ import { Classes } from "./classes.js";
 import { get } from "./daemon.js";
 import { byId, byName, count, disable, onSinglePress } from "./dom.js";
 import { discardMistakes, inWords } from "./form.js";
+import { Geometry } from "./geometry.js";
 import { drawHistogram } from "./histogram.js";
 import { offerHelp, report, settle, settleAll, showTrouble, tell, troubleOf } from "./notices.js";
 import { Panels } from "./panels.js";
@@ -41,11 +42,14 @@ const changes = new Changes({
 
 const classes = new Classes(changes, { chose: showSettings, relearned: () => viewer.previews.outdate() });
 const panels = new Panels(changes);
+const geometry = new Geometry(changes, () => viewer.place());
 
 const viewer = new Viewer({
   isStreaming: () => known.status?.source.state === "streaming",
   colorOf: classes.colorOf,
   smooth: () => classes.chosen?.smooth ?? 0,
+  placed: (...view) => geometry.draw(...view),
+  takes: (click) => geometry.takes(click),
   arrived() {
     followFormat(viewer.previews.shown);
     viewer.draw();
@@ -114,6 +118,7 @@ function showSettings() {
   if (!known.settings) return;
   classes.show(known.schema, known.format);
   panels.show(known.schema, known.format, known.controls);
+  geometry.show(known.schema, known.format, classes.name, classes.chosen);
   const colors = `${viewer.previews.shown?.classes.map(classes.colorOf)}`;
   if (colors !== shownColors) viewer.draw();
   shownColors = colors;

@@ -22,6 +22,10 @@ export class Schema {
     return taken.map((key) => (key.kinds ? { ...key, unset: key.kinds[kind] } : key));
   }
 
+  bodyKeys() {
+    return this.#keys(this.#root.properties.body.additionalProperties);
+  }
+
   get maxClasses() {
     return this.#root.properties.class.maxProperties;
   }

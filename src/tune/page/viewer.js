@@ -17,15 +17,18 @@ export class Viewer {
   /** The region that is being dragged out. */
   #region = null;
 
-  /** `listener` has `isStreaming()`, `arrived()`, `colorOf(name)`, `smooth()`, `clicked(suggestion)` and `dragged(region)`. */
+  /**
+   * `listener` has `isStreaming()`, `arrived()`, `colorOf(name)`, `smooth()`, `placed(shown, unit, isMarked)`,
+   * `dragged(region)` and `takes(click)`. A click that it does not take leads to `clicked(suggestion)`.
+   */
   constructor(listener) {
     this.#listener = listener;
     const gestures = new Gestures(byId("frame"), this.#viewport, {
-      clicked: (click) => listener.clicked(this.#pick(click)),
+      clicked: (click) => listener.takes(click) || listener.clicked(this.#pick(click)),
       hovered: (pixel) => setText(byId("position"), pixel ? `x ${pixel[0]}  y ${pixel[1]}` : ""),
       dragging: (region) => {
         this.#region = region;
-        this.#place();
+        this.place();
       },
       dragged: (region) => {
         this.#setDrawing(false);
@@ -67,21 +70,23 @@ export class Viewer {
     if (!shown) return;
     this.#viewport.follow(shown);
     drawPixels(shown, chosenView(), this.#listener.colorOf);
-    this.#place();
+    this.place();
     this.#table.show(shown, this.#listener.colorOf);
     showFound(shown, this.isPaused);
   }
 
   #moved() {
-    this.#place();
+    this.place();
     this.previews.refresh();
   }
 
-  #place() {
+  /** Draws the marks again. */
+  place() {
     const [{ shown }, viewport] = [this.previews, this.#viewport];
     if (!shown) return;
     placePixels(shown, viewport);
     drawMarks(shown, viewport, chosenView() !== "image" && this.#listener.colorOf);
+    this.#listener.placed(shown, 1 / viewport.scale, chosenView() !== "image");
     drawRegion(this.#region ?? shown.roi, shown);
     setText(byId("zoom"), `${Math.round(100 * viewport.scale)}%`);
     const isWhole = !viewport.isZoomed && "The whole frame is in view.";
