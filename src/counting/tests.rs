@@ -35,7 +35,7 @@ impl Scene {
 }
 
 fn track(id: u64, [x, y]: Point) -> Followed {
-    Followed { class: 0, id, anchors: [[x, y], [x, y + 50.0]], presence: Presence::Seen }
+    Followed { class: 0, id, anchors: [[x, y], [x, y + 50.0]], slack: 0.0, presence: Presence::Seen }
 }
 
 fn door() -> Value {
@@ -69,6 +69,17 @@ fn a_track_enters_where_it_starts_and_leaves_once_it_has_ended() {
     assert_eq!(scene.walk(&[[101, 150]]), ["enter room"]);
     assert!(scene.show(&[Followed { presence: Presence::Missing, ..track(1, [0.0; 2]) }]).is_empty());
     assert_eq!(scene.show(&[track(2, [0.0; 2])]), ["leave room"]);
+}
+
+#[test]
+fn a_hidden_tracks_crossing_counts_only_if_it_soon_shows() {
+    for (hidden_frames, crossings) in [(8, 1), (9, 0)] {
+        let mut scene = Scene::new(door());
+        scene.walk(&[[90, 150]]);
+        let hidden = Followed { presence: Presence::Hidden, ..track(1, [110.0, 150.0]) };
+        assert!((0..hidden_frames).all(|_| scene.show(&[hidden]).is_empty()));
+        assert_eq!(scene.walk(&[[120, 150]]).len(), crossings);
+    }
 }
 
 #[test]

@@ -3,6 +3,9 @@
 use super::border::{Border, BorderSet, ClearanceMap, members};
 use super::shape::{Point, Shape, passes_between};
 
+/// For this many frames, a hidden track's crossing waits for a sign of it. After that, it was never there.
+const PATIENCE: u8 = 8;
+
 /// What counting needs to know of a track.
 #[derive(Clone, Copy, Debug)]
 pub struct Followed {
@@ -10,12 +13,16 @@ pub struct Followed {
     pub id: u64,
     /// Its centroid and its foot. Within a merged object, they are its own.
     pub anchors: [Point; 2],
+    /// How far off those may be. It adds to every margin.
+    pub slack: f64,
     pub presence: Presence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
     Seen,
+    /// It is taken to be within a merged object, which shows no sign of it.
+    Hidden,
     /// It was not seen in this frame, and may yet come back.
     Missing,
 }
@@ -29,11 +36,13 @@ pub struct Visitor {
     pub beyond: BorderSet,
     /// The lines that it went through, and not around, when it last got over them.
     through: BorderSet,
+    /// For how many frames in a row it has been hidden on the far side of a line.
+    waited: u8,
 }
 
 impl Visitor {
     pub fn new(&Followed { class, id, anchors, .. }: &Followed) -> Self {
-        Self { class, id, anchors, placed: 0, beyond: 0, through: 0 }
+        Self { class, id, anchors, placed: 0, beyond: 0, through: 0, waited: 0 }
     }
 
     /// For other lists of classes and borders.
@@ -51,20 +60,31 @@ impl Visitor {
         watched: [BorderSet; 2],
         map: &mut ClearanceMap,
     ) -> BorderSet {
-        let mut passed = 0;
+        let (mut passed, mut waits) = (0, false);
         for anchor in (0..2).filter(|&anchor| watched[anchor] != 0) {
             let step = [self.anchors[anchor], track.anchors[anchor]];
             let clearance = map.at(step[1], borders);
             let stays = self.placed & (self.beyond & clearance.beyond | !self.beyond & clearance.short);
             for index in members(watched[anchor] & !stays) {
-                passed |= BorderSet::from(self.passes(&borders[index], 1 << index, step)) << index;
+                let (border, bit) = (&borders[index], 1 << index);
+                let Some((is_beyond, counts)) = self.new_side(border, bit, step, track.slack) else { continue };
+                let is_in_doubt = counts && track.presence == Presence::Hidden && !border.is_zone();
+                if is_in_doubt && self.waited < PATIENCE {
+                    waits = true;
+                    continue;
+                }
+                self.placed |= bit;
+                assign(&mut self.beyond, bit, is_beyond);
+                assign(&mut passed, bit, counts && !is_in_doubt);
             }
         }
-        self.anchors = track.anchors;
+        (self.anchors, self.waited) = (track.anchors, if waits { self.waited + 1 } else { 0 });
         passed
     }
 
-    fn passes(&mut self, Border { shape, margin, .. }: &Border, bit: BorderSet, step: [Point; 2]) -> bool {
+    /// If it is clear of a border after this step: whether it is beyond that, and whether that makes a passage.
+    fn new_side(&mut self, border: &Border, bit: BorderSet, step: [Point; 2], slack: f64) -> Option<(bool, bool)> {
+        let Border { shape, margin, .. } = border;
         let (depth, was_placed, was_beyond) = (shape.depth(step[1]), self.placed & bit != 0, self.beyond & bit != 0);
         let is_beyond = depth >= 0.0;
         let counts = match shape {
@@ -77,12 +97,8 @@ impl Visitor {
             _ => true,
         };
         // A track that starts in a zone is in it, however near the border. One that starts on a line has no side yet.
-        if depth.abs() <= *margin && (was_placed || matches!(shape, Shape::Line(_))) {
-            return false;
-        }
-        self.placed |= bit;
-        assign(&mut self.beyond, bit, is_beyond);
-        counts && is_beyond != was_beyond
+        let is_clear = depth.abs() > margin + slack || !was_placed && border.is_zone();
+        is_clear.then_some((is_beyond, counts && is_beyond != was_beyond))
     }
 }
 

@@ -8,6 +8,7 @@ mod count;
 mod flow;
 mod leaps;
 mod links;
+mod listing;
 mod matching;
 mod merge;
 mod motion;
@@ -20,10 +21,11 @@ mod tests;
 mod track;
 
 use crate::backend::MAX_CLASSES;
-use crate::counting::{Followed, Presence};
+use crate::counting::Followed;
 use crate::frame::{Rect, Stamp};
 use crate::objects::{Identity, Objects};
 use count::Roster;
+use listing::Listing;
 use matching::{Matching, Rules};
 use population::{MAX_SPARE_TRACKS, Population};
 use schemars::JsonSchema;
@@ -85,6 +87,7 @@ pub struct Tracker {
     /// Where each sighting is among the frame's objects.
     places: Vec<usize>,
     roster: Roster,
+    listing: Listing,
 }
 
 impl Tracker {
@@ -137,16 +140,9 @@ impl Tracker {
     }
 
     /// Lists every track that has an id, each in its own place even within a merged object.
-    pub fn list(&self, followed: &mut Vec<Followed>) {
+    pub fn list(&mut self, followed: &mut Vec<Followed>) {
         for (class, population) in (0..).zip(&self.populations) {
-            followed.extend(population.tracks.iter().filter(|it| !it.has_ended && !it.is_dormant).filter_map(
-                |track| {
-                    let own = track.alone.moved_to(track.motion.position);
-                    let foot = [(own.low[0] + own.high[0]) / 2.0, own.high[1] + 0.5];
-                    let presence = if track.misses > 0 { Presence::Missing } else { Presence::Seen };
-                    Some(Followed { class, id: track.id?, anchors: [own.position, foot], presence })
-                },
-            ));
+            self.listing.add(class, &population.tracks, followed);
         }
     }
 

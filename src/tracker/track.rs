@@ -8,6 +8,8 @@ use crate::frame::Stamp;
 const AREA_NOISE: f64 = 6.0;
 /// The share of each sighting in a track's usual area, and in its mean change of area.
 const AREA_RATE: f64 = 0.15;
+/// The share of its full area that a track keeps from one sighting to the next.
+const FULL_AREA_KEPT: f64 = 0.99;
 /// Beyond this [`unlikeness`], a factor of about 1.4, the centroid has moved with the shape.
 const RESHAPED: f64 = 0.11;
 
@@ -44,6 +46,8 @@ pub struct Track {
     pub alone: Sighting,
     pub times_alone: u64,
     pub usual_area: f64,
+    /// The most that this has lately been, as when nothing hid a part of it.
+    pub full_area: f64,
     /// The mean [`unlikeness`] of its successive areas.
     pub area_variance: f64,
     /// In how many frames it was looked for since it was seen.
@@ -74,6 +78,7 @@ impl Track {
             alone: *sighting,
             times_alone: 1,
             usual_area: sighting.area,
+            full_area: sighting.area,
             area_variance: 0.05,
             misses: 0,
             host: *sighting,
@@ -134,6 +139,7 @@ impl Track {
         }
         self.motion.move_to(sighting.position, step, now);
         self.usual_area += AREA_RATE.max(1.0 / (self.times_alone + 1) as f64) * (sighting.area - self.usual_area);
+        self.full_area = self.usual_area.max(FULL_AREA_KEPT * self.full_area);
         self.area_variance += AREA_RATE * (change.clamp(1e-4, 0.5) - self.area_variance);
         (self.alone, self.host, self.leader) = (*sighting, *sighting, self.serial);
         (self.is_merged, self.is_dormant, self.unproven, self.misses) = (false, false, 0, 0);

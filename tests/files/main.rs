@@ -7,6 +7,7 @@ mod arrays;
 mod calibration;
 mod channels;
 mod configuration;
+mod counting;
 mod depth;
 mod detection;
 mod geometry;
