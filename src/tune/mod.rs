@@ -41,6 +41,8 @@ const PAGE: &str = include_str!("page/index.html");
 /// What the page loads. These hold no secret, so they need no token.
 const FILES: &[(&str, &str)] = embed![
     "bodies.js",
+    "borders.css",
+    "borders.js",
     "boxes.js",
     "changes.js",
     "classes.js",
@@ -68,6 +70,8 @@ const FILES: &[(&str, &str)] = embed![
     "readouts.css",
     "readouts.js",
     "schema.js",
+    "shapes.js",
+    "sketch.js",
     "slider.css",
     "slider.js",
     "style.css",

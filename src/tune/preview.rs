@@ -61,6 +61,7 @@ pub fn encode(held: &Held, sight: &Sight) -> Result<Vec<u8>> {
         "width": whole.width, "height": whole.height, "white": seen.white, "fullScale": seen.full_scale(),
         "roi": roi, "tiles": tiles, "numbers": numbers, "histograms": Histograms::new(seen, &held.found, sight.smooth)?,
         "classes": classes, "counts": counts, "found": frame.found, "listed": frame.objects.len(),
+        "zones": frame.zones, "lines": frame.lines,
         "marks": listing::marks(&held.found, view),
         "firsts": firsts, "bodies": frame.bodies, "abandoned": frame.abandoned,
         "firstRow": sight.rows.first, "rows": sight.rows.of(&frame.objects),

@@ -33,6 +33,7 @@ pub fn measure(held: &Held, mut daemon: Client) -> Result<Held> {
     let mut found = Snapshot::default();
     found.frame = serde_json::from_slice(&line)?;
     found.frame.rev = rev;
+    (found.frame.zones, found.frame.lines) = (held.found.frame.zones.clone(), held.found.frame.lines.clone());
     found.roi = [plan.roi.x, plan.roi.y, plan.roi.width, plan.roi.height];
     found.classes = plan.classes.iter().map(|class| class.name.clone()).collect();
     found.counts = (0..plan.classes.len()).map(|class| objects.found_in(class)).collect();

@@ -1,5 +1,6 @@
 // Keeps the page in step with the daemon. A page that cannot be seen asks for nothing.
 
+import { Borders } from "./borders.js";
 import { Changes } from "./changes.js";
 import { Classes } from "./classes.js";
 import { get } from "./daemon.js";
@@ -48,7 +49,10 @@ const viewer = new Viewer({
   isStreaming: () => known.status?.source.state === "streaming",
   colorOf: classes.colorOf,
   smooth: () => classes.chosen?.smooth ?? 0,
-  placed: (...view) => geometry.draw(...view),
+  placed(...view) {
+    geometry.draw(...view);
+    borders.draw();
+  },
   takes: (click) => geometry.takes(click),
   arrived() {
     followFormat(viewer.previews.shown);
@@ -63,6 +67,7 @@ const viewer = new Viewer({
   },
   dragged: (roi) => setDetect({ roi }, "Only this region is searched."),
 });
+const borders = new Borders(changes, viewer);
 
 async function setDetect(values, news) {
   const { error, warnings } = await changes.set(["detect"], values);
@@ -119,6 +124,7 @@ function showSettings() {
   classes.show(known.schema, known.format);
   panels.show(known.schema, known.format, known.controls);
   geometry.show(known.schema, known.format, classes.name, classes.chosen);
+  borders.show(known.schema);
   const colors = `${viewer.previews.shown?.classes.map(classes.colorOf)}`;
   if (colors !== shownColors) viewer.draw();
   shownColors = colors;

@@ -75,12 +75,14 @@ export class Panels {
 
   /** `format` has the frames' `width` and `height`, and `controls` are the camera's. */
   show(schema, format, controls) {
-    const { detect, track } = this.#changes.config;
+    const { detect, track, zone, line } = this.#changes.config;
     const [detectKeys, trackKeys] = [schema.keysOf("detect"), schema.keysOf("track")];
     const others = fieldsFor(detectKeys.filter(({ name }) => name !== "roi"));
     this.#forms.detect.show(["detect"], detect, detectKeys, [regionField(byName(detectKeys).roi, format), ...others]);
     const ofTracks = track.enabled ? fieldsFor(trackKeys.filter(({ name }) => name !== "enabled")) : [];
-    this.#forms.track.show(["track"], track, trackKeys, [toggle(byName(trackKeys).enabled), ...ofTracks]);
+    // Zones and lines keep it on.
+    const isOptional = Object.keys({ ...zone, ...line }).length === 0;
+    this.#forms.track.show(["track"], track, trackKeys, [isOptional && toggle(byName(trackKeys).enabled), ...ofTracks]);
 
     // The camera's own values, which need not be the configured ones.
     const values = Object.fromEntries(controls.map(({ name, value }) => [name, value]));

@@ -14,9 +14,14 @@ export class Schema {
     return this.#keys(this.#root.properties[name]);
   }
 
+  /** The keys of each table within `name`, such as "zone". */
+  namedKeys(name) {
+    return this.#keys(this.#root.properties[name].additionalProperties);
+  }
+
   /** The keys that a class of `kind` takes, with that kind's defaults. Without a kind, all of them. */
   classKeys(kind) {
-    const keys = this.#keys(this.#root.properties.class.additionalProperties);
+    const keys = this.namedKeys("class");
     if (!kind) return keys;
     const taken = keys.filter(({ kinds }) => !kinds || kind in kinds);
     return taken.map((key) => (key.kinds ? { ...key, unset: key.kinds[kind] } : key));

@@ -55,6 +55,10 @@ export class Viewer {
     byId("enlarge").onclick = ({ target }) => target.setAttribute("aria-pressed", !isPressed(target));
   }
 
+  get viewport() {
+    return this.#viewport;
+  }
+
   get isPaused() {
     return isPressed(byId("pause"));
   }
