@@ -21,6 +21,12 @@ allowed=(
     '(RestrictNamespaces|RestrictRealtime|RemoveOnStop)=yes'
 )
 # And each of these must match a line.
+required_of_log=(
+    'Restart=always' 'RestartPreventExitStatus=2' 'StartLimitInterval=0' 'User=centroidd' 'UMask=0027'
+    'Environment="OPTIONS=--max-size .+"' 'CapabilityBoundingSet=' 'NoNewPrivileges=yes' 'PrivateNetwork=yes'
+    'RestrictAddressFamilies=AF_UNIX' 'PrivateTmp=yes' 'ProtectHome=yes' 'ProtectSystem=full'
+    'SystemCallArchitectures=native'
+)
 required_of_service=(
     'Type=notify' 'WatchdogSec=[1-9][0-9]*' 'Restart=always' 'RestartPreventExitStatus=2' 'StartLimitInterval=0'
     'User=centroidd' 'Environment=CUDA_CACHE_PATH=/var/cache/centroidd .*' 'ReadWriteDirectories=/etc/centroidd'
@@ -52,6 +58,8 @@ trap 'rm -rf "$units"' EXIT
 
 hold "$units/centroidd.service" "${required_of_service[@]}" 'Requires=centroidd\.socket'
 hold "$units/centroidd@.service" "${required_of_service[@]}" 'Requires=centroidd@%i\.socket' 'ExecStart=.*/%i\.toml'
+hold "$units/centroidd-log.service" "${required_of_log[@]}" 'ExecStart=.*/centroidd\.db .*/centroidd\.sock .*'
+hold "$units/centroidd-log@.service" "${required_of_log[@]}" 'ExecStart=.*/%i\.db .*/%i\.sock .*'
 hold "$units/centroidd.socket" "${required_of_socket[@]}" 'ListenStream=/run/centroidd/centroidd\.sock'
 hold "$units/centroidd@.socket" "${required_of_socket[@]}" 'ListenStream=/run/centroidd/%i\.sock'
 

@@ -6,6 +6,13 @@ set -euo pipefail
 folder=${1:?usage: write-units.sh FOLDER}
 
 mkdir -p "$folder"
+log=$(dirname "$0")/centroidd-log.service
+cp "$log" "$folder/"
+sed -E 's,/centroidd\.(db|sock) ,/%i.\1 ,g
+    s,=centroidd\.socket$,=centroidd@%i.socket,
+    s,edit centroidd-log\.,edit centroidd-log@NAME.,
+    s,^Description=.*,& for the camera %i,' "$log" >"$folder/centroidd-log@.service"
+
 for kind in service socket; do
     unit=$(dirname "$0")/centroidd.$kind
     cp "$unit" "$folder/"

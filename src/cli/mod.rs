@@ -51,6 +51,10 @@ enum Command {
     Export(export::Export),
     /// Pass what the daemon sees to OSC, NetworkTables, ROS 2, MAVLink or MQTT
     Bridge(companion::Forwarded),
+    /// Keep the daemon's frames, objects and events in a SQLite file, across its restarts
+    Log(companion::Forwarded),
+    /// Sum up a log: paths, occupancy, counts over time, and each track's distance, speed and time in each zone
+    Report(companion::Forwarded),
     Tune(tune::Tune),
     /// Calibrate a camera from views of a printed board
     Calibrate(companion::Forwarded),
@@ -135,6 +139,8 @@ pub fn main() -> ExitCode {
         Command::Record(command) => command.execute(),
         Command::Export(command) => command.execute(),
         Command::Bridge(command) => command.execute("bridge", "bridge"),
+        Command::Log(command) => command.execute("log", "log"),
+        Command::Report(command) => command.execute("log", "report"),
         Command::Tune(command) => command.execute(),
         Command::Calibrate(command) => command.execute("calibrate", "calibrate"),
         Command::Check(command) => command.execute(),

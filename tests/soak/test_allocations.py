@@ -38,7 +38,7 @@ def test_frames_allocate_nothing(tmp_path, connect):
     counter.write_bytes(bytes(8))
     environment = preloading(tmp_path, "count_allocations.c", "camera.c")
     steady_source = [f"source.input={source}", f"source.queue={BURST}", "source.stall_ms=60000"]
-    arguments = settings(*steady_source, "calibration.homography=[2,0,0,0,2,0,0,0,1]")
+    arguments = settings(*steady_source, "calibration.homography=[2,0,0,0,2,0,0,0,1]", "zone.all.circle=[0,0,999]")
     with Daemon(BINARY, tmp_path, *ON_CPU, *arguments, env=environment) as daemon:
         client = daemon.connect()
         for change in CHANGES[:-1]:

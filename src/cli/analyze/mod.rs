@@ -1,4 +1,5 @@
 mod film;
+mod logger;
 mod read_ahead;
 mod scout;
 mod video;
@@ -15,6 +16,7 @@ use crate::ring::Overload;
 use crate::source::{self, SourceSettings};
 use anyhow::{Context, Result, bail};
 use film::{Film, View};
+use logger::Logger;
 use read_ahead::{ReadAhead, Stretch};
 use scout::Scout;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -39,6 +41,9 @@ pub struct Analyze {
     /// Also save 16-bit images with 1 in the first object, 2 in the second and so on: to a folder or a PNG file
     #[arg(long, value_name = "PATH")]
     labels: Option<PathBuf>,
+    /// Also append the frames, objects and events to this SQLite log, for `centroidd report`
+    #[arg(long, value_name = "FILE.db")]
+    log: Option<PathBuf>,
     /// Stop after this many frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
@@ -62,6 +67,7 @@ impl Analyze {
         let source = source::open_files(inputs, &played_once)?;
         let mut films = self.films(inputs, &layers.inputs())?;
         let mut pipeline = Pipeline::new(backend::open(&config.compute)?, &setup);
+        let mut logger = self.log.as_deref().map(|path| Logger::open(path, inputs)).transpose()?;
         let (producer, _) = pipeline.ring(config.source.queue, Overload::Wait);
         let reader = ReadAhead::start(source, producer, self.frames)?;
         // An overlay is completed first, unless the signal comes twice.
@@ -73,9 +79,10 @@ impl Analyze {
         }
 
         let scout = Scout::new(inputs, &played_once, &reader.stop);
-        let printed = self.print((&reader, scout), &mut pipeline, (layers.clone(), setup), &mut films);
+        let printed = self.print((&reader, scout), &mut pipeline, (layers.clone(), setup), &mut films, logger.as_mut());
         // First, or a reader of standard output that has had enough would hide the failure.
         films.iter_mut().try_for_each(Film::finish)?;
+        logger.map_or(Ok(()), Logger::finish)?;
         if let signal @ 1.. = caught.load(Relaxed) {
             signal_hook::low_level::emulate_default_handler(signal as i32)?;
         }
@@ -102,6 +109,7 @@ impl Analyze {
         pipeline: &mut Pipeline,
         (mut layers, mut setup): (Layers, Setup),
         films: &mut [Film],
+        mut logger: Option<&mut Logger>,
     ) -> Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let (mut objects, mut text) = (Objects::default(), Vec::new());
@@ -119,10 +127,12 @@ impl Analyze {
             scout.with_backgrounds(&setup, video)?.into_iter().for_each(|setup| pipeline.apply(setup));
             let fields = setup.config.output.fields.iter().collect();
             table.iter_mut().for_each(|table| table.follow(&setup.config));
+            logger.iter_mut().for_each(|logger| logger.follow(&setup.config, starts_video));
             while let Some(processed) = pipeline.next(&frames, &mut objects)? {
                 for film in &mut *films {
                     film.add(&processed, &objects, reader.fps())?;
                 }
+                logger.iter_mut().try_for_each(|logger| logger.add(&processed, &objects, &setup.config))?;
                 let Processed { frame, plan, .. } = processed;
                 text.clear();
                 match &mut table {

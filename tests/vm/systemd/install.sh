@@ -85,3 +85,13 @@ diagnoses() {
     contains "$(cat /tmp/doctor.txt)" "you may not connect to $socket"
 }
 check "doctor passes, and names the group that a user lacks" diagnoses
+
+log_has_frames() { centroidd report /var/lib/centroidd/centroidd.db --csv=counts | grep -q '^[0-9]'; }
+
+keeps_a_log() {
+    systemctl start centroidd-log.service
+    eventually log_has_frames
+    systemctl stop centroidd-log.service
+    equal "$(stat --format '%a %U' /var/lib/centroidd/centroidd.db)" "640 centroidd"
+}
+check "the log's service writes a file that report reads" keeps_a_log

@@ -1,0 +1,35 @@
+//! What a reader hands to the writer.
+
+use centroidd_client::{Event, Frame, SourceEvent};
+use serde::Deserialize;
+use serde_json::Value;
+
+#[expect(clippy::large_enum_variant, reason = "most are frames")]
+pub enum Item {
+    /// Those that follow are of this run.
+    Run(Run),
+    /// With packed records.
+    Frame(Frame),
+    Event(Event),
+    Source(SourceEvent),
+    /// From the frame `seq` on.
+    Settings {
+        seq: u64,
+        config: Value,
+    },
+    /// A JPEG file of the view that the frame `seq` has.
+    Scene {
+        seq: u64,
+        jpeg: Vec<u8>,
+    },
+}
+
+#[derive(Deserialize)]
+pub struct Run {
+    pub name: String,
+    pub origin: String,
+    pub source: String,
+    pub version: String,
+    /// What turns `t_us` into Unix time, unless that is on this machine's `CLOCK_MONOTONIC`.
+    pub epoch_us: Option<i64>,
+}
