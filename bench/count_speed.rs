@@ -6,8 +6,8 @@ use centroidd::fields::counts;
 use centroidd::frame::{Rect, Stamp};
 use centroidd::objects::Objects;
 use centroidd::tracker::{TrackSettings, TrackedClass, Tracker};
+use rustix::time::{ClockId, clock_gettime};
 use std::f64::consts::TAU;
-use std::time::Instant;
 
 const FRAMES: usize = 1000;
 
@@ -44,7 +44,7 @@ fn borders(count: usize, [width, height]: [f64; 2], random: &mut fastrand::Rng) 
 }
 
 /// Shortest first, and the number of events. Each covers listing the tracks, counting, and writing the JSON.
-fn frame_times_us(tracks: usize, count: usize, size @ [width, height]: [u32; 2], step: f64) -> (Vec<u128>, usize) {
+fn frame_times_us(tracks: usize, count: usize, size @ [width, height]: [u32; 2], step: f64) -> (Vec<i64>, usize) {
     let (mut random, sides) = (fastrand::Rng::with_seed(1), size.map(f64::from));
     let (mut tracker, mut counter, mut objects) = (Tracker::default(), Counter::default(), Objects::default());
     tracker.configure(Rect { x: 0, y: 0, width, height }, [TrackedClass::default()]);
@@ -73,13 +73,19 @@ fn frame_times_us(tracks: usize, count: usize, size @ [width, height]: [u32; 2],
         tracker.update(&TrackSettings::default(), Stamp { seq, t_us: seq * 10_000 }, &mut objects);
         line.clear();
         objects.followed.clear();
-        let start = Instant::now();
+        let start = processor_time_ns();
         tracker.list(&mut objects.followed);
         counter.update(&mut objects.followed, &mut objects.counts);
         counts::members(&mut line, &objects.counts);
-        times.push(start.elapsed().as_micros());
+        times.push((processor_time_ns() - start) / 1000);
         events += objects.counts.passages.len();
     }
     times.sort_unstable();
     (times, events)
+}
+
+/// This thread's, so that other work on the machine does not count.
+fn processor_time_ns() -> i64 {
+    let now = clock_gettime(ClockId::ThreadCPUTime);
+    now.tv_sec * 1_000_000_000 + now.tv_nsec
 }

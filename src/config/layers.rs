@@ -176,12 +176,12 @@ impl Layers {
 
     fn read(mut self) -> Result<Self, ConfigError> {
         let read = || {
-            let config = typed::read(self.running.clone())?;
+            let mut config: Config = typed::read(self.running.clone())?;
+            config.track.enabled |= config.has_borders();
             schema::check(&self.running)?;
             validate::check(&config).map(|()| config)
         };
         self.config = read().map_err(|mistake| self.blame(mistake))?;
-        self.config.track.enabled |= self.config.has_borders();
         Ok(self)
     }
 }

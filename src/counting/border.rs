@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub type BorderSet = u128;
 pub const MAX_BORDERS: usize = BorderSet::BITS as usize;
 /// Along the frame's longer side.
-const CELLS: u32 = 64;
+const MOST_CELLS: u32 = 128;
 
 /// A zone or a line. What is inside the one, or on the forward side of the other, is "beyond" it.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,43 +65,68 @@ impl Border {
     }
 }
 
-/// The borders that every point of a cell is beyond, or short of, by more than their margins.
-#[derive(Clone, Copy, Default)]
+/// The borders that every point of a cell is beyond, and those that every point is short of.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(32))]
 pub struct Clearance {
     pub beyond: BorderSet,
     pub short: BorderSet,
 }
 
+const UNVISITED: Clearance = Clearance { beyond: BorderSet::MAX, short: BorderSet::MAX };
+
 /// Spares most tracks the geometry of most borders. A cell is worked out when a track first comes to it.
 #[derive(Default)]
 pub struct ClearanceMap {
-    cells: Vec<Option<Clearance>>,
-    side: f64,
+    cells: Vec<Clearance>,
+    columns: usize,
+    /// A cell's side is this power of two.
+    shift: u32,
 }
 
 impl ClearanceMap {
-    pub fn new([width, height]: [u32; 2]) -> Self {
-        Self { cells: vec![None; (CELLS * CELLS) as usize], side: width.max(height).div_ceil(CELLS).into() }
+    pub fn new(size: [u32; 2]) -> Self {
+        let shift = size[0].max(size[1]).div_ceil(MOST_CELLS).next_power_of_two().ilog2();
+        let [columns, rows] = size.map(|side| side.div_ceil(1 << shift) as usize);
+        Self { cells: vec![UNVISITED; columns * rows], columns, shift }
+    }
+
+    /// The cell that holds a point, unless that is outside the frame.
+    #[inline]
+    fn cell_of(&self, [x, y]: Point) -> Option<usize> {
+        let (column, row) = ((x as u32 >> self.shift) as usize, (y as u32 >> self.shift) as usize);
+        let cell = row * self.columns + column;
+        (x >= 0.0 && y >= 0.0 && column < self.columns && cell < self.cells.len()).then_some(cell)
+    }
+
+    /// Brings the points' cells into the cache. In a loop this tight, the waits for memory overlap.
+    pub fn prefetch(&self, points: impl Iterator<Item = Point>) {
+        let cells = points.filter_map(|point| self.cell_of(point));
+        std::hint::black_box(cells.fold(0, |any, cell| any | self.cells[cell].beyond as u8));
     }
 
     #[inline]
     pub fn at(&mut self, point: Point, borders: &[Border]) -> Clearance {
-        let place = point.map(|along| along / self.side);
-        if !place.iter().all(|along| (0.0..f64::from(CELLS)).contains(along)) {
-            return Clearance::default();
+        let Some(cell) = self.cell_of(point) else { return Clearance::default() };
+        if self.cells[cell] == UNVISITED {
+            self.cells[cell] =
+                Clearance::of([cell % self.columns, cell / self.columns], (1 << self.shift).into(), borders);
         }
-        let ([column, row], side) = (place.map(|along| along as u32), self.side);
-        *self.cells[(row * CELLS + column) as usize].get_or_insert_with(|| {
-            let centre = [column, row].map(|index| (f64::from(index) + 0.5) * side);
-            let mut clearance = Clearance::default();
-            for (index, border) in borders.iter().enumerate() {
-                // A little more than half the cell's diagonal.
-                let (depth, needed) = (border.shape.depth(centre), border.margin + 0.71 * side);
-                clearance.beyond |= BorderSet::from(depth > needed) << index;
-                clearance.short |= BorderSet::from(depth < -needed) << index;
-            }
-            clearance
-        })
+        self.cells[cell]
+    }
+}
+
+impl Clearance {
+    #[cold]
+    fn of(cell: [usize; 2], side: f64, borders: &[Border]) -> Self {
+        // A little more than half the cell's diagonal.
+        let (centre, reach, mut clearance) =
+            (cell.map(|index| (index as f64 + 0.5) * side), 0.71 * side, Self::default());
+        for (index, depth) in borders.iter().map(|border| border.shape.depth(centre)).enumerate() {
+            clearance.beyond |= BorderSet::from(depth > reach) << index;
+            clearance.short |= BorderSet::from(depth < -reach) << index;
+        }
+        clearance
     }
 }
 

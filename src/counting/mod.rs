@@ -28,8 +28,11 @@ pub struct Counter {
     map: ClearanceMap,
     /// For each class and anchor, the borders that count it by that anchor.
     watched: Vec<[BorderSet; 2]>,
-    /// In order of class and id. The second is kept only for its memory.
+    /// In order of class and id.
     visitors: Vec<Visitor>,
+    // The rest is kept only for its memory.
+    /// The new tracks that belong among the visitors, and not after them.
+    newcomers: Vec<Followed>,
     spare: Vec<Visitor>,
 }
 
@@ -89,27 +92,42 @@ impl Counter {
 
     /// Takes every track that has not ended, and fills in the frame's `counts`.
     pub fn update(&mut self, tracks: &mut [Followed], counts: &mut Counts) {
-        let Self { ledger, map, watched, visitors, spare, .. } = self;
-        // They are in order already, unless ids have passed between the tracks of a class with a `count`.
-        tracks.sort_unstable_by_key(|track| (track.class, track.id));
-        std::mem::swap(visitors, spare);
-        let mut known = spare.drain(..).peekable();
-        for track in tracks.iter() {
-            let key = (track.class, track.id);
-            while let Some(ended) = known.next_if(|visitor| (visitor.class, visitor.id) < key) {
-                ledger.leave(&ended, ended.beyond);
-            }
-            let visitor = known.next_if(|visitor| (visitor.class, visitor.id) == key);
-            let mut visitor = visitor.unwrap_or_else(|| Visitor::new(track));
+        let Self { ledger, map, watched, visitors, newcomers, spare, .. } = self;
+        put_in_order(tracks, newcomers, |track| (track.class, track.id));
+        for anchor in (0..2).filter(|&anchor| watched.iter().any(|sets| sets[anchor] != 0)) {
+            map.prefetch(tracks.iter().map(|track| track.anchors[anchor]));
+        }
+        let mut follow = |visitor: &mut Visitor, track: &Followed, ledger: &mut Ledger| {
             if track.presence != Presence::Missing {
-                let passed = visitor.move_to(track, &ledger.counts.borders, watched[usize::from(track.class)], map);
+                let passed = visitor.move_to(track, &ledger.counts.borders, &watched[usize::from(track.class)], map);
                 if passed != 0 {
-                    ledger.pass(&visitor, passed);
+                    ledger.pass(visitor, passed);
                 }
             }
+        };
+        let mut rest = &*tracks;
+        visitors.retain_mut(|visitor| {
+            while let Some(track) = rest.first().filter(|track| (track.class, track.id) <= (visitor.class, visitor.id))
+            {
+                rest = &rest[1..];
+                if (track.class, track.id) == (visitor.class, visitor.id) {
+                    follow(visitor, track, ledger);
+                    return true;
+                }
+                newcomers.push(*track);
+            }
+            ledger.leave(visitor, visitor.beyond);
+            false
+        });
+        let is_in_order = newcomers.is_empty();
+        for track in newcomers.drain(..).chain(rest.iter().copied()) {
+            let mut visitor = Visitor::new(&track);
+            follow(&mut visitor, &track, ledger);
             visitors.push(visitor);
         }
-        known.for_each(|ended| ledger.leave(&ended, ended.beyond));
+        if !is_in_order {
+            put_in_order(visitors, spare, |visitor| (visitor.class, visitor.id));
+        }
 
         if !Arc::ptr_eq(&counts.borders, &ledger.counts.borders) {
             counts.borders = Arc::clone(&ledger.counts.borders);
@@ -148,6 +166,27 @@ impl Ledger {
         self.last_n += 1;
         let (name, class) = (Arc::clone(&border.name), Arc::clone(&self.classes[usize::from(visitor.class)]));
         self.counts.passages.push(Passage { n: self.last_n, kind, name, direction, id: visitor.id, class });
+    }
+}
+
+/// Few tracks are out of order: those that have taken over an id. Sorting all would cost more than counting them.
+fn put_in_order<T: Copy>(items: &mut [T], strays: &mut Vec<T>, key: impl Fn(&T) -> (u16, u64)) {
+    let Some(last_in_order) = items.windows(2).position(|pair| key(&pair[0]) > key(&pair[1])) else { return };
+    let mut kept = last_in_order + 1;
+    for at in kept..items.len() {
+        if kept > 0 && key(&items[at]) < key(&items[kept - 1]) {
+            // Either may be the one that is out of place.
+            kept -= 1;
+            strays.extend([items[kept], items[at]]);
+        } else {
+            (items[kept], kept) = (items[at], kept + 1);
+        }
+    }
+    strays.sort_unstable_by_key(&key);
+    while let Some(stray) = strays.pop() {
+        let place = items[..kept].partition_point(|item| key(item) < key(&stray));
+        items.copy_within(place..kept, place + strays.len() + 1);
+        (items[place + strays.len()], kept) = (stray, place);
     }
 }
 

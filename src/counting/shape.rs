@@ -110,7 +110,7 @@ pub fn passes_between(ends: [Point; 2], step: [Point; 2]) -> bool {
 }
 
 pub fn sides(corners: &[Point]) -> impl Iterator<Item = [Point; 2]> + Clone {
-    corners.iter().zip(corners[1..].iter().chain(corners.first())).map(|(&a, &b)| [a, b])
+    (0..corners.len()).map(|at| [corners[at], *corners.get(at + 1).unwrap_or(&corners[0])])
 }
 
 fn check_numbers(numbers: &[f64]) -> Result<(), String> {
@@ -146,7 +146,8 @@ fn beside([a, b]: [Point; 2], point: Point) -> f64 {
     turn([a, b], point) / length(minus(b, a))
 }
 
-fn turn([a, b]: [Point; 2], point: Point) -> f64 {
+/// Above 0 on the forward side of the line through two points.
+pub fn turn([a, b]: [Point; 2], point: Point) -> f64 {
     let (along, offset) = (minus(b, a), minus(point, a));
     offset[0] * along[1] - offset[1] * along[0]
 }

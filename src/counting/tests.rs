@@ -132,6 +132,17 @@ fn the_map_changes_no_count() {
 }
 
 #[test]
+fn any_order_is_mended() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for length in 0..100 {
+        let mut ids: Vec<u64> = (0..length).collect();
+        (0..length % 7).for_each(|_| ids.swap(random.usize(..length as usize), random.usize(..length as usize)));
+        put_in_order(&mut ids, &mut Vec::new(), |&id| (0, id));
+        assert!(ids.into_iter().eq(0..length));
+    }
+}
+
+#[test]
 fn a_polygon_must_be_simple_and_have_an_area() {
     let complaint =
         |corners: &[[i32; 2]]| Shape::polygon(&Vec::from_iter(corners.iter().map(|it| it.map(f64::from)))).err();

@@ -1,7 +1,7 @@
 //! One track, and the side that it is on of each border.
 
 use super::border::{Border, BorderSet, ClearanceMap, members};
-use super::shape::{Point, Shape, passes_between};
+use super::shape::{Point, Shape, passes_between, turn};
 
 /// For this many frames, a hidden track's crossing waits for a sign of it. After that, it was never there.
 const PATIENCE: u8 = 8;
@@ -27,6 +27,7 @@ pub enum Presence {
     Missing,
 }
 
+#[derive(Clone, Copy)]
 pub struct Visitor {
     pub class: u16,
     pub id: u64,
@@ -57,7 +58,7 @@ impl Visitor {
         &mut self,
         track: &Followed,
         borders: &[Border],
-        watched: [BorderSet; 2],
+        watched: &[BorderSet; 2],
         map: &mut ClearanceMap,
     ) -> BorderSet {
         let (mut passed, mut waits) = (0, false);
@@ -89,7 +90,7 @@ impl Visitor {
         let is_beyond = depth >= 0.0;
         let counts = match shape {
             Shape::Line(ends) => {
-                if is_beyond != (shape.depth(step[0]) >= 0.0) {
+                if is_beyond != (turn(*ends, step[0]) >= 0.0) {
                     assign(&mut self.through, bit, passes_between(*ends, step));
                 }
                 was_placed && self.through & bit != 0
