@@ -173,7 +173,7 @@ impl Ledger {
 fn put_in_order<T: Copy>(items: &mut [T], strays: &mut Vec<T>, key: impl Fn(&T) -> (u16, u64)) {
     let Some(last_in_order) = items.windows(2).position(|pair| key(&pair[0]) > key(&pair[1])) else { return };
     let mut kept = last_in_order + 1;
-    for at in kept..items.len() {
+    for at in last_in_order + 1..items.len() {
         if kept > 0 && key(&items[at]) < key(&items[kept - 1]) {
             // Either may be the one that is out of place.
             kept -= 1;

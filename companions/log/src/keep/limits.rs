@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 const MAX_JOURNAL_BYTES: i64 = 4 << 20;
 /// About this many rows go at a time.
 const ROWS_PER_CUT: i64 = 1000;
-/// Whatever is left after this waits for the next turn, so that a lowered limit costs no frames.
+/// If the log has not grown, the rest waits for the next turn after this long, so that a lowered limit costs no frames.
 const TIME_PER_TURN: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
@@ -32,8 +32,8 @@ impl Limits {
         db.execute_batch(&format!("PRAGMA wal_autocheckpoint = {pages}; PRAGMA journal_size_limit = {bytes}"))
     }
 
-    /// Between two transactions.
-    pub fn apply(&self, db: &Connection) -> Result<()> {
+    /// Between two transactions. `pages` is how many were in use after the last turn.
+    pub fn apply(&self, db: &Connection, pages: &mut i64) -> Result<()> {
         if self.max_size.is_none() && self.max_age.is_none() {
             return Ok(());
         }
@@ -41,9 +41,11 @@ impl Limits {
         let most_pages = self.max_size.map_or(i64::MAX, |bytes| (bytes - 2 * self.journal_bytes()) / page_bytes);
         let oldest_us = self.max_age.map_or(i64::MIN, |age| units::unix_us() - age);
         let transaction = db.unchecked_transaction()?;
-        while start.elapsed() < TIME_PER_TURN {
-            let is_too_large = pragma(db, "page_count")? - pragma(db, "freelist_count")? > most_pages;
-            if !cut(db, if is_too_large { i64::MAX } else { oldest_us })? {
+        let earlier = *pages;
+        loop {
+            *pages = pragma(db, "page_count")? - pragma(db, "freelist_count")?;
+            let may_wait = start.elapsed() >= TIME_PER_TURN && *pages <= earlier;
+            if may_wait || !cut(db, if *pages > most_pages { i64::MAX } else { oldest_us })? {
                 break;
             }
         }

@@ -82,10 +82,10 @@ impl Log {
     }
 
     fn write(&self, Writable { db, .. }: &Writable, items: &Receiver<Item>, stop: &AtomicBool) -> rusqlite::Result<()> {
-        let (mut writer, mut is_over) = (Writer::new(db, self.limits.largest_scene()), false);
+        let (mut writer, mut pages, mut is_over) = (Writer::new(db, self.limits.largest_scene()), i64::MAX, false);
         self.limits.prepare(db)?;
         while !is_over {
-            self.limits.apply(db)?;
+            self.limits.apply(db, &mut pages)?;
             let due = Instant::now() + COMMIT_EVERY;
             while let Some(left) = due.checked_duration_since(Instant::now()).filter(|_| !is_over) {
                 match items.recv_timeout(left) {
