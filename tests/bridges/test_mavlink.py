@@ -7,10 +7,11 @@ import termios
 import time
 import tty
 
+import numpy as np
 import pytest
 from harness import PATIENCE, WHITE, YELLOW, centre, eventually, write_lens
 from pymavlink.dialects.v20 import common as mavlink
-from scenes import LOOPBACK, find_camera, lose_camera, show_pacing
+from scenes import LOOPBACK, POSITION, ROTATION, find_camera, lose_camera, matrix, show_body, show_pacing
 
 PATIENT = ["--max-age", PATIENCE]
 
@@ -84,6 +85,20 @@ def test_px4_gets_tangents(start, autopilot):
     start("--px4", *PATIENT)
     target = autopilot.until("LANDING_TARGET")
     assert (target.angle_x, target.angle_y) == pytest.approx(tangents(WHITE))
+
+
+@pytest.mark.parametrize("px4", [[], ["--px4"]])
+def test_a_body_is_in_metres_forward_right_and_down(daemon, start, autopilot, px4):
+    show_body(daemon, "pad")
+    start("--body", "pad", "--unit", 0.001, *px4, *PATIENT)
+    target = autopilot.until("LANDING_TARGET")
+    assert target.distance == pytest.approx(np.linalg.norm(POSITION) / 1000)
+    if px4:
+        assert (target.angle_x, target.angle_y, target.position_valid) == pytest.approx((0.01, -0.02, 0), abs=1e-6)
+        return
+    to_vehicle = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])
+    assert (target.x, target.y, target.z, target.position_valid) == pytest.approx((0.02, 0.01, 1, 1), abs=1e-6)
+    assert matrix(target.q) == pytest.approx(to_vehicle @ matrix(ROTATION), abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import subprocess
 import paho.mqtt.client as mqtt
 import pytest
 from harness import WHITE, YELLOW, centre, eventually, free_port, is_listening
-from scenes import LOOPBACK, find_camera, lose_camera, show_pacing
+from scenes import LOOPBACK, ODD_NAME, POSITION, find_camera, lose_camera, show_body, show_crowd, show_pacing
 
 
 class Broker:
@@ -87,6 +87,15 @@ def test_frames_and_states_are_as_the_example_script_sends_them(daemon, bridge, 
     broker.await_state("streaming")
     process.kill()
     broker.await_state("offline")
+
+
+def test_a_body_keeps_to_one_level_and_a_crowd_to_one_message(daemon, bridge, broker):
+    centres = show_crowd(daemon, 1000)
+    bridge(*broker.start().call)
+    assert [(found["x"], found["y"]) for found in broker.first("frame")["objects"]] == centres
+    show_body(daemon, ODD_NAME)
+    pose = broker.first("pose/a%2Fb %2B%23")
+    assert (pose["name"], pose["position"]) == (ODD_NAME, pytest.approx(POSITION)) and pose["unix_time"] > 1e9
 
 
 def test_events_outlast_the_broker_the_daemon_and_the_bridge(daemon, bridge, broker, tmp_path):

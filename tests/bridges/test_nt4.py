@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from harness import WHITE, YELLOW, centre, eventually, free_port, write_lens
 from peers import Peer
-from scenes import LOOPBACK, ODD_NAME
+from scenes import LOOPBACK, ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body
 
 XS = [centre(WHITE)[0], centre(YELLOW)[0]]
 
@@ -44,6 +44,24 @@ def test_arrays_come_in_the_servers_time(daemon, bridge, robot, port):
     assert last("yaw") == pytest.approx([math.degrees(math.atan((x - 80) / 200)) for x in XS])
     assert last("pitch") == pytest.approx([math.degrees(math.atan((60 - y) / 200)) for y in last("y")])
     assert server.await_last("/front/none/x")["value"] == []
+
+
+def test_no_array_outlasts_what_it_showed(daemon, bridge, robot, port):
+    show_body(daemon, "goal")
+    server = robot()
+    bridge("nt4", f"{LOOPBACK}:{port}")
+    pose = server.await_last("/centroidd/goal/pose", bool)["value"]
+    assert pose == pytest.approx([*POSITION, *ROTATION], abs=1e-3)
+    for hide, restore, state in [
+        (lambda: lose_camera(daemon), lambda: find_camera(daemon), "blind"),
+        (lambda: daemon.set({"class.lamp.min": 255}), lambda: daemon.set({"class.lamp.min": 128}), "streaming"),
+    ]:
+        hide()
+        for topic in ["goal/pose", "lamp/x", "lamp/yaw"]:
+            server.await_last(f"/centroidd/{topic}", lambda values: values == [])
+        server.await_last("/centroidd/state", state.__eq__)
+        restore()
+        server.await_last("/centroidd/lamp/x", bool)
 
 
 def test_it_outlasts_a_server_that_is_late_killed_or_frozen(daemon, bridge, robot, port):

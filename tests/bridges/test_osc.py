@@ -8,7 +8,7 @@ import pytest
 from harness import PATIENCE, WHITE, YELLOW, centre
 from pythonosc.osc_bundle import OscBundle
 from pythonosc.osc_packet import OscPacket
-from scenes import LOOPBACK, ODD_NAME, find_camera, lose_camera, show_crowd
+from scenes import LOOPBACK, ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body, show_crowd
 
 
 class Receiver:
@@ -65,6 +65,13 @@ def test_a_crowd_is_split_into_numbered_parts(daemon, bridge, receiver):
         [parts[0][0], ("/centroidd/part", [index, total])] for index in range(total)
     ]
     assert [tuple(arguments[2:4]) for part in parts for _, arguments in part[2:]] == centres
+
+
+def test_a_body_follows_the_objects(daemon, bridge, receiver):
+    show_body(daemon, ODD_NAME)
+    bridge("osc", receiver.address)
+    address, (name, *numbers) = receiver.until("/centroidd/frame")[-1]
+    assert (address, name, numbers) == ("/centroidd/body", ODD_NAME, pytest.approx([*POSITION, *ROTATION, 0], abs=1e-3))
 
 
 def test_it_outlasts_the_camera_the_daemon_and_the_receiver(daemon, bridge, receiver):

@@ -4,7 +4,7 @@ import time
 import pytest
 from harness import WHITE, YELLOW, centre
 from peers import Peer
-from scenes import ODD_NAME, find_camera, lose_camera, show_crowd
+from scenes import ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body, show_crowd
 
 # Not the default, and its ports are below those that Linux hands out.
 DOMAIN = 50 + os.getpid() % 50
@@ -34,6 +34,16 @@ def test_detections_follow_the_conventions(daemon, bridge, node):
         assert detection["header"] == array["header"]
         assert result["hypothesis"] == {"class_id": ODD_NAME, "score": 1}
         assert (*box["center"]["position"].values(), box["size_x"], box["size_y"]) == (*centre(patch), *patch[1][2:])
+
+
+def test_a_pose_is_in_metres_under_a_name_that_ros_allows(daemon, bridge, node):
+    show_body(daemon, "2nd drone/")
+    bridge(*LOCAL, "--unit", 0.001, "--frame-id", "/eye", "--reliable")
+    topic = "/centroidd/body_2nd_drone/pose"
+    stamped = node("--reliable", topic).await_last(topic)["value"]
+    assert stamped["header"]["frame_id"] == "eye"
+    assert list(stamped["pose"]["position"].values()) == pytest.approx(POSITION / 1000, abs=1e-6)
+    assert stamped["pose"]["orientation"] == pytest.approx(dict(zip("wxyz", ROTATION)), abs=1e-6)
 
 
 def test_a_frame_larger_than_a_datagram_arrives_whole(daemon, bridge, node):

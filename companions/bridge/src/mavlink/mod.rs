@@ -37,7 +37,7 @@ pub struct Options {
     /// Send what PX4 reads: each angle's tangent, and no position
     #[arg(long)]
     px4: bool,
-    /// Land on this body, whose distance and pose are sent too [default: the largest object]
+    /// Land on this body, whose distance and pose are sent too [default: the first object]
     #[arg(long, value_name = "NAME")]
     body: Option<String>,
     /// The length in metres of one unit of the body's points, such as 0.001
@@ -84,7 +84,7 @@ impl Mavlink {
             Some(name) => aim_at(frame.bodies.iter().find(|body| body.name == *name)?, self.options.unit, frame.t_us),
             None => {
                 let Some(angles) = frame.objects.first()?.bearing else {
-                    self.trouble.report("the largest object has no bearing; set calibration.file or calibration.fov");
+                    self.trouble.report("the first object has no bearing; set calibration.file or calibration.fov");
                     return None;
                 };
                 Target { t_us: frame.t_us, angles, distance: 0.0, pose: None }
