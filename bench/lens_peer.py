@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 
 ROUNDS = 9
-# Half the side of the window in which a corner is located. Of 3 to 11, this gives OpenCV its least error.
-WINDOW = 7
+# Half the side of the window in which a corner is located. On its samples, 5 and 11 give OpenCV more error.
+WINDOW = 8
 
 # The RMS error, and then fx, fy, cx and cy.
 Result = list[float]
