@@ -15,6 +15,8 @@ const PROOF: f64 = 0.25;
 const ALIKE: f64 = 2.0;
 /// With a count, a region holds another object if it has this share of a usual one to spare.
 const SURPLUS: f64 = 0.55;
+/// A body is looked for in this many unclaimed regions above it, and as many below, which bounds the work in a haze of specks.
+const ESCAPES: usize = 128;
 
 #[derive(Default)]
 pub struct Claims {
@@ -25,7 +27,7 @@ pub struct Claims {
 
     // The rest is kept only for its memory.
     overlaps: Vec<(usize, u32)>,
-    /// The regions that are large enough and that nobody claims, with their areas and centroids.
+    /// The regions that are large enough and that nobody claims, with their areas and centroids, from the top down.
     free: Vec<(usize, f64, [f64; 2])>,
     areas: Vec<f64>,
 }
@@ -83,6 +85,7 @@ impl Claims {
                 self.free.push((region, area.into(), centroid.into()));
             }
         }
+        self.free.sort_unstable_by(|a, b| a.2[1].total_cmp(&b.2[1]).then(a.0.cmp(&b.0)));
     }
 
     /// A body that its region does not show may be hidden under the others, or may not be there at all.
@@ -104,7 +107,8 @@ impl Claims {
             // If an object like them has turned up unclaimed, it is the one of them that is nearest to it.
             let escapes = claims.iter().enumerate().filter(|_| is_short).flat_map(|(at, claim)| {
                 let body = bodies[claim.1];
-                self.free.iter().filter_map(move |&(_, area, [x, y])| {
+                let first = self.free.partition_point(|free| free.2[1] < body.position[1]).saturating_sub(ESCAPES);
+                self.free[first..].iter().take(2 * ESCAPES).filter_map(move |&(_, area, [x, y])| {
                     let apart = libm::hypot(x - body.position[0], y - body.position[1]);
                     let is_alike = area * ALIKE >= body.area && area <= ALIKE * body.area;
                     (is_alike && (is_counted || apart <= 4.0 * body.radii[0])).then_some((apart, at))
