@@ -15,7 +15,7 @@ demo: setup
 	$(BINARY) demo
 
 test: setup
-	cargo test --locked
+	cargo test --locked --no-fail-fast
 
 test-clients: setup
 	cargo build --locked
