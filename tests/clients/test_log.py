@@ -82,7 +82,7 @@ def test_the_log_outlives_the_daemon_and_its_own_death_and_says_what_it_lacks(ma
     await_rows(log, "SELECT 1 FROM gaps WHERE cause = 'waiting'")
     daemon.kill()
     daemon.start()
-    await_rows(log, "SELECT 1 FROM frames WHERE run = 2")
+    await_rows(log, "SELECT 1 FROM frames JOIN runs USING (run) WHERE run = 2 AND source LIKE '%scene.ppm'")
     assert [found["run"] for found in json.loads(run("report", log, "--json"))["runs"]] == [1, 2]
     logger.send_signal(signal.SIGTERM)
     assert logger.wait(PATIENCE) == 0

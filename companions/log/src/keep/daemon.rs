@@ -63,7 +63,7 @@ fn read(
     // The writer passes over those that it has.
     client.request(&Request::events(Some(0)))?;
     client.subscribe(wanted.clone())?;
-    let (source, hello) = (client.status()?.source.name, client.hello().clone());
+    let (source, hello) = (String::new(), client.hello().clone());
     log::info!("logging the daemon's run {}", hello.run);
     let run = Run { name: hello.run, origin: "daemon".to_owned(), source, version: hello.version, epoch_us: None };
     drop(items.send(Item::Run(run)));
@@ -94,7 +94,9 @@ fn describe(socket: &Path, run: &str, takes_scene: bool, changes: &Receiver<Chan
     let mut pictured = None;
     for Change { seq, size } in changes {
         let daemon = Client::connect_watchfully(socket).ok().filter(|daemon| daemon.hello().run == run);
-        let Some(config) = daemon.and_then(|mut daemon| daemon.get().ok()).map(|it| it.config) else { continue };
+        let told = daemon.and_then(|mut it| Some((it.get().ok()?.config, it.status().ok()?.source.name)));
+        let Some((config, name)) = told else { continue };
+        drop(items.send(Item::SourceName(name)));
         let view = (size, config["source"]["input"].clone());
         drop(items.send(Item::Settings { seq, config }));
         if takes_scene && pictured.replace(view) != pictured {

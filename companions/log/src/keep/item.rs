@@ -12,6 +12,8 @@ pub enum Item {
     Frame(Frame),
     Event(Event),
     Source(SourceEvent),
+    /// The camera or the file, which a daemon that has just started cannot name yet.
+    SourceName(String),
     /// From the frame `seq` on.
     Settings {
         seq: u64,

@@ -49,6 +49,9 @@ impl<'a> Writer<'a> {
                 }
                 Ok(())
             }
+            Item::SourceName(name) => {
+                self.execute("UPDATE runs SET source = ? WHERE run = ? AND source = ''", params![name, run])
+            }
             Item::Settings { seq, config } => self.execute(
                 "INSERT OR REPLACE INTO settings (run, seq, config) VALUES (?, ?, ?)",
                 params![run, seq as i64, config.to_string()],
