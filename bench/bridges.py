@@ -95,7 +95,7 @@ def measure(daemon: Path, bridge: list[object]) -> str:
     assert all(frame["found"] == 50 for frame in frames)
     handed = [frame["t_us"] + frame["latency_us"] for frame in frames]
     lasts = [sent[bisect.bisect(sent, following) - 1] for following in handed[1:]]
-    added = [last - start for start, last in zip(handed, lasts) if start < last < start + 10**6]
+    added = [last - start for start, last, following in zip(handed, lasts, handed[1:]) if start < last <= following]
     median, p99 = statistics.median(added), statistics.quantiles(added, n=100)[-1]
     megabytes = int(status["VmHWM"].split()[0]) * 1024 / 1e6
     return f"{median:6.0f} {p99:6.0f} {megabytes:6.1f}   {len(added)} of {len(lasts)}"
