@@ -27,6 +27,7 @@ BURSTS = 33
 # How far each gauge may rise above its highest reading in the first fifth of the rounds.
 ALLOWANCE = {"descriptors": 0, "threads": 0, "resident kB": 3072, "private kB": 3072, "GPU MiB": 4}
 
+CLASSES = ["red", "moving", "uneven", "split", "cut", "shared"]
 # A round has a step for each change and its visitor, and ends with the settings that it began with.
 CHANGES = [
     {"class.red": {"kind": "color", "hue": [340, 20], "open": 1}, "track.enabled": True},
@@ -39,7 +40,7 @@ CHANGES = [
         "output.fields": ["outline", "shape", "corners", "intensity", "heading"],
         "detect.max_objects": 64,
     },
-    dict.fromkeys(["class.red", "class.moving", "class.uneven", "class.split", "class.cut", "class.shared", "detect", "track", "output"]),
+    dict.fromkeys([*(f"class.{name}" for name in CLASSES), "detect", "track", "output"]),
 ]
 # What each visitor sends, and how many messages it reads before it vanishes.
 VISITS = [

@@ -167,9 +167,9 @@ def test_the_daemon_takes_every_control_of_every_kind(page, daemon):
     for slider in page.locator("#class-cleanup, #class-shape").get_by_role("slider").all():
         key = "PageDown" if slider.get_attribute("aria-label").endswith(" to") else "PageUp"
         awaiting_the_change(lambda slider=slider, key=key: slider.press(key))
-    # A class that is not split cannot have several objects.
+    # A class that is not split cannot have several objects, or group them.
     assert daemon.ask("get")["config"]["class"]["bright"]["count"] > 1
-    daemon.ask("set", values={"class.bright.count": None})
+    daemon.ask("set", values={"class.bright.count": None, "class.bright.group": None})
     for switch in page.get_by_role("switch").all():
         # By key, as one switch adds a slider that may move the next from under the pointer.
         awaiting_the_change(lambda switch=switch: switch.press("Space"))
@@ -184,16 +184,16 @@ def test_a_key_that_the_page_has_never_heard_of_gets_a_control(blank, tune, daem
     """The daemon has no such keys, so changes stop at the browser."""
     pair = {"type": ["array", "null"], "minItems": 2, "maxItems": 2}
     novel = {
-        "smooth": {"title": "Smoothing", "description": "Blurs first.", "type": "integer", "minimum": 0, "maximum": 4},
-        "fill_holes": {"type": "boolean", "default": False},
-        "separate": {"anyOf": [{"type": "string", "enum": ["shape", "peaks"]}, {"type": "null"}]},
-        "tilt": {**pair, "items": {"type": "number", "minimum": -90, "maximum": 90}, "x-wraps": True},
-        "min_solidity": {"type": ["number", "null"], "minimum": 0, "maximum": 1},
-        "max_solidity": {"type": ["number", "null"], "minimum": 0, "maximum": 1},
-        "prominence": {"anyOf": [{"type": "number"}, {"type": "string"}]},
-        "protect": {"type": ["boolean", "null"], "x-kinds": {"background": True}},
+        "blur": {"title": "Blurring", "description": "Blurs first.", "type": "integer", "minimum": 0, "maximum": 4},
+        "shed_hairs": {"type": "boolean", "default": False},
+        "fold": {"anyOf": [{"type": "string", "enum": ["once", "twice"]}, {"type": "null"}]},
+        "lean": {**pair, "items": {"type": "number", "minimum": -90, "maximum": 90}, "x-wraps": True},
+        "min_gloss": {"type": ["number", "null"], "minimum": 0, "maximum": 1},
+        "max_gloss": {"type": ["number", "null"], "minimum": 0, "maximum": 1},
+        "grit": {"anyOf": [{"type": "number"}, {"type": "string"}]},
+        "freeze": {"type": ["boolean", "null"], "x-kinds": {"background": True}},
     }
-    novel["smooth"]["default"] = 1
+    novel["blur"]["default"] = 1
 
     def with_novel_keys(route):
         schema = route.fetch().json()
@@ -203,14 +203,16 @@ def test_a_key_that_the_page_has_never_heard_of_gets_a_control(blank, tune, daem
 
     blank.route("**/api/schema", with_novel_keys)
     page = open_in(blank, tune)
-    expect(page.get_by_role("switch", name="Protect")).to_have_count(0)
+    expect(page.get_by_role("switch", name="Freeze")).to_have_count(0)
     daemon.set({"class.bright.kind": "background"})
-    expect(page.get_by_role("switch", name="Protect")).to_be_checked()
+    expect(page.get_by_role("switch", name="Freeze")).to_be_checked()
     page.route("**/api/set", lambda route: route.fulfill(json={"rev": 0, "warnings": []}))
     page.get_by_text("Shape and weight").click()
-    expect(box(page, "Smoothing")).to_have_value("1")
-    type_in(page, "Smoothing", 5)
-    expect(mistakes(page)).to_have_text("Smoothing must be a whole number from 0 to 4.")
+    # The help follows the pointer too, and the panel scrolls under it.
+    page.mouse.move(0, 0)
+    expect(box(page, "Blurring")).to_have_value("1")
+    type_in(page, "Blurring", 5)
+    expect(mistakes(page)).to_have_text("Blurring must be a whole number from 0 to 4.")
     expect(page.locator("#hint")).to_have_text("Blurs first.")
 
     def enter(label, text):
@@ -218,13 +220,13 @@ def test_a_key_that_the_page_has_never_heard_of_gets_a_control(blank, tune, daem
         page.get_by_label(label).press("Enter")
 
     for action, key, value in [
-        (lambda: type_in(page, "Smoothing", 3), "class.bright.smooth", 3),
-        (lambda: page.get_by_role("switch", name="Fill holes").click(), "class.bright.fill_holes", True),
-        (lambda: choose(page, "Peaks"), "class.bright.separate", "peaks"),
-        (lambda: type_in(page, "Tilt to", -60), "class.bright.tilt", [-90, -60]),
-        (lambda: type_in(page, "Solidity from", 0.9), "class.bright.min_solidity", 0.9),
-        (lambda: enter("Prominence", "2 sigma"), "class.bright.prominence", "2 sigma"),
-        (lambda: enter("Prominence", "1.5"), "class.bright.prominence", 1.5),
+        (lambda: type_in(page, "Blurring", 3), "class.bright.blur", 3),
+        (lambda: page.get_by_role("switch", name="Shed hairs").click(), "class.bright.shed_hairs", True),
+        (lambda: choose(page, "Twice"), "class.bright.fold", "twice"),
+        (lambda: type_in(page, "Lean to", -60), "class.bright.lean", [-90, -60]),
+        (lambda: type_in(page, "Gloss from", 0.9), "class.bright.min_gloss", 0.9),
+        (lambda: enter("Grit", "2 sigma"), "class.bright.grit", "2 sigma"),
+        (lambda: enter("Grit", "1.5"), "class.bright.grit", 1.5),
         (lambda: type_in(page, "Stride", 2), "detect.stride", 2),
     ]:
         with page.expect_request("**/api/set") as request:

@@ -59,7 +59,13 @@ function sketch({ id, x, y, major, minor, heading, sketch }, color, unit) {
   const toward = heading ?? sketch.heading;
   if (toward !== null && major >= LEAST_ELONGATION * minor && major >= LEAST_LENGTH * unit) {
     const [side, transform] = [ARROW * unit, `translate(${x} ${y}) rotate(${(toward * 180) / Math.PI})`];
-    group.append(svg("path", { class: "heading", transform, d: `M${major / 2} ${-side}l${1.5 * side} ${side} ${-1.5 * side} ${side}z` }));
+    group.append(
+      svg("path", {
+        class: "heading",
+        transform,
+        d: `M${major / 2} ${-side}l${1.5 * side} ${side} ${-1.5 * side} ${side}z`,
+      }),
+    );
   }
   return group;
 }
