@@ -9,7 +9,7 @@ use super::runs::Pieces;
 use super::sharing::Sharing;
 use super::watershed::Watershed;
 use super::{ClassView, MAX_SEPARATED_AREA, MAX_SEPARATED_BOX};
-use crate::backend::{Blob, ClassKind, Polarity, Prominence, Separation};
+use crate::backend::{Blob, ClassKind, Prominence, Separation};
 use crate::objects::Run;
 
 #[derive(Default)]
@@ -55,10 +55,7 @@ impl Separator {
             return (Origin::Oversized, false);
         }
         self.relief.frame(extent);
-        let looks_down =
-            settings.polarity == Some(Polarity::Darker) || settings.min.is_none() && settings.max.is_some();
-        // A difference is already a distance on the side of the polarity.
-        let is_dark = settings.kind == ClassKind::Brightness && looks_down;
+        let is_dark = settings.kind == ClassKind::Brightness && settings.min.is_none() && settings.max.is_some();
         match values {
             Some(values) => self.relief.take_values(region, values, if is_dark { -1.0 } else { 1.0 }),
             None => self.relief.take_distances(region),

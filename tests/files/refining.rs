@@ -58,8 +58,7 @@ fn light_and_dark_spots_are_cut_between_their_peaks_and_refined() {
         [50.25, 57.25].iter().map(|cx| 100.0 * (-(x - cx).hypot(y - 40.0).powi(2) / 4.5).exp()).sum::<f64>()
     };
     let (light, dark) = (paint(|x, y| 20.0 + spots(x, y)), paint(|x, y| 220.0 - spots(x, y)));
-    for (scene, class) in [(&light, "min = 25"), (&dark, "max = 215"), (&dark, "min = '6 sigma'\npolarity = 'darker'")]
-    {
+    for (scene, class) in [(&light, "min = 25"), (&dark, "max = 215")] {
         assert_eq!(objects(&desk, scene, class, &[]).len(), 1);
         let found = objects(&desk, scene, &format!("{class}\nseparate = 'peaks'\nprominence = 20\nrefine = 1"), &[]);
         let mut places: Vec<_> = found.iter().map(|object| object["x"].as_f64().unwrap()).collect();
