@@ -204,6 +204,7 @@ def test_each_disabled_button_says_why(phone, daemon):
         "Undo": "no change to undo",
         "Remove": "only class",
         "Whole frame": "searched already",
+        "Delete": "no zone or line",
     }
     expect(button(phone, "Revert")).to_be_enabled()
     expect(phone.locator("button:disabled:visible")).to_have_count(len(reasons))
