@@ -1,6 +1,6 @@
 //! What the daemon sends.
 
-use crate::{ConfigEvent, Event, Frame};
+use crate::{ConfigEvent, Event, Frame, Points};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -31,6 +31,8 @@ pub enum Message {
     Config(ConfigEvent),
     /// For a client that has asked for `events`.
     Event(Event),
+    /// From the socket of `centroidd triangulate`, in place of frames.
+    Points(Points),
     /// A type that this crate does not know.
     Other,
 }

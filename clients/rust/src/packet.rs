@@ -40,6 +40,7 @@ impl Packet {
             "heartbeat" => Message::Heartbeat(self.parse()?),
             "config" => Message::Config(self.parse()?),
             "event" => Message::Event(self.parse()?),
+            "points" => Message::Points(self.parse()?),
             _ => Message::Other,
         })
     }
