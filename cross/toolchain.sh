@@ -96,5 +96,5 @@ export built=$CARGO_TARGET_DIR/$target/release
 # Names the binaries that are shipped.
 programs() {
     echo centroidd
-    find "$repository/companions" -mindepth 1 -maxdepth 1 -type d -printf 'centroidd-%f\n'
+    find "$repository/companions" -mindepth 1 -maxdepth 1 -exec test -f {}/src/main.rs \; -printf 'centroidd-%f\n'
 }

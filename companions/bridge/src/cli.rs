@@ -2,10 +2,10 @@
 
 use crate::feed::{self, Bridge};
 use crate::service::Service;
-use crate::typed::parse_positive;
 use crate::{mavlink, mqtt, nt4, osc, ros2};
 use anyhow::Result;
 use centroidd_client::{DEFAULT_SOCKET, Encoding, Subscription};
+use centroidd_network::typed::parse_positive;
 use sd_notify::NotifyState;
 use std::convert::Infallible;
 use std::path::PathBuf;
@@ -81,8 +81,8 @@ impl Call {
             Kind::Ros2(_) => "ros2",
             Kind::Mavlink(_) => "mavlink",
             Kind::Mqtt(options) => {
-                options.prepare(prefix)?;
-                files.extend(options.broker.files().chain(options.bookmark.as_deref()));
+                options.prepare()?;
+                files.extend(options.login.files().chain(options.bookmark.as_deref()));
                 "mqtt"
             }
         };

@@ -1,7 +1,7 @@
 //! The events of zones and lines. They have a connection of their own, since frames may be skipped and events may not.
 
-use crate::retry::{PAUSE, Trouble};
 use centroidd_client::{Error, Event, Events};
+use centroidd_network::retry::{PAUSE, Trouble};
 use std::path::Path;
 use std::thread;
 

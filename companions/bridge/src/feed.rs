@@ -1,9 +1,10 @@
 //! The daemon's side of every bridge: the newest frame, or word that there is none.
 
-use crate::retry::{PAUSE, Trouble};
-use crate::{clock, reading};
+use crate::reading;
 use anyhow::Result;
 use centroidd_client::{Client, Error, Frame, Message, SourceEvent, SourceState, Subscription};
+use centroidd_network::clock;
+use centroidd_network::retry::{PAUSE, Trouble};
 use serde_json::Value;
 use std::convert::Infallible;
 use std::path::Path;

@@ -4,7 +4,6 @@
 //! each peer does the connecting and the listening.
 
 mod cli;
-mod clock;
 mod events;
 mod feed;
 mod mavlink;
@@ -13,10 +12,8 @@ mod names;
 mod nt4;
 mod osc;
 mod reading;
-mod retry;
 mod ros2;
 mod service;
-mod typed;
 mod udp;
 
 use clap::{CommandFactory, Parser};
@@ -25,7 +22,7 @@ use std::process::{self, ExitCode};
 use std::{fs, panic};
 
 /// The protocols' libraries log each retry, and much else that is no fault.
-const LOG_FILTER: &str = "off,centroidd_bridge=info";
+const LOG_FILTER: &str = "off,centroidd_bridge=info,centroidd_network=info";
 
 #[derive(Parser)]
 #[command(name = "centroidd", bin_name = "centroidd", version, about = None, long_about = None)]

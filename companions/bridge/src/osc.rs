@@ -1,13 +1,13 @@
 //! Open Sound Control 1.0 over UDP.
 
-use crate::clock::{self, Reminder};
 use crate::feed::{BLIND, Bridge, STREAMING};
 use crate::names;
-use crate::retry::Trouble;
-use crate::typed::Address;
 use crate::udp::Udp;
 use anyhow::Result;
 use centroidd_client::Frame;
+use centroidd_network::clock::{self, Reminder};
+use centroidd_network::retry::Trouble;
+use centroidd_network::typed::Address;
 use rosc::OscType::{Float, Int, String as Text};
 use rosc::{OscBundle, OscMessage, OscPacket, OscTime, OscType, encoder};
 

@@ -1,7 +1,7 @@
 //! Datagrams to and from one peer.
 
-use crate::retry::{PAUSE, Trouble};
-use crate::typed::Address;
+use centroidd_network::retry::{PAUSE, Trouble};
+use centroidd_network::typed::Address;
 use std::io::{self, Read};
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
 use std::sync::{Arc, Mutex};

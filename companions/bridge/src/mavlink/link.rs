@@ -1,11 +1,11 @@
 //! A serial line or a UDP port with an autopilot at its other end.
 
 use super::messages::{Common, Message};
-use crate::clock;
-use crate::retry::Trouble;
-use crate::typed::Address;
 use crate::udp::Udp;
 use anyhow::{Context, Result};
+use centroidd_network::clock;
+use centroidd_network::retry::Trouble;
+use centroidd_network::typed::Address;
 use mavlink_core::error::MessageReadError;
 use mavlink_core::{MAVLinkV2MessageRaw, MavHeader, MavlinkReader};
 use rustix::event::{PollFd, PollFlags, poll};

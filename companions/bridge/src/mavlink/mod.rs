@@ -3,12 +3,12 @@
 mod link;
 mod messages;
 
-use crate::clock::{self, Reminder};
 use crate::events;
 use crate::feed::{Bridge, Scene};
-use crate::retry::{self, Trouble};
-use crate::typed::parse_positive;
 use centroidd_client::{Body, Event, Frame};
+use centroidd_network::clock::{self, Reminder};
+use centroidd_network::retry::{self, Trouble};
+use centroidd_network::typed::parse_positive;
 use link::{Link, Port};
 use messages::{Message, Severity, Target};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};

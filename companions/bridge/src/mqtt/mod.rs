@@ -1,18 +1,17 @@
 //! MQTT 3.1.1, for many boards that report to one broker.
 
 mod bookmark;
-mod broker;
 mod outbox;
 
 use crate::feed::{BLIND, Bridge, STREAMING};
-use crate::retry::{self, Trouble};
-use crate::{clock, events, names};
-use anyhow::{Result, anyhow, bail, ensure};
+use crate::{events, names};
+use anyhow::{Result, ensure};
 use bookmark::Bookmark;
-use broker::Broker;
 use centroidd_client::{Field, Frame};
+use centroidd_network::clock;
+use centroidd_network::mqtt::{Broker, Connection, Login, Waiter, Will};
+use centroidd_network::retry::{self, Trouble};
 use outbox::Outbox;
-use rumqttc::{Client, Event, Incoming, LastWill, MqttOptions, Outgoing, QoS};
 use serde_json::{Value, json};
 use std::convert::Infallible;
 use std::env;
@@ -22,17 +21,19 @@ use std::sync::{Arc, Mutex, mpsc};
 pub const MAX_FPS: f64 = 10.0;
 /// These outlast a restart of the daemon while the broker is away. Later ones wait in the daemon.
 const HELD_EVENTS: usize = 16_384;
-/// Room for a batch of events, and for a frame with all its poses.
-const REQUESTS: usize = 1024;
-/// The kernel would otherwise hold seconds of frames for a slow network.
-const SEND_BUFFER_BYTES: u32 = 32 << 10;
 const MAX_BOARD_BYTES: usize = 255;
 
 /// Publish frames, events and poses to an MQTT broker
 #[derive(clap::Args)]
 pub struct Options {
+    /// The broker, on port 1883 or with TLS 8883, unless another is given
+    #[arg(value_name = "HOST[:PORT]")]
+    broker: String,
+    /// The broker's port
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    port: Option<u16>,
     #[command(flatten)]
-    pub broker: Broker,
+    pub login: Login,
     /// This board's level in the topics, which no other may share [default: the host's name]
     #[arg(long, value_name = "NAME")]
     board: Option<String>,
@@ -55,8 +56,8 @@ impl Options {
         names::prefix(name, is_plain, "to be without + and #, and not to start with $")
     }
 
-    /// Checks the call, and reads its files.
-    pub fn prepare(&self, prefix: &str) -> Result<(String, MqttOptions)> {
+    /// Checks the call, and reads its files. Gives the board's name too.
+    pub fn prepare(&self) -> Result<(String, Broker)> {
         let host = || rustix::system::uname().nodename().to_string_lossy().into_owned();
         let board = self.board.clone().unwrap_or_else(host);
         ensure!(
@@ -66,14 +67,15 @@ impl Options {
         if let Some(path) = &self.bookmark {
             Bookmark::read(path)?;
         }
-        let mut options = self.broker.options(&format!("{prefix}-{board}"))?;
-        let prefix = format!("{prefix}/{board}");
-        options.set_last_will(LastWill::new(format!("{prefix}/state"), "offline", QoS::AtLeastOnce, true));
-        Ok((prefix, options))
+        let address = self.login.address(&self.broker, self.port)?;
+        ensure!(self.port.is_none_or(|port| port == address.port), "--port and the broker {address} disagree");
+        Ok((board, self.login.broker(address)?))
     }
 
     pub fn start(self, prefix: &str, socket: &Path) -> Result<Mqtt> {
-        let (prefix, options) = self.prepare(prefix)?;
+        let (board, broker) = self.prepare()?;
+        let (client, prefix) = (format!("{prefix}-{board}"), format!("{prefix}/{board}"));
+        let state_topic = format!("{prefix}/state");
         let bookmark = self.bookmark.or(env::var_os("CENTROIDD_BOOKMARK").map(PathBuf::from));
         let delivered = bookmark.as_deref().map(Bookmark::read).transpose()?.unwrap_or_default();
         let (queue, queued) = mpsc::sync_channel(HELD_EVENTS);
@@ -86,8 +88,12 @@ impl Options {
             }
         });
         let shared = Arc::clone(&outbox);
-        retry::keep_connected(format!("the broker {}", self.broker.address()?), move |connected| {
-            let failure = serve(options.clone(), &shared, bookmark.as_deref(), connected);
+        retry::keep_connected(format!("the broker {}", broker.address), move |connected| {
+            let will = Will { topic: &state_topic, payload: "offline" };
+            let (connection, waiter) = Connection::open(&broker, &client, Some(will))?;
+            connected();
+            shared.lock().unwrap().connect(Some(connection));
+            let failure = serve(waiter, &shared, bookmark.as_deref());
             shared.lock().unwrap().connect(None);
             failure
         });
@@ -101,37 +107,17 @@ fn is_plain(name: &str) -> bool {
     names::level(&without_escapes) == without_escapes
 }
 
-/// Each connection has a new client, which would otherwise send what the last one had left.
-fn serve(
-    options: MqttOptions,
-    outbox: &Mutex<Outbox>,
-    bookmark: Option<&Path>,
-    connected: &mut dyn FnMut(),
-) -> Result<Infallible> {
-    let (client, mut connection) = Client::new(options, REQUESTS);
-    connection.eventloop.network_options.set_tcp_nodelay(true);
-    connection.eventloop.network_options.set_tcp_send_buffer_size(SEND_BUFFER_BYTES);
+fn serve(mut waiter: Waiter, outbox: &Mutex<Outbox>, bookmark: Option<&Path>) -> Result<Infallible> {
     let mut trouble = Trouble::default();
-    for event in connection.iter() {
-        // Its errors name their own causes.
-        match event.map_err(|error| anyhow!("{error}"))? {
-            Event::Incoming(Incoming::ConnAck(_)) => {
-                connected();
-                outbox.lock().unwrap().connect(Some(client.clone()));
-            }
-            Event::Outgoing(Outgoing::Publish(0)) => outbox.lock().unwrap().written(),
-            Event::Incoming(Incoming::PubAck(_)) => {
-                let delivered = outbox.lock().unwrap().acknowledged();
-                if let Some((path, event)) = bookmark.zip(delivered)
-                    && let Err(error) = Bookmark::at(event).write(path)
-                {
-                    trouble.report(format_args!("cannot write {}: {error}", path.display()));
-                }
-            }
-            _ => {}
+    loop {
+        let delivered = outbox.lock().unwrap().tend()?;
+        if let Some((path, event)) = bookmark.zip(delivered)
+            && let Err(error) = Bookmark::at(event).write(path)
+        {
+            trouble.report(format_args!("cannot write {}: {error}", path.display()));
         }
+        waiter.wait();
     }
-    bail!("the connection has closed")
 }
 
 impl Bridge for Mqtt {

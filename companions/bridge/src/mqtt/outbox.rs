@@ -2,8 +2,10 @@
 
 use super::with_members;
 use crate::feed::BLIND;
+use anyhow::Result;
 use centroidd_client::Event;
-use rumqttc::{Client, QoS};
+use centroidd_network::mqtt::{Connection, Delivery};
+use centroidd_network::retry::Trouble;
 use serde_json::json;
 use std::mem;
 use std::sync::mpsc::Receiver;
@@ -13,27 +15,26 @@ const BATCH: usize = 64;
 
 pub struct Outbox {
     prefix: String,
-    client: Option<Client>,
+    connection: Option<Connection>,
     state: &'static str,
     announced: Option<&'static str>,
     /// The newest frame's messages, by their topics' last levels.
     frame: Vec<(String, String)>,
-    /// Messages of quality 0 that the client has yet to write.
-    unwritten: usize,
     events: Receiver<Event>,
     batch: Vec<Event>,
     unacknowledged: usize,
+    trouble: Trouble,
 }
 
 impl Outbox {
     pub fn new(prefix: String, events: Receiver<Event>) -> Self {
-        let (client, announced, frame, unwritten, batch, unacknowledged) = Default::default();
-        Self { prefix, client, state: BLIND, announced, frame, unwritten, events, batch, unacknowledged }
+        let (connection, announced, frame, batch, unacknowledged, trouble) = Default::default();
+        Self { prefix, connection, state: BLIND, announced, frame, events, batch, unacknowledged, trouble }
     }
 
     /// Starts afresh with a new connection, or with none.
-    pub fn connect(&mut self, client: Option<Client>) {
-        (self.client, self.announced, self.unwritten, self.unacknowledged) = (client, None, 0, 0);
+    pub fn connect(&mut self, connection: Option<Connection>) {
+        (self.connection, self.announced, self.unacknowledged) = (connection, None, 0);
         self.frame.clear();
         self.send();
     }
@@ -43,41 +44,40 @@ impl Outbox {
         self.send();
     }
 
-    pub fn written(&mut self) {
-        self.unwritten = self.unwritten.saturating_sub(1);
-        self.send();
-    }
-
-    /// Gives the last event of a batch that the broker now has in full.
-    pub fn acknowledged(&mut self) -> Option<Event> {
-        self.unacknowledged = self.unacknowledged.saturating_sub(1);
+    /// Reads what has come and sends what waits. Gives the last event of a batch that the broker now has in full.
+    pub fn tend(&mut self) -> Result<Option<Event>> {
+        let count = self.connection.as_mut().map_or(Ok(0), Connection::acknowledgements)?;
+        self.unacknowledged = self.unacknowledged.saturating_sub(count);
         let done = (self.unacknowledged == 0).then(|| mem::take(&mut self.batch));
         self.send();
-        done?.pop()
+        Ok(done.and_then(|mut batch| batch.pop()))
     }
 
     pub fn send(&mut self) {
-        let Some(client) = &self.client else { return };
-        let publish = |leaf: &str, quality, retain, payload: String| {
-            client.try_publish(format!("{}/{leaf}", self.prefix), quality, retain, payload).is_ok()
+        let Some(connection) = &mut self.connection else { return };
+        let is_idle = connection.flush();
+        let mut publish = |leaf: &str, delivery, payload| {
+            if let Err(error) = connection.publish(&[&self.prefix, "/", leaf].concat(), delivery, payload) {
+                self.trouble.report(error.context("a message is left out"));
+            }
         };
-        if self.unwritten == 0 {
+        if is_idle {
             if self.announced.replace(self.state) != Some(self.state) {
-                self.unwritten += usize::from(publish("state", QoS::AtMostOnce, true, self.state.to_owned()));
+                publish("state", Delivery::Retained, self.state.to_owned());
             }
             // At quality 0, a broker saves up no frames for a subscriber that is away.
             for (leaf, payload) in self.frame.drain(..) {
-                self.unwritten += usize::from(publish(&leaf, QoS::AtMostOnce, false, payload));
+                publish(&leaf, Delivery::AtMostOnce, payload);
             }
         }
         if self.unacknowledged == 0 {
             self.batch.extend(self.events.try_iter().take(BATCH - self.batch.len()));
-            // Only a client that has failed refuses one, and the next connection sends the batch again.
-            for event in &self.batch {
+            for (number, event) in (1..).zip(&self.batch) {
                 let more = json!({"type": "event", "unix_time": event.unix_us as f64 / 1e6});
-                publish("event", QoS::AtLeastOnce, false, with_members(&json!(event).to_string(), &more));
+                publish("event", Delivery::AtLeastOnce(number), with_members(&json!(event).to_string(), &more));
             }
             self.unacknowledged = self.batch.len();
         }
+        connection.flush();
     }
 }

@@ -4,10 +4,11 @@ mod server_clock;
 mod session;
 
 use crate::feed::{BLIND, Bridge, STREAMING, Scene};
-use crate::typed::Address;
-use crate::{clock, names, retry};
+use crate::names;
 use anyhow::Result;
 use centroidd_client::{Frame, Object};
+use centroidd_network::typed::Address;
+use centroidd_network::{clock, retry};
 use session::{Session, Value};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};

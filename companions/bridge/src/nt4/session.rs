@@ -1,16 +1,16 @@
 //! One connection to a NetworkTables server: JSON announces topics, and MessagePack carries values.
 
 use super::server_clock::ServerClock;
-use crate::clock;
-use crate::typed::Address;
 use anyhow::{Context, Result, anyhow, ensure};
+use centroidd_network::clock;
+use centroidd_network::typed::Address;
 use rmp::encode::{self, ByteBuf};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::json;
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::io::ErrorKind;
-use std::net::{TcpStream, ToSocketAddrs};
+use std::net::TcpStream;
 use std::sync::Mutex;
 use std::time::Duration;
 use tungstenite::protocol::WebSocketConfig;
@@ -44,11 +44,7 @@ pub struct Session {
 impl Session {
     /// Returns once the server's time is known.
     pub fn open(server: &Address, client: &str) -> Result<Self> {
-        let attempts = server.pair().to_socket_addrs()?.map(|address| TcpStream::connect_timeout(&address, GONE));
-        let mut failure = None;
-        let stream = attempts.filter_map(|attempt| attempt.map_err(|error| failure = Some(error)).ok()).next();
-        let stream = stream.ok_or_else(|| failure.unwrap_or(ErrorKind::NotFound.into()))?;
-        stream.set_nodelay(true)?;
+        let stream = server.connect(GONE)?;
         stream.set_read_timeout(Some(GONE))?;
         let request = ClientRequestBuilder::new(format!("ws://{server}/nt/{client}").parse()?);
         let request = SUBPROTOCOLS.into_iter().fold(request, ClientRequestBuilder::with_sub_protocol);

@@ -1,7 +1,7 @@
 //! ROS 2's message types, laid out as in Humble and later. CDR carries the order of the fields, but not their names.
 
-use crate::clock;
 use centroidd_client::{Frame, Object};
+use centroidd_network::clock;
 use serde::Serialize;
 
 pub trait Message: Serialize {

@@ -3,13 +3,13 @@
 mod messages;
 mod participant;
 
-use crate::clock::Reminder;
 use crate::feed::{BLIND, Bridge, STREAMING, Scene};
 use crate::names;
-use crate::retry::{self, Trouble};
-use crate::typed::parse_positive;
 use anyhow::{Context, Result, anyhow, ensure};
 use centroidd_client::Frame;
+use centroidd_network::clock::Reminder;
+use centroidd_network::retry::{self, Trouble};
+use centroidd_network::typed::parse_positive;
 use messages::{Detection2DArray, Header, Pose, PoseStamped, Text};
 use participant::{Participant, Quality, Writer};
 use std::collections::BTreeMap;

@@ -1,8 +1,8 @@
 //! How to reach an MQTT broker, and prove who is calling.
 
+use super::Broker;
 use crate::typed::Address;
 use anyhow::{Context, Result, ensure};
-use rumqttc::{MqttOptions, TlsConfiguration, Transport};
 use rustls::crypto::ring;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -10,23 +10,16 @@ use rustls::{ClientConfig, RootCertStore};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
 
 const PORT: u16 = 1883;
 const TLS_PORT: u16 = 8883;
-const KEEP_ALIVE: Duration = Duration::from_secs(10);
-/// The protocol's limits.
-const MAX_PACKET_BYTES: usize = (1 << 28) - 1;
+/// The protocol's limit.
 const MAX_TEXT_BYTES: usize = u16::MAX as usize;
 
+// The flags of every command that talks to a broker. A doc comment would become that command's description.
 #[derive(clap::Args)]
-pub struct Broker {
-    /// The broker, on port 1883 or with TLS 8883, unless another is given
-    #[arg(value_name = "HOST[:PORT]")]
-    broker: String,
-    /// The broker's port
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    port: Option<u16>,
+pub struct Login {
     /// The name to log in with
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
@@ -47,33 +40,28 @@ pub struct Broker {
     key_file: Option<PathBuf>,
 }
 
-impl Broker {
+impl Login {
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         [&self.password_file, &self.ca_file, &self.cert_file, &self.key_file].into_iter().filter_map(Option::as_deref)
     }
 
-    pub fn address(&self) -> Result<Address> {
-        ensure!(!self.broker.contains('@'), "give the user with --user, and the password with --password-file");
-        let port = self.port.unwrap_or(if self.uses_tls() { TLS_PORT } else { PORT });
-        let address = Address::parse(&self.broker, Some(port)).map_err(anyhow::Error::msg);
-        let address = address.with_context(|| format!("the broker {:?} will not do", self.broker))?;
-        ensure!(self.port.is_none_or(|port| port == address.port), "--port and the broker {address} disagree");
-        Ok(address)
+    /// Reads `HOST[:PORT]`. A port that it lacks is `port`, or else 1883, or with TLS 8883.
+    pub fn address(&self, text: &str, port: Option<u16>) -> Result<Address> {
+        ensure!(!text.contains('@'), "give the user with --user, and the password with --password-file");
+        let port = port.unwrap_or(if self.uses_tls() { TLS_PORT } else { PORT });
+        let address = Address::parse(text, Some(port)).map_err(anyhow::Error::msg);
+        address.with_context(|| format!("the broker {text:?} will not do"))
     }
 
-    /// Reads the files.
-    pub fn options(&self, client: &str) -> Result<MqttOptions> {
-        let address = self.address()?;
-        let mut options = MqttOptions::new(client, &address.host, address.port);
-        options.set_keep_alive(KEEP_ALIVE).set_max_packet_size(MAX_PACKET_BYTES, MAX_PACKET_BYTES);
-        if let Some(user) = &self.user {
-            let read = |path| password(path).with_context(|| format!("cannot read a password from {path:?}"));
-            options.set_credentials(user, self.password_file.as_deref().map(read).transpose()?.unwrap_or_default());
-        }
-        if self.uses_tls() {
-            options.set_transport(Transport::Tls(TlsConfiguration::Rustls(self.tls_config()?.into())));
-        }
-        Ok(options)
+    /// Reads the files, and connects to nothing yet.
+    pub fn broker(&self, address: Address) -> Result<Broker> {
+        let read = |path| password(path).with_context(|| format!("cannot read a password from {path:?}"));
+        let password = self.password_file.as_deref().map(read).transpose()?.unwrap_or_default();
+        let user = self.user.as_deref();
+        ensure!(user.is_none_or(|user| user.len() <= MAX_TEXT_BYTES), "--user is longer than {MAX_TEXT_BYTES} bytes");
+        let credentials = user.map(|user| rumqttc::Login::new(user, password));
+        let tls = self.uses_tls().then(|| self.tls_config()).transpose()?.map(Arc::new);
+        Ok(Broker { address, credentials, tls })
     }
 
     fn uses_tls(&self) -> bool {

@@ -1,7 +1,9 @@
 //! Addresses and numbers, as people type them.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv6Addr};
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv6Addr, TcpStream, ToSocketAddrs};
+use std::time::Duration;
 
 pub fn parse_positive(text: &str) -> Result<f64, &'static str> {
     text.trim()
@@ -41,6 +43,18 @@ impl Address {
 
     pub fn pair(&self) -> (&str, u16) {
         (&self.host, self.port)
+    }
+
+    /// Tries each address that the host has, for `timeout`. The stream sends small writes at once.
+    pub fn connect(&self, timeout: Duration) -> io::Result<TcpStream> {
+        let mut failure = ErrorKind::NotFound.into();
+        for address in self.pair().to_socket_addrs()? {
+            match TcpStream::connect_timeout(&address, timeout) {
+                Ok(stream) => return stream.set_nodelay(true).map(|()| stream),
+                Err(error) => failure = error,
+            }
+        }
+        Err(failure)
     }
 
     pub fn is_ipv6(&self) -> bool {
