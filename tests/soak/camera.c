@@ -13,14 +13,28 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <wchar.h>
 
 enum { BUFFERS = 32, SPOT_SIDE = 3, SPOT_TOP = 10 };
+// Two pixels, with a Y of 16 and a U and V of 140.
+static const wchar_t DIM_RED = 0x8c108c10;
 
 typedef struct {
   uint32_t sequence;
   uint16_t spot_left;
   uint16_t is_damaged;
 } Exposure;
+
+typedef struct {
+  unsigned left, top, width, height;
+  uint8_t value;
+} Box;
+
+// What stands still in each frame, dimmer than the spot: five markers and a plate, which camera.py knows too, and a
+// dumbbell with a hole.
+static const Box SCENERY[] = {{3, 17, 1, 1, 120}, {19, 18, 1, 1, 120},  {8, 23, 1, 1, 120}, {22, 28, 1, 1, 120},
+                              {4, 29, 1, 1, 120}, {27, 18, 14, 10, 90}, {45, 19, 7, 7, 60}, {52, 22, 2, 1, 50},
+                              {54, 19, 7, 7, 60}, {48, 22, 1, 1, 16}};
 
 // The camera whose buffer is about to be mapped.
 static int queried_fd = -1;
@@ -31,6 +45,12 @@ static unsigned queue[BUFFERS], queued, dequeued;
 static int fail(int error) {
   errno = error;
   return -1;
+}
+
+static void paint(uint8_t* frame, unsigned stride, Box box) {
+  for (unsigned y = box.top; y < box.top + box.height; y++) {
+    for (unsigned x = box.left; x < box.left + box.width; x++) frame[y * stride + 2 * x] = box.value;
+  }
 }
 
 static int dequeue(int fd, const struct v4l2_pix_format* format, struct v4l2_buffer* buffer) {
@@ -46,10 +66,9 @@ static int dequeue(int fd, const struct v4l2_pix_format* format, struct v4l2_buf
   buffer->bytesused = format->sizeimage;
 
   uint8_t* frame = pixels[buffer->index];
-  for (unsigned at = 0; at < format->sizeimage; at++) frame[at] = at % 2 ? 140 : 16;
-  for (unsigned y = SPOT_TOP; y < SPOT_TOP + SPOT_SIDE; y++) {
-    for (unsigned x = 0; x < SPOT_SIDE; x++) frame[y * format->bytesperline + 2 * (exposure.spot_left + x)] = 235;
-  }
+  wmemset((wchar_t*)frame, DIM_RED, format->sizeimage / sizeof(wchar_t));
+  for (unsigned i = 0; i < sizeof SCENERY / sizeof *SCENERY; i++) paint(frame, format->bytesperline, SCENERY[i]);
+  paint(frame, format->bytesperline, (Box){exposure.spot_left, SPOT_TOP, SPOT_SIDE, SPOT_SIDE, 235});
   return 0;
 }
 

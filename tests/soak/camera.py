@@ -10,10 +10,13 @@ from pathlib import Path
 SPOT_PLACES = 50
 # Width, height and whether it takes user pointers. Each camera is the next, so buffers are made anew.
 MODELS = [(64, 32, True), (96, 48, False), (80, 64, True)]
+# The places of camera.c's markers, and the corners of its plate.
+MARKERS = [(3, 17), (19, 18), (8, 23), (22, 28), (4, 29)]
+PLATE = [(26.5, 17.5), (40.5, 17.5), (40.5, 27.5), (26.5, 27.5)]
 
 
 def spot_of(number):
-    """The x, y and area of a frame's one object."""
+    """The x, y and area of a frame's one bright object."""
     return number % SPOT_PLACES + 1, 11, 9
 
 

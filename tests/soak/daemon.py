@@ -82,19 +82,24 @@ class Daemon:
         return self.clients[-1]
 
     def reading(self, name):
-        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
+        return reading(self.process, name)
 
-    def gauges(self):
-        """The kernel may reclaim pages of code, which would hide a leak in the resident total."""
-        process = Path(f"/proc/{self.process.pid}")
-        resident, shared = map(int, (process / "statm").read_text().split()[1:3])
-        return {
-            "descriptors": len(list((process / "fd").iterdir())),
-            "threads": self.reading("Threads"),
-            "resident kB": self.reading("VmRSS"),
-            "private kB": (resident - shared) * os.sysconf("SC_PAGESIZE") // 1024 + self.reading("VmSwap"),
-        }
+
+def reading(process, name):
+    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
+
+
+def gauges(process):
+    """The kernel may reclaim pages of code, which would hide a leak in the resident total."""
+    folder = Path(f"/proc/{process.pid}")
+    resident, shared = map(int, (folder / "statm").read_text().split()[1:3])
+    return {
+        "descriptors": len(list((folder / "fd").iterdir())),
+        "threads": reading(process, "Threads"),
+        "resident kB": reading(process, "VmRSS"),
+        "private kB": (resident - shared) * os.sysconf("SC_PAGESIZE") // 1024 + reading(process, "VmSwap"),
+    }
 
 
 def preloading(folder, *sources):

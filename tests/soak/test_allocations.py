@@ -7,7 +7,7 @@ import pytest
 from camera import Camera
 from commands import BINARY, ON_CPU, settings
 from daemon import Daemon, preloading
-from soak import CHANGES
+from soak import STEPS
 
 FRAMES = 2000
 # Few enough for the socket to hold their lines, as a queue does allocate.
@@ -32,8 +32,13 @@ def pipe(folder):
     return "pipe", lambda frames: os.write(both_ends, frame * frames)
 
 
-@pytest.mark.parametrize("connect", [camera_of_model(0), camera_of_model(1), pipe], ids=["userptr", "mmap", "pipe"])
-def test_frames_allocate_nothing(tmp_path, connect):
+# All steps together would have too many classes.
+@pytest.mark.parametrize(
+    ("connect", "steps"),
+    [(camera_of_model(0), STEPS[:4]), (camera_of_model(1), STEPS[1:]), (pipe, STEPS[:4])],
+    ids=["userptr", "mmap", "pipe"],
+)
+def test_frames_allocate_nothing(tmp_path, connect, steps):
     counter, (source, send) = tmp_path / "allocations", connect(tmp_path)
     counter.write_bytes(bytes(8))
     environment = preloading(tmp_path, "count_allocations.c", "camera.c")
@@ -41,7 +46,7 @@ def test_frames_allocate_nothing(tmp_path, connect):
     arguments = settings(*steady_source, "calibration.homography=[2,0,0,0,2,0,0,0,1]", "zone.all.circle=[0,0,999]")
     with Daemon(BINARY, tmp_path, *ON_CPU, *arguments, env=environment) as daemon:
         client = daemon.connect()
-        for change in CHANGES[:-1]:
+        for change in steps:
             client.ask("set", values=change)
         client.ask("subscribe", mode="all")
 
