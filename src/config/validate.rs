@@ -23,6 +23,9 @@ pub fn check(config: &Config) -> Result<(), Mistake> {
         let checked = checked.and_then(|()| separation(settings, config.track.enabled || config.has_borders()));
         checked.map_err(|mistake| mistake.within(name).within("class"))?;
     }
+    if let Some(name) = &config.output.camera {
+        printable_name(name).map_err(|mistake| mistake.within("camera").within("output"))?;
+    }
     super::borders::check(config)?;
     geometry::check(config)
 }

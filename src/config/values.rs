@@ -41,11 +41,13 @@ pub struct SocketSettings {
 pub struct OutputSettings {
     /// The optional parts of each object.
     pub fields: Vec<Field>,
+    /// The camera's name, in each frame and in the status. Unset, a daemon takes its socket's: "left" for left.sock.
+    pub camera: Option<String>,
 }
 
 impl Default for OutputSettings {
     fn default() -> Self {
-        Self { fields: vec![Field::Moments] }
+        Self { fields: vec![Field::Moments], camera: None }
     }
 }
 

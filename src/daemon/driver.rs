@@ -17,6 +17,7 @@ use anyhow::{Context, Result, ensure};
 use centroidd_client::{ErrorCode, Failure};
 use crossbeam_channel::{Receiver, Sender, select_biased};
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 
 pub struct ControlDriver {
@@ -27,6 +28,7 @@ pub struct ControlDriver {
     pub drawings: Sender<Drawing>,
     pub publisher: Publisher,
     pub captured: Vec<Captured>,
+    pub socket: PathBuf,
 }
 
 impl ControlDriver {
@@ -85,7 +87,8 @@ impl ControlDriver {
                 return stepped(saving::save(&layers, &edits, &layouts).map(StepOutcome::Done));
             }
             Action::Apply { setup, rev, from_seq, is_new_source } => {
-                self.order(Order::Revise { revision: Revision::new(rev, &setup), setup, from_seq, is_new_source });
+                let revision = Revision::served_on(&self.socket, rev, &setup);
+                self.order(Order::Revise { revision, setup, from_seq, is_new_source });
             }
             Action::RestoreControls(controls) => drop(self.camera().map(|camera| camera.set(&controls))),
             Action::Open { attempt, settings, previous } => match open(&settings, &previous) {

@@ -59,12 +59,14 @@ impl Daemon {
         let label = BackendLabel { name: pipeline.backend().name(), device: pipeline.backend().description() };
         let (producer, frames) = pipeline.ring(config.source.queue, Overload::DropOldest);
         log::info!("listening on {}", listener.path().display());
-        let folder = backgrounds::folder(layers.file().unwrap_or(listener.path()));
+        let socket = listener.path().to_owned();
+        let folder = backgrounds::folder(layers.file().unwrap_or(&socket));
         let (server, publisher, calls) = Server::new(listener, label)?;
 
         let ((events, event_queue), (orders, order_queue)) = (unbounded(), unbounded());
         let ((commands, command_queue), (drawings, drawing_queue)) = (unbounded(), unbounded());
-        let (camera, revision) = (Arc::new(Mutex::new(feed.source.controls())), Revision::new(0, &setup));
+        let (camera, revision) =
+            (Arc::new(Mutex::new(feed.source.controls())), Revision::served_on(&socket, 0, &setup));
         let outlets = capture::Outlets {
             orders: orders.clone(),
             events: events.clone(),
@@ -83,6 +85,7 @@ impl Daemon {
             drawings,
             publisher: publisher.clone(),
             captured: Vec::new(),
+            socket,
         };
         let painter = pictures::Painter { folder, events: events.clone(), publisher: publisher.clone() };
 

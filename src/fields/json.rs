@@ -18,17 +18,18 @@ pub struct Choice {
     pub classes: [bool; MAX_CLASSES],
 }
 
-/// Appends the whole line, newline included, for a frame of a file named `input`.
-pub fn frame_line(
-    out: &mut Vec<u8>,
-    objects: &Objects,
-    plan: &Plan,
-    stamp: Stamp,
-    input: Option<&str>,
-    fields: Demand,
-) {
+/// The names of a frame's camera and of its file.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    pub camera: Option<&'a str>,
+    pub input: Option<&'a str>,
+}
+
+/// Appends the whole line, newline included.
+pub fn frame_line(out: &mut Vec<u8>, objects: &Objects, plan: &Plan, stamp: Stamp, origin: Origin, fields: Demand) {
     head(out, stamp);
-    if let Some(input) = input {
+    camera(out, origin.camera);
+    if let Some(input) = origin.input {
         member(out, b",\"input\":", &input);
     }
     body(out, objects, plan, Choice { fields, classes: [true; MAX_CLASSES] });
@@ -39,6 +40,10 @@ pub fn frame_line(
 pub fn head(out: &mut Vec<u8>, stamp: Stamp) {
     integer(out, b"{\"type\":\"frame\",\"seq\":", stamp.seq);
     integer(out, b",\"t_us\":", stamp.t_us);
+}
+
+pub fn camera(out: &mut Vec<u8>, name: Option<&str>) {
+    name.into_iter().for_each(|name| member(out, b",\"camera\":", &name));
 }
 
 /// Appends the rest of a frame up to its closing brace.
@@ -213,7 +218,7 @@ mod tests {
             detections.found[0] = found;
         });
         let mut out = Vec::new();
-        frame_line(&mut out, &objects, &plan, Stamp::default(), None, fields.iter().collect());
+        frame_line(&mut out, &objects, &plan, Stamp::default(), Origin::default(), fields.iter().collect());
         String::from_utf8(out).unwrap()
     }
 

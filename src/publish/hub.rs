@@ -220,6 +220,7 @@ impl Hub {
         let report = self.newest.as_ref().map(|newest| &newest.report);
         let flowing = self.source.state == SourceState::Streaming;
         let mut status = Status::default();
+        status.camera = self.revision.camera.clone();
         status.version = VERSION.to_owned();
         status.uptime_s = (monotonic_us() - self.started_us) as f64 / 1e6;
         status.rev = self.revision.event.rev;
@@ -250,6 +251,7 @@ impl Hub {
         hello.backend = self.backend.name.to_owned();
         hello.run = self.events.run.clone();
         hello.epoch_us = epoch_us();
+        hello.camera = self.revision.camera.clone();
         hello
     }
 }

@@ -42,6 +42,10 @@ impl Listener {
         Ok(Self { socket: UnixListener::from_std(socket), early: Vec::new(), path, made: None })
     }
 
+    pub(super) fn accept(&mut self) -> io::Result<UnixStream> {
+        if self.early.is_empty() { self.socket.accept().map(|(client, _)| client) } else { Ok(self.early.remove(0)) }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

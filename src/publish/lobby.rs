@@ -45,7 +45,8 @@ mod tests {
         client.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         let mut line = vec![0];
         while_starting(&mut listener, || client.read_exact(&mut line)).unwrap();
-        let _server = Server::new(listener, BackendLabel { name: "cpu", device: String::new() }).unwrap();
+        let (mut server, ..) = Server::new(listener, BackendLabel { name: "cpu", device: String::new() }).unwrap();
+        server.turn(Duration::ZERO).unwrap();
         BufReader::new(client).read_until(b'\n', &mut line).unwrap();
         assert_eq!((line[0], serde_json::from_slice::<centroidd_client::Hello>(&line).unwrap().protocol), (b' ', 1));
     }

@@ -10,6 +10,7 @@ use crate::frame::{Stamp, monotonic_us};
 use crate::objects::Objects;
 use crate::recording::background;
 use centroidd_client::{ConfigEvent, ConfigFile};
+use std::path::Path;
 use std::sync::Arc;
 
 /// What clients need to know of one state of the configuration.
@@ -23,10 +24,16 @@ pub struct Revision {
     pub fields: Demand,
     pub groups: Groups,
     pub classes: Vec<String>,
+    pub camera: Option<String>,
 }
 
 impl Revision {
-    pub fn new(rev: u64, Setup { config, resources }: &Setup) -> Arc<Self> {
+    pub fn new(rev: u64, setup: &Setup) -> Arc<Self> {
+        Self::served_on(Path::new(""), rev, setup)
+    }
+
+    /// The `socket` names the camera, unless the settings do.
+    pub fn served_on(socket: &Path, rev: u64, Setup { config, resources }: &Setup) -> Arc<Self> {
         let (mut event, mut files) = (ConfigEvent::default(), Vec::new());
         (event.rev, event.config) = (rev, serde_json::to_value(config).unwrap_or_default());
         for (key, path, bytes) in resources.contents() {
@@ -38,7 +45,8 @@ impl Revision {
         }
         let classes = config.class.keys().cloned().chain(config.class.is_empty().then(|| DEFAULT_CLASS.to_owned()));
         let (fields, groups) = (config.output.fields.iter().collect(), Groups::configured(config));
-        Arc::new(Self { event, files, fields, groups, classes: classes.collect() })
+        let camera = config.output.camera.clone().or_else(|| Some(socket.file_stem()?.display().to_string()));
+        Arc::new(Self { event, files, fields, groups, classes: classes.collect(), camera })
     }
 }
 
@@ -123,5 +131,6 @@ impl Cursor {
         json::integer(out, b",\"rev\":", report.revision.event.rev);
         json::integer(out, b",\"dropped\":", missed - skipped);
         json::integer(out, b",\"skipped\":", skipped);
+        json::camera(out, report.revision.camera.as_deref());
     }
 }

@@ -96,11 +96,7 @@ impl Server {
         });
         let publisher = Publisher { shared: Arc::clone(&shared), notices: notice_sender };
         let events = Events::with_capacity(256);
-        let mut server = Self { listener, poll, events, shared, notices, last_token: WAKER, backlog: Backlog::Waiting };
-        for socket in std::mem::take(&mut server.listener.early) {
-            server.last_token.0 += 1;
-            server.shared.hub().admit(socket, server.last_token);
-        }
+        let server = Self { listener, poll, events, shared, notices, last_token: WAKER, backlog: Backlog::Waiting };
         Ok((server, publisher, calls))
     }
 
@@ -157,8 +153,8 @@ impl Server {
             if self.backlog == Backlog::Empty {
                 return;
             }
-            match self.listener.socket.accept() {
-                Ok((socket, _)) => {
+            match self.listener.accept() {
+                Ok(socket) => {
                     self.backlog = Backlog::Waiting;
                     self.last_token.0 += 1;
                     hub.admit(socket, self.last_token);

@@ -28,7 +28,7 @@ pub fn measure(held: &Held, mut daemon: Client) -> Result<Held> {
     pipeline.start(Frame { slot: Slot::holding(&held.seen.bytes)?, layout: held.seen.layout, stamp, input: None });
     let (mut objects, mut line) = (Objects::default(), Vec::new());
     let Processed { frame, plan, .. } = pipeline.finish(&mut objects)?.context("the frame was not processed")?;
-    json::frame_line(&mut line, &objects, &plan, stamp, None, Demand::default());
+    json::frame_line(&mut line, &objects, &plan, stamp, json::Origin::default(), Demand::default());
 
     let mut found = Snapshot::default();
     found.frame = serde_json::from_slice(&line)?;

@@ -11,5 +11,6 @@ mod permissions;
 mod pipes;
 mod protocol;
 mod recording;
+mod several;
 mod support;
 mod systemd;

@@ -201,7 +201,7 @@ impl Meter {
         self.seq += 1;
         self.pipeline.start(Frame { slot, layout, stamp, input: None });
         let plan = self.pipeline.finish(&mut objects)?.unwrap().plan;
-        json::frame_line(&mut line, &objects, &plan, stamp, None, self.fields);
+        json::frame_line(&mut line, &objects, &plan, stamp, json::Origin::default(), self.fields);
         let frame: centroidd_client::Frame = serde_json::from_slice(&line).unwrap();
         for object in &frame.objects {
             let [left, top, width, height] = object.bbox.map(f64::from);

@@ -71,6 +71,7 @@ class Frame:
 
     seq = cast(int, None)
     t_us = cast(int, None)
+    camera = cast(Optional[str], None)
     width = cast(int, None)
     height = cast(int, None)
     found = cast(int, None)

@@ -13,6 +13,9 @@ pub struct Frame {
     pub seq: u64,
     /// Capture time on `CLOCK_MONOTONIC`; from `analyze`, the file's own time.
     pub t_us: u64,
+    /// The name of its camera: `output.camera`, or else that of the daemon's socket.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub camera: Option<String>,
     pub width: u32,
     pub height: u32,
     /// How many objects passed the filters, those beyond `detect.max_objects` included.

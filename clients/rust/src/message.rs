@@ -17,6 +17,9 @@ pub struct Hello {
     pub run: String,
     /// Added to a frame's `t_us`, it gives Unix time.
     pub epoch_us: i64,
+    /// The name of the daemon's camera, as its frames have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub camera: Option<String>,
 }
 
 /// What a subscriber receives.

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 #[non_exhaustive]
 pub struct Status {
+    /// The name of the daemon's camera, as its frames have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub camera: Option<String>,
     pub version: String,
     pub uptime_s: f64,
     /// The revision of the running configuration.

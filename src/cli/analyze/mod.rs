@@ -134,10 +134,12 @@ impl Analyze {
                 }
                 logger.iter_mut().try_for_each(|logger| logger.add(&processed, &objects, &setup.config))?;
                 let Processed { frame, plan, .. } = processed;
+                let origin =
+                    json::Origin { camera: setup.config.output.camera.as_deref(), input: frame.input.as_deref() };
                 text.clear();
                 match &mut table {
                     Some(table) => table.rows(&mut text, &objects, &plan, &frame),
-                    None => json::frame_line(&mut text, &objects, &plan, frame.stamp, frame.input.as_deref(), fields),
+                    None => json::frame_line(&mut text, &objects, &plan, frame.stamp, origin, fields),
                 }
                 drop(frame);
                 out.write_all(&text).context(CANNOT_WRITE)?;
