@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from mock_rig import MockRig
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.path.abspath(os.environ.get("CENTROIDD", str(ROOT / "target/debug/centroidd")))
@@ -149,6 +150,13 @@ def spawn(scratch):
 def make_daemon(spawn, scratch):
     """Makes a daemon, not yet started, with more TOML after its [source] table."""
     return lambda settings="": Daemon(spawn, Path(tempfile.mkdtemp(dir=scratch)), settings)
+
+
+@pytest.fixture
+def mock_rig(scratch):
+    rig = MockRig(scratch + "/points").start()
+    yield rig
+    rig.kill()
 
 
 @pytest.fixture

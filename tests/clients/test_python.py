@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import centroidd
 import pytest
 from harness import HEIGHT, PATIENCE, RED, WHITE, WIDTH, YELLOW, centre, eventually
+from mock_rig import point
 
 HELLO = {"type": "hello", "protocol": 1, "epoch_us": 0}
 
@@ -38,9 +39,9 @@ def test_the_public_names_are_those_that_are_meant_to_be_kept():
     def public(owner):
         return " ".join(name for name in dir(owner) if not name.startswith("_"))
 
-    types = "Body Client DEFAULT_SOCKET Error Event Events Frame Object Refused Timeout Unavailable"
+    types = "Body Client DEFAULT_SOCKET Error Event Events Frame Object Point Points Refused Timeout Unavailable"
     assert public(centroidd) == types + " connect"
-    assert public(centroidd.Client) == "close events get latest set status"
+    assert public(centroidd.Client) == "close events get latest points set status"
 
 
 def test_a_frame_has_the_bodies_that_were_found(daemon):
@@ -318,3 +319,33 @@ def test_packed_frames(daemon, monkeypatch, has_numpy):
         assert len(objects) == 2 and (not frame.records.flags.owndata if has_numpy else type(frame.records) is list)
         rev = client.set({"class.none.min_area": 9999})
         assert len(next(frame for frame in client if frame.rev == rev).records) == 0
+
+
+def test_points_are_fresh_and_outlast_a_stall_and_a_restart(mock_rig):
+    mock_rig.points = [point(7, "led", [1, 2, 3])]
+    with centroidd.connect(mock_rig.socket, timeout=PATIENCE) as rig:
+        instants = rig.points()
+        first = next(instants)
+        assert [(it.id, it.class_name, it.position, it.cameras) for it in first.points] == [(7, "led", [1, 2, 3], 3)]
+        assert first.raw == mock_rig.sent[first.n] and first.unix_time == first.raw["unix_us"] / 1e6
+        assert (first.run, first.paced_by, first.unused) == (mock_rig.run, None, {})
+        eventually(lambda: len(mock_rig.sent) > first.n + 10)
+        assert next(instants).n > first.n + 1
+        mock_rig.kill()
+        mock_rig.start()
+        assert next(it for it in instants if it.run != first.run).run == mock_rig.run
+    assert list(instants) == []
+    mock_rig.points = None
+    with centroidd.connect(mock_rig.socket, timeout=0.5) as rig:
+        instants = rig.points()
+        with pytest.raises(centroidd.Timeout):
+            list(instants)
+        mock_rig.points = []
+        assert next(instants).points == []
+
+
+def test_frames_and_points_are_not_awaited_where_none_will_come(daemon, mock_rig):
+    with centroidd.connect(mock_rig.socket) as rig, pytest.raises(centroidd.Error, match=r"points\(\)"):
+        next(rig)
+    with centroidd.connect(daemon.socket) as camera, pytest.raises(centroidd.Error, match="serves frames"):
+        next(camera.points())

@@ -105,6 +105,13 @@ def test_a_line_from_analyze_and_what_is_wrong_with_others(make_daemon):
     assert not REQUEST.is_valid({"cmd": "subscribe", "mode": "newest"})
 
 
+def test_points_need_three_coordinates():
+    point = {"id": 1, "class": "led", "position": [1, 2, 3], "error": 0.1, "cameras": 2}
+    message = {"type": "points", "seq": 5, "t_us": 9, "n": 0, "unused": {"left": "stalled"}, "points": [point]}
+    check_message(message)
+    assert not MESSAGE.is_valid({**message, "points": [{**point, "position": [1, 2]}]})
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/**/*.toml")), ids=lambda path: path.name)
 def test_a_shipped_configuration(path):
     CONFIG.validate(tomli.loads(path.read_text()))

@@ -6,8 +6,8 @@ mod clients;
 
 use centroidd::config::Config;
 use centroidd_client::{
-    CameraControl, Changed, ConfigEvent, Event, EventsStart, Failure, Frame, Heartbeat, Hello, Request, Settings,
-    Snapshot, SourceEvent, Status,
+    CameraControl, Changed, ConfigEvent, Event, EventsStart, Failure, Frame, Heartbeat, Hello, Points, Request,
+    Settings, Snapshot, SourceEvent, Status,
 };
 use schemars::{JsonSchema, Schema, schema_for};
 use serde_json::Value;
@@ -34,6 +34,8 @@ enum Content {
     Heartbeat(Heartbeat),
     Config(ConfigEvent),
     Event(Event),
+    /// From `centroidd triangulate`.
+    Points(Points),
     Reply(Box<Reply>),
 }
 

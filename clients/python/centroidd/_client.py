@@ -11,6 +11,7 @@ from ._connection import Connection, Deadline, Message, plain, unless_refused
 from ._errors import Error, Refused, Timeout, Unavailable
 from ._events import Events
 from ._frame import Frame
+from ._points import Points
 from ._stream import Stream, log
 
 DEFAULT_SOCKET = "/run/centroidd/centroidd.sock"
@@ -78,23 +79,17 @@ class Client(Iterator[Frame]):
         return self
 
     def __next__(self) -> Frame:
-        deadline = Deadline(self._timeout)
-        while not self._is_closed:
-            try:
-                frame = self._subscribed(deadline).next_frame(deadline)
-            except Unavailable:
-                self._stream = None
-                if not (self._reconnect or self._is_closed):
-                    raise
-            except Refused:
-                self._stream = None
-                raise
-            else:
-                if frame is None:
-                    break
-                return frame
-        self._stream = None
-        raise StopIteration
+        received = self._receive(wants_points=False)
+        if received is None:
+            raise StopIteration
+        message, daemon = received
+        return Frame(message, daemon.epoch_us, daemon.run)
+
+    def points(self) -> Iterator[Points]:
+        """On the socket of `centroidd triangulate`, iterate over this in place of the client."""
+        # A generator would be finished by its first Timeout.
+        received = iter(lambda: self._receive(wants_points=True), None)
+        return map(lambda pair: Points(pair[0], pair[1].run), received)
 
     def latest(self) -> Optional[Frame]:
         """The newest frame, at once, or None while no frames flow."""
@@ -152,6 +147,30 @@ class Client(Iterator[Frame]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _receive(self, wants_points: bool) -> Optional[Tuple[Message, Connection]]:
+        """The next frame or points and where they came from, or None at the end."""
+        deadline = Deadline(self._timeout)
+        while not self._is_closed:
+            try:
+                stream = self._subscribed(deadline)
+                if stream.connection.is_rig != wants_points:
+                    advice = "frames, and no points" if wants_points else "points; iterate over points()"
+                    raise Error("{} serves {}".format(self._path, advice))
+                message = stream.next_frame(deadline)
+            except Unavailable:
+                self._stream = None
+                if not (self._reconnect or self._is_closed):
+                    raise
+            except Refused:
+                self._stream = None
+                raise
+            else:
+                if message is None:
+                    break
+                return message, stream.connection
+        self._stream = None
+        return None
 
     def _subscribed(self, deadline: Deadline) -> Stream:
         if self._stream is None:

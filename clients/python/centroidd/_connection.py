@@ -46,6 +46,7 @@ class Connection:
             raise
         self.epoch_us = int(hello["epoch_us"])
         self.run = str(hello.get("run", ""))
+        self.is_rig = hello.get("backend") == "rig"
 
     def _connect(self, path: str, deadline: Deadline) -> None:
         try:

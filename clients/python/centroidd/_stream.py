@@ -1,36 +1,46 @@
-"""One subscription's frames."""
+"""One subscription's frames, or points."""
 
 import logging
+import time
 from typing import Optional, cast
 
 from ._connection import Connection, Deadline, Message, unless_refused
 from ._errors import Timeout
-from ._frame import Frame
 
 log = logging.getLogger("centroidd")
+
+# Points that are this old, and were not waited for, have lain in the socket.
+STALE_SECONDS = 0.05
 
 
 class Stream:
     def __init__(self, connection: Connection, subscription: Message) -> None:
-        self._connection = connection
+        self.connection = connection
         self._wants_newest = subscription["mode"] == "latest"
         self._frame = cast(Optional[Message], None)
         self._state = "waiting"
         self._replies_due = 0
         self._ask(subscription)
 
-    def next_frame(self, deadline: Deadline) -> Optional[Frame]:
-        """None once the source has ended."""
-        was_waiting = self._connection.has_unread()
+    def next_frame(self, deadline: Deadline) -> Optional[Message]:
+        """A frame or a rig's points, or None once the source has ended."""
+        was_waiting = self.connection.has_unread()
+        self._await_frame(deadline)
+        if self._frame is not None and was_waiting and self._wants_newest:
+            if not self.connection.is_rig:
+                self._catch_up(deadline)
+            elif time.time() - self._frame["unix_us"] / 1e6 > STALE_SECONDS:
+                self._frame = None
+                self._await_frame(deadline)
+        frame, self._frame = self._frame, None
+        return frame
+
+    def _await_frame(self, deadline: Deadline) -> None:
         try:
             while self._frame is None and self._state != "ended":
                 self._take_message(deadline)
         except Timeout:
             raise Timeout("no frame came in time; the source is " + self._state) from None
-        if self._frame is not None and was_waiting and self._wants_newest:
-            self._catch_up(deadline)
-        frame, self._frame = self._frame, None
-        return None if frame is None else Frame(frame, self._connection.epoch_us, self._connection.run)
 
     def _catch_up(self, deadline: Deadline) -> None:
         """A frame that lay in the socket may be old. The daemon sends any newer one ahead of its next reply."""
@@ -43,16 +53,18 @@ class Stream:
             return
 
     def _ask(self, request: Message) -> None:
-        self._connection.send(request)
+        self.connection.send(request)
         self._replies_due += 1
 
     def _take_message(self, deadline: Deadline) -> None:
-        message = self._connection.receive(deadline)
+        message = self.connection.receive(deadline)
         kind = message.get("type")
         if kind == "frame":
             if self._frame is not None:
                 message["dropped"] += self._frame["dropped"]
                 message["skipped"] += self._frame["skipped"] + 1
+            self._frame = message
+        elif kind == "points":
             self._frame = message
         elif kind == "reply":
             self._replies_due -= 1
@@ -66,4 +78,4 @@ class Stream:
                 log.warning("the source is %s: %s", message["state"], message["reason"])
 
     def close(self) -> None:
-        self._connection.close()
+        self.connection.close()

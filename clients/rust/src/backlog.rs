@@ -31,11 +31,14 @@ impl Backlog {
         let is_full = self.mode == Mode::Latest || self.bytes >= MAX_BYTES;
         match packet.kind() {
             "heartbeat" if !self.packets.is_empty() => return Ok(()),
-            "frame" if is_full => {
-                let last = self.packets.iter().rposition(|earlier| earlier.kind() == "frame");
+            "frame" | "points" if is_full => {
+                let last = self.packets.iter().rposition(|earlier| earlier.kind() == packet.kind());
                 if let Some(skipped) = last.and_then(|index| self.packets.remove(index)) {
                     self.bytes -= size(&skipped);
-                    count_as_skipped(&skipped, &mut packet).map_err(Error::protocol)?;
+                    // Points tell of it by a gap in `n`.
+                    if packet.kind() == "frame" {
+                        count_as_skipped(&skipped, &mut packet).map_err(Error::protocol)?;
+                    }
                 }
             }
             _ => {}

@@ -3,8 +3,8 @@
 use crate::backlog::Backlog;
 use crate::packet::Assembler;
 use crate::{
-    CameraControl, Changed, Extras, Failure, Frame, Hello, PROTOCOL, Packet, Request, Settings, Snapshot, Status,
-    Subscription,
+    CameraControl, Changed, Extras, Failure, Frame, Hello, PROTOCOL, Packet, Points, Request, Settings, Snapshot,
+    Status, Subscription,
 };
 use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 use serde::Serialize;
@@ -138,10 +138,23 @@ impl Client {
     /// [`Ended`](crate::SourceState::Ended), it waits until the daemon gets another source or stops. To stop at the end
     /// of a file, use [`receive`](Self::receive) and look for that state.
     pub fn receive_frame(&mut self) -> Result<Frame, Error> {
+        self.receive_kind("frame")?.frame()
+    }
+
+    /// The same as [`receive_frame`](Self::receive_frame), on the socket of `centroidd triangulate`.
+    pub fn receive_points(&mut self) -> Result<Points, Error> {
+        self.receive_kind("points")?.parse()
+    }
+
+    fn receive_kind(&mut self, wanted: &str) -> Result<Packet, Error> {
+        let served = if self.hello.is_rig() { "points" } else { "frame" };
+        if served != wanted {
+            return Err(Error::protocol(format!("this socket sends `{served}` messages, and no `{wanted}`")));
+        }
         loop {
             let packet = self.receive()?;
-            if packet.kind() == "frame" {
-                return packet.frame();
+            if packet.kind() == wanted {
+                return Ok(packet);
             }
         }
     }
@@ -288,6 +301,21 @@ mod tests {
     use serde_json::json;
     use std::io::BufRead;
     use std::thread;
+
+    #[test]
+    fn a_rig_gives_points_and_refuses_to_wait_for_frames() {
+        let (rig, stream) = UnixStream::pair().unwrap();
+        let hello =
+            json!({"type": "hello", "protocol": PROTOCOL, "version": "", "backend": "rig", "run": "", "epoch_us": 0});
+        let point = json!({"id": 4, "class": "led", "position": [1, 2, 3], "error": 0.5, "cameras": 2});
+        let points = |n| json!({"type": "points", "seq": 9, "t_us": 0, "n": n, "points": [point]});
+        writeln!(&rig, "{hello}\n{}\n{}\n{}", points(0), points(1), json!({"type": "reply", "ok": true})).unwrap();
+        let mut client = Client::greeted(stream, DEFAULT_TIMEOUT).unwrap();
+        client.subscribe(Subscription::default()).unwrap();
+        assert!(client.receive_frame().unwrap_err().to_string().contains("`points`"));
+        let newest = client.receive_points().unwrap();
+        assert_eq!((newest.n, newest.points[0].position), (1, [1.0, 2.0, 3.0]));
+    }
 
     #[test]
     fn next_frame_outwaits_the_connections_timeout_and_restores_it() {

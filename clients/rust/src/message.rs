@@ -11,7 +11,7 @@ use std::fmt;
 pub struct Hello {
     pub protocol: u32,
     pub version: String,
-    /// `cpu` or `cuda`.
+    /// `cpu` or `cuda`, or `rig` from `centroidd triangulate`.
     pub backend: String,
     /// Differs for each start of the daemon.
     pub run: String,
@@ -20,6 +20,13 @@ pub struct Hello {
     /// The name of the daemon's camera, as its frames have it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub camera: Option<String>,
+}
+
+impl Hello {
+    /// Whether it is from `centroidd triangulate`, which sends [`Points`] in place of frames.
+    pub fn is_rig(&self) -> bool {
+        self.backend == "rig"
+    }
 }
 
 /// What a subscriber receives.

@@ -27,6 +27,21 @@ struct Envelope {
     attached: u64,
 }
 
+impl Envelope {
+    /// Without parsing the rest of the line, which takes about as long as its reader will. `None` if in any doubt.
+    fn of_frame(line: &str) -> Option<Self> {
+        const KEY: &str = r#""attached""#;
+        let members = line.strip_prefix(r#"{"type":"frame","#)?;
+        let mut attached = 0;
+        if members.contains(KEY) {
+            // Up to the first bracket, each member is the frame's own.
+            let mut own = members.split(['{', '[']).next()?.split(',');
+            attached = own.find_map(|member| member.strip_prefix(KEY))?.strip_prefix(':')?.parse().ok()?;
+        }
+        Some(Self { kind: "frame".to_owned(), id: None, error: None, attached })
+    }
+}
+
 impl Packet {
     /// The line's `type`.
     pub fn kind(&self) -> &str {
@@ -95,7 +110,8 @@ impl Assembler {
         reader.read_until(b'\n', &mut self.line)?;
         self.line.pop_if(|last| *last == b'\n').ok_or(Error::Closed)?;
         let line = String::from_utf8(std::mem::take(&mut self.line)).map_err(Error::protocol)?;
-        let envelope: Envelope = serde_json::from_str(&line).map_err(Error::protocol)?;
+        let envelope =
+            Envelope::of_frame(&line).map_or_else(|| serde_json::from_str(&line), Ok).map_err(Error::protocol)?;
         let mut attached = Vec::new();
         attached.try_reserve_exact(envelope.attached as usize).map_err(Error::protocol)?;
         Ok(Packet { line, attached, envelope })
@@ -107,6 +123,22 @@ mod tests {
     use super::*;
     use std::io::{BufReader, Write};
     use std::os::unix::net::UnixStream;
+
+    #[test]
+    fn only_a_frames_own_member_says_what_is_attached() {
+        for (members, attached) in [
+            (r#""seq":1,"attached":3,"width":2"#, "abc"),
+            (r#""seq":1,"attached" : 3"#, "abc"),
+            (r#""seq":1,"image":{"bytes":2},"attached":2,"width":2"#, "ab"),
+            (r#""seq":1,"zones":{"a":0,"attached":3,"b":0}"#, ""),
+            (r#""input":"a,\"attached\":3,","seq":1"#, ""),
+            (r#""seq":1,"objects":[]"#, ""),
+        ] {
+            let sent = format!("{{\"type\":\"frame\",{members}}}\nabc");
+            let packet = Assembler::default().read(&mut sent.as_bytes()).unwrap();
+            assert_eq!((packet.kind(), &packet.attached[..]), ("frame", attached.as_bytes()), "{members}");
+        }
+    }
 
     #[test]
     fn a_timeout_at_any_byte_loses_nothing() {
