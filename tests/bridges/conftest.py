@@ -4,12 +4,20 @@ import subprocess
 
 import pytest
 from harness import BINARY
+from scenes import MARKERS
 
 
 @pytest.fixture
 def bridge(spawn, daemon):
     """Starts a bridge from the test's daemon."""
     return lambda *words, **options: spawn([BINARY, "bridge", *words, "--socket", daemon.socket], **options)
+
+
+@pytest.fixture
+def rig_bridge(spawn, mock_rig):
+    """Starts a bridge from a rig that sees MARKERS."""
+    mock_rig.points = MARKERS
+    return lambda *words, **options: spawn([BINARY, "bridge", *words, "--socket", mock_rig.socket], **options)
 
 
 @pytest.fixture

@@ -37,7 +37,11 @@ Result = message("vision_msgs/ObjectHypothesisWithPose", hypothesis=Hypothesis, 
 Pose2D = message("vision_msgs/Pose2D", position=message("vision_msgs/Point2D", x=float64, y=float64), theta=float64)
 Box = message("vision_msgs/BoundingBox2D", center=Pose2D, size_x=float64, size_y=float64)
 Detection = message("vision_msgs/Detection2D", header=Header, results=sequence[Result], bbox=Box, id=str)
+Vector3 = message("geometry_msgs/Vector3", x=float64, y=float64, z=float64)
+Box3D = message("vision_msgs/BoundingBox3D", center=Pose, size=Vector3)
+Detection3D = message("vision_msgs/Detection3D", header=Header, results=sequence[Result], bbox=Box3D, id=str)
 TYPES = {
+    "detections_3d": message("vision_msgs/Detection3DArray", header=Header, detections=sequence[Detection3D]),
     "detections": message("vision_msgs/Detection2DArray", header=Header, detections=sequence[Detection]),
     "pose": message("geometry_msgs/PoseStamped", header=Header, pose=Pose),
     "state": message("std_msgs/String", data=str),

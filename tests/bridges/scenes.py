@@ -4,10 +4,14 @@ import math
 
 import numpy as np
 from harness import WHITE, write_lens, write_scene
+from mock_rig import point
 
 LOOPBACK = "127.0.0.1"
 # Special to every protocol.
 ODD_NAME = "a/b +#"
+
+# What a rig sees, in millimetres.
+MARKERS = [point(3, ODD_NAME, [1.5, -2, 300]), point(4, "led", [40, 50, 60]), point(9, ODD_NAME, [7, 8, 9])]
 
 POSITION = np.array([10.0, -20.0, 1000.0])
 # A sixth of a turn about the axis (2, 1, 2) / 3, as w, x, y and z.

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from harness import PATIENCE, WHITE, YELLOW, centre, eventually, write_lens
 from pymavlink.dialects.v20 import common as mavlink
-from scenes import LOOPBACK, POSITION, ROTATION, find_camera, lose_camera, matrix, show_body, show_pacing
+from scenes import LOOPBACK, MARKERS, POSITION, ROTATION, find_camera, lose_camera, matrix, show_body, show_pacing
 
 PATIENT = ["--max-age", PATIENCE]
 
@@ -163,6 +163,23 @@ def test_a_serial_line_is_set_up_paced_and_found_again(daemon, bridge, tmp_path)
         autopilot.check_time()
         device.unlink()
         os.close(far), os.close(near)
+
+
+def test_a_rigs_only_marker_is_the_vehicles_position(mock_rig, rig_bridge, udp, autopilot):
+    port = f"udpout:{LOOPBACK}:{udp.getsockname()[1]}"
+    process = rig_bridge("mavlink", port, "--unit", 0.001, *PATIENT, stderr=subprocess.PIPE)
+    assert any("several markers" in line for line in process.stderr)
+    autopilot.until("HEARTBEAT")
+    mock_rig.points = MARKERS[1:2]
+    seen = autopilot.until("VISION_POSITION_ESTIMATE")
+    assert (seen.x, seen.y, seen.z, seen.reset_counter) == pytest.approx((0.05, 0.04, -0.06, 1))
+    assert all(map(math.isnan, [seen.roll, seen.pitch, seen.yaw, seen.covariance[0]]))
+    unix_us = seen.usec + (time.time_ns() - time.monotonic_ns()) // 1000
+    first = min(it["unix_us"] for it in list(mock_rig.sent.values()) if it["points"] == MARKERS[1:2])
+    assert unix_us > first - 2000
+    assert min(abs(it["unix_us"] - unix_us) for it in list(mock_rig.sent.values())) < 2000
+    mock_rig.points = None
+    assert autopilot.until("STATUSTEXT").text == "camera lost: centroidd"
 
 
 def test_wrong_calls_are_refused(refusal, tmp_path):

@@ -9,7 +9,7 @@ import subprocess
 import paho.mqtt.client as mqtt
 import pytest
 from harness import WHITE, YELLOW, centre, eventually, free_port, is_listening
-from scenes import LOOPBACK, ODD_NAME, POSITION, find_camera, lose_camera, show_body, show_crowd, show_pacing
+from scenes import LOOPBACK, MARKERS, ODD_NAME, POSITION, find_camera, lose_camera, show_body, show_crowd, show_pacing
 
 
 class Broker:
@@ -157,6 +157,18 @@ def test_tls_and_credentials_come_from_files(bridge, spawn, tmp_path):
     assert not broker.messages
     start("--ca-file", authority, "--password-file", right)
     assert broker.first("frame")["found"] == 2
+
+
+def test_a_rigs_points_go_as_they_came_and_its_lack_of_events_is_no_fault(mock_rig, rig_bridge, broker):
+    process = rig_bridge(*broker.start().call, stderr=subprocess.PIPE)
+    message = broker.first("points")
+    assert message.pop("unix_time") == message["unix_us"] / 1e6
+    assert message == mock_rig.sent[message["n"]] and message["points"] == MARKERS
+    broker.await_state("streaming")
+    mock_rig.points = None
+    broker.await_state("blind")
+    process.kill()
+    assert "events" not in process.stderr.read()
 
 
 def test_wrong_calls_are_refused(refusal, broker, tmp_path):

@@ -1,11 +1,12 @@
 import math
 import signal
 import subprocess
+import time
 
 import pytest
 from harness import WHITE, YELLOW, centre, eventually, free_port, write_lens
 from peers import Peer
-from scenes import LOOPBACK, ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body
+from scenes import LOOPBACK, MARKERS, ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body
 
 XS = [centre(WHITE)[0], centre(YELLOW)[0]]
 
@@ -84,6 +85,21 @@ def test_it_outlasts_a_server_that_is_late_killed_or_frozen(daemon, bridge, robo
     server.process.send_signal(signal.SIGCONT)
     server.await_last("/centroidd/seq", lambda seq: seq > thawed_at)
     assert not [it for it in server.all("/centroidd/seq") if frozen_at + 25 < it["value"] < thawed_at]
+
+
+def test_a_rigs_points_are_arrays_by_class_in_the_servers_time(mock_rig, rig_bridge, robot, port):
+    server = robot()
+    rig_bridge("nt4", f"{LOOPBACK}:{port}")
+    eventually(lambda: len(server.all("/centroidd/seq")) > 30)
+    epoch_us = (time.time_ns() - time.monotonic_ns()) // 1000
+    errors = [it["t_us"] + epoch_us - mock_rig.sent[it["value"]]["unix_us"] for it in server.all("/centroidd/seq")]
+    assert min(map(abs, errors)) < 2000
+    odd = {"x": [1.5, 7], "y": [-2, 8], "z": [300, 9], "id": [3, 9], "error": [0.25] * 2, "cameras": [3] * 2}
+    assert {leaf: server.await_last(f"/centroidd/a%2Fb %2B%23/{leaf}")["value"] for leaf in odd} == odd
+    assert server.await_last("/centroidd/led/z")["value"] == MARKERS[1]["position"][2:]
+    mock_rig.points = None
+    server.await_last("/centroidd/led/z", [].__eq__)
+    server.await_last("/centroidd/state", "blind".__eq__)
 
 
 def test_wrong_calls_are_refused(refusal, port):

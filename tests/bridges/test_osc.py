@@ -6,9 +6,10 @@ import time
 
 import pytest
 from harness import PATIENCE, WHITE, YELLOW, centre
+from mock_rig import point
 from pythonosc.osc_bundle import OscBundle
 from pythonosc.osc_packet import OscPacket
-from scenes import LOOPBACK, ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body, show_crowd
+from scenes import LOOPBACK, MARKERS, ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body, show_crowd
 
 
 class Receiver:
@@ -110,6 +111,22 @@ def test_it_waits_for_a_class_and_says_so(daemon, bridge, receiver):
     assert "lamp" in process.stderr.readline()
     daemon.set({"class.lamp.min": 240, "class.rest.min": 128})
     assert [arguments[0] for _, arguments in receiver.until("/centroidd/frame")[1:]] == ["lamp"]
+
+
+def test_a_rigs_points_are_bundled_and_split_like_objects_and_outlast_it(mock_rig, rig_bridge, receiver):
+    rig_bridge("osc", receiver.address, "--max-bytes", 1024)
+    (_, (n, count)), *points = receiver.until("/centroidd/points")
+    assert points == [("/centroidd/point", [it["class"], it["id"], *it["position"], 0.25, 3]) for it in MARKERS]
+    assert count == 3
+    assert OscBundle(receiver.datagram).timestamp == pytest.approx(mock_rig.sent[n]["unix_us"] / 1e6, abs=1e-5)
+    mock_rig.points = None
+    receiver.await_state("blind")
+    mock_rig.kill()
+    mock_rig.start().points = [point(number, "led", [0, 0, 0]) for number in range(25)]
+    parts = [receiver.until("/centroidd/points") for _ in range(2)]
+    assert [part[1] for part in parts] == [("/centroidd/part", [index, 2]) for index in range(2)]
+    assert [arguments[1] for part in parts for _, arguments in part[2:]] == list(range(25))
+    receiver.await_state("streaming")
 
 
 def test_wrong_calls_are_refused(refusal, receiver):

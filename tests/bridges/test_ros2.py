@@ -4,7 +4,7 @@ import time
 import pytest
 from harness import WHITE, YELLOW, centre
 from peers import Peer
-from scenes import ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body, show_crowd
+from scenes import MARKERS, ODD_NAME, POSITION, ROTATION, find_camera, lose_camera, show_body, show_crowd
 
 # Not the default, and its ports are below those that Linux hands out.
 DOMAIN = 50 + os.getpid() % 50
@@ -66,6 +66,22 @@ def test_it_outlasts_a_node_and_tells_a_new_one_that_it_is_blind(daemon, bridge,
     find_camera(daemon)
     second.await_last(DETECTIONS, lambda array: array["header"]["stamp"]["sec"] >= int(found_at))
     second.await_last(STATE, {"data": "streaming"}.__eq__)
+
+
+def test_a_rigs_points_are_detections_in_metres(mock_rig, rig_bridge, node):
+    rig_bridge(*LOCAL, "--unit", 0.001)
+    subscriber = node("/centroidd/detections_3d", STATE)
+    array = subscriber.await_last("/centroidd/detections_3d")["value"]
+    stamp = array["header"]["stamp"]
+    assert stamp["sec"] * 10**6 + stamp["nanosec"] / 1000 in [it["unix_us"] for it in list(mock_rig.sent.values())]
+    assert array["header"]["frame_id"] == "centroidd_rig"
+    for detection, marker in zip(array["detections"], MARKERS, strict=True):
+        (result,), pose = detection["results"], detection["bbox"]["center"]
+        assert (detection["id"], result["hypothesis"]["class_id"]) == (str(marker["id"]), marker["class"])
+        assert list(pose["position"].values()) == pytest.approx([it / 1000 for it in marker["position"]])
+        assert result["pose"]["pose"] == pose and pose["orientation"] == {"x": 0, "y": 0, "z": 0, "w": 1}
+    mock_rig.points = None
+    subscriber.await_last(STATE, {"data": "blind"}.__eq__)
 
 
 def test_wrong_calls_are_refused(refusal, monkeypatch):

@@ -26,7 +26,7 @@ pub struct Call {
     /// The most frames a second [default: 10 for mqtt, 50 for mavlink, else all]
     #[arg(long, global = true, help_heading = SHARED, value_name = "N", value_parser = parse_positive)]
     max_fps: Option<f64>,
-    /// The daemon's socket
+    /// The socket of the daemon, or of `centroidd triangulate`
     #[arg(long, global = true, help_heading = SHARED, value_name = "PATH", default_value = DEFAULT_SOCKET)]
     socket: PathBuf,
     /// Run this bridge as the service centroidd-KIND@INSTANCE, now and at every boot [default INSTANCE: as --name]

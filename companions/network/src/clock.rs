@@ -18,6 +18,12 @@ pub fn unix(t_us: u64) -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(age(t_us))
 }
 
+/// The inverse of [`unix`]. An instant that is yet to come is taken for now.
+pub fn from_unix(unix: Duration) -> u64 {
+    let age = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(unix);
+    now_us().saturating_sub(age.as_micros() as u64)
+}
+
 /// Paces what is said at once when it changes, and again each second.
 #[derive(Default)]
 pub struct Reminder<T>(Option<(T, Instant)>);

@@ -81,7 +81,8 @@ impl Link {
 
     pub fn send(&mut self, message: &Message) {
         let Some(wire) = &mut self.wire else { return };
-        let wait = if matches!(message, Message::LandingTarget(_)) { TARGET_WAIT } else { OTHER_WAIT };
+        let is_sighting = matches!(message, Message::LandingTarget(_) | Message::VisionPosition { .. });
+        let wait = if is_sighting { TARGET_WAIT } else { OTHER_WAIT };
         if matches!(wire, Wire::Serial { busy_until, .. } if *busy_until > Instant::now() + wait) {
             return;
         }

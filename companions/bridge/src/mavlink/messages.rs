@@ -1,4 +1,4 @@
-//! The four messages of MAVLink's `common` dialect that the bridge uses. The whole dialect is slow to compile.
+//! The five messages of MAVLink's `common` dialect that the bridge uses. The whole dialect is slow to compile.
 //!
 //! A payload has its fields from the widest to the narrowest, and then its extensions.
 
@@ -7,6 +7,7 @@ use mavlink_core::{Dialect, MavlinkVersion, utils};
 use std::convert::Infallible;
 
 const HEARTBEAT: u32 = 0;
+const VISION_POSITION_ESTIMATE: u32 = 102;
 const TIMESYNC: u32 = 111;
 const LANDING_TARGET: u32 = 149;
 const STATUSTEXT: u32 = 253;
@@ -28,6 +29,12 @@ pub enum Message {
         target: [u8; 2],
     },
     LandingTarget(Target),
+    /// In metres north, east and down.
+    VisionPosition {
+        t_us: u64,
+        position: [f64; 3],
+        resets: u8,
+    },
     StatusText(Severity, String),
 }
 
@@ -57,6 +64,7 @@ impl Dialect for Common {
             Message::Heartbeat => HEARTBEAT,
             Message::Timesync { .. } => TIMESYNC,
             Message::LandingTarget(_) => LANDING_TARGET,
+            Message::VisionPosition { .. } => VISION_POSITION_ESTIMATE,
             Message::StatusText(..) => STATUSTEXT,
         }
     }
@@ -64,6 +72,7 @@ impl Dialect for Common {
     fn extra_crc(&self, id: u32) -> Option<u8> {
         match id {
             HEARTBEAT => Some(50),
+            VISION_POSITION_ESTIMATE => Some(158),
             TIMESYNC => Some(34),
             LANDING_TARGET => Some(200),
             STATUSTEXT => Some(83),
@@ -112,6 +121,11 @@ impl Dialect for Common {
                     &[LANDING_TARGET_TYPE_VISION_OTHER, pose.is_some().into()],
                 ];
                 parts.concat()
+            }
+            Message::VisionPosition { t_us, position, resets } => {
+                // NaN says that they are unknown. With angles of 0, an autopilot could take the nose to point north.
+                let angles_and_covariance = floats(&[f64::NAN; 3 + 21]);
+                [&t_us.to_le_bytes()[..], &floats(position), &angles_and_covariance, &[*resets]].concat()
             }
             Message::StatusText(severity, text) => {
                 [&[*severity as u8], &text.as_bytes()[..text.floor_char_boundary(TEXT_BYTES)]].concat()

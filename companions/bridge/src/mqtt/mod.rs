@@ -3,11 +3,12 @@
 mod bookmark;
 mod outbox;
 
-use crate::feed::{BLIND, Bridge, STREAMING};
+use crate::feed::{BLIND, Bridge, Cloud, STREAMING};
+use crate::reading::Frame;
 use crate::{events, names};
 use anyhow::{Result, ensure};
 use bookmark::Bookmark;
-use centroidd_client::{Field, Frame};
+use centroidd_client::Field;
 use centroidd_network::clock;
 use centroidd_network::mqtt::{Broker, Connection, Login, Waiter, Will};
 use centroidd_network::retry::{self, Trouble};
@@ -17,13 +18,14 @@ use std::convert::Infallible;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
 
 pub const MAX_FPS: f64 = 10.0;
 /// These outlast a restart of the daemon while the broker is away. Later ones wait in the daemon.
 const HELD_EVENTS: usize = 16_384;
 const MAX_BOARD_BYTES: usize = 255;
 
-/// Publish frames, events and poses to an MQTT broker
+/// Publish frames, events and poses, or a rig's points, to an MQTT broker
 #[derive(clap::Args)]
 pub struct Options {
     /// The broker, on port 1883 or with TLS 8883, unless another is given
@@ -121,20 +123,29 @@ fn serve(mut waiter: Waiter, outbox: &Mutex<Outbox>, bookmark: Option<&Path>) ->
 }
 
 impl Bridge for Mqtt {
-    fn frame(&mut self, frame: &Frame, line: &str) {
-        let unix_time = clock::unix(frame.t_us).as_secs_f64();
-        let mut messages = vec![("frame".to_owned(), with_members(line, &json!({"unix_time": unix_time})))];
-        for body in &frame.bodies {
-            let moment = json!({"seq": frame.seq, "t_us": frame.t_us, "unix_time": unix_time});
-            let pose = with_members(&json!(body).to_string(), &moment);
-            messages.push((format!("pose/{}", names::level(&body.name)), pose));
+    fn frame(&mut self, Frame { head, line, .. }: &Frame) {
+        let unix = clock::unix(head.t_us);
+        let mut messages = vec![("frame".to_owned(), with_time(line, unix))];
+        for body in &head.bodies {
+            let pose = with_members(&json!(body).to_string(), &json!({"seq": head.seq, "t_us": head.t_us}));
+            messages.push((format!("pose/{}", names::level(&body.name)), with_time(&pose, unix)));
         }
         self.0.lock().unwrap().replace(STREAMING, messages);
+    }
+
+    fn points(&mut self, cloud: &Cloud) {
+        self.0.lock().unwrap().replace(STREAMING, vec![("points".to_owned(), with_time(cloud.line, cloud.unix))]);
     }
 
     fn blind(&mut self) {
         self.0.lock().unwrap().replace(BLIND, Vec::new());
     }
+}
+
+/// Adds `unix_time` to a JSON object, to the microsecond.
+fn with_time(object: &str, unix: Duration) -> String {
+    let end = format!(r#","unix_time":{}.{:06}}}"#, unix.as_secs(), unix.subsec_micros());
+    [object.strip_suffix('}').unwrap_or(object), &end].concat()
 }
 
 /// Joins two JSON objects as text, since parsing would round moments past 64 bits.

@@ -1,19 +1,27 @@
 //! NetworkTables 4, as a client of the robot.
 
+mod arrays;
 mod server_clock;
 mod session;
 
-use crate::feed::{BLIND, Bridge, STREAMING, Scene};
+use crate::feed::{BLIND, Bridge, Cloud, STREAMING, Scene};
 use crate::names;
+use crate::reading::Frame;
 use anyhow::Result;
-use centroidd_client::{Frame, Object};
+use arrays::Arrays;
 use centroidd_network::typed::Address;
 use centroidd_network::{clock, retry};
 use session::{Session, Value};
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 const PORT: u16 = 5810;
+/// The topics' numbers.
+const STATE: usize = 0;
+const SEQ: usize = 1;
+const FIRST_ARRAY: usize = 2;
+/// The last levels of a class's topics. The first three are there before it is seen.
+const OF_OBJECTS: [&str; 6] = ["x", "y", "area", "id", "yaw", "pitch"];
+const OF_POINTS: [&str; 6] = ["x", "y", "z", "id", "error", "cameras"];
 
 /// Publish each frame to a robot's NetworkTables 4 server
 #[derive(clap::Args)]
@@ -28,10 +36,10 @@ pub struct Options {
 }
 
 pub struct NetworkTables {
-    prefix: String,
     session: Arc<Mutex<Option<Session>>>,
-    /// Every array that has had a topic. One that a frame does not fill is sent empty, so none goes stale.
-    arrays: BTreeMap<String, Vec<f64>>,
+    state_topic: String,
+    seq_topic: String,
+    arrays: Arrays,
 }
 
 impl Options {
@@ -42,14 +50,15 @@ impl Options {
     pub fn start(self, prefix: &str) -> NetworkTables {
         let server = self.server.or(self.team.map(robot)).expect("clap requires one");
         let (session, client) = (Arc::new(Mutex::new(None)), names::ros_token(prefix));
-        let (shared, state) = (Arc::clone(&session), format!("/{prefix}/state"));
+        let [state_topic, seq_topic] = ["state", "seq"].map(|leaf| format!("/{prefix}/{leaf}"));
+        let (shared, state) = (Arc::clone(&session), state_topic.clone());
         retry::keep_connected(format!("the server {server}"), move |connected| {
             let mut session = Session::open(&server, &client)?;
-            session.set(clock::now_us(), [(&*state, Value::Text(BLIND))]);
+            session.set(clock::now_us(), [(STATE, &*state, Value::Text(BLIND))]);
             connected();
             session.serve(&shared)
         });
-        NetworkTables { prefix: prefix.to_owned(), session, arrays: BTreeMap::new() }
+        NetworkTables { session, state_topic, seq_topic, arrays: Arrays::new(prefix) }
     }
 }
 
@@ -58,67 +67,57 @@ fn robot(team: u16) -> Address {
 }
 
 impl NetworkTables {
-    fn array(&mut self, owner: &str, leaf: &str) -> &mut Vec<f64> {
-        self.arrays.entry(format!("/{}/{}/{leaf}", self.prefix, names::level(owner))).or_default()
-    }
-
-    fn fill(&mut self, frame: &Frame) {
-        let mut classes = BTreeMap::<&str, Vec<&Object>>::new();
-        frame.objects.iter().for_each(|object| classes.entry(&object.class).or_default().push(object));
-        for (class, objects) in classes {
-            let mut column = |leaf, read: fn(&Object) -> Option<f64>| {
-                if objects.iter().any(|object| read(object).is_some()) {
-                    self.array(class, leaf).extend(objects.iter().map(|object| read(object).unwrap_or(f64::NAN)));
-                }
-            };
-            column("x", |object| Some(object.x));
-            column("y", |object| Some(object.y));
-            column("area", |object| Some(object.area.into()));
-            column("id", |object| Some(object.id? as f64));
-            column("yaw", |object| Some(object.bearing?[0].to_degrees()));
-            column("pitch", |object| Some(-object.bearing?[1].to_degrees()));
+    /// Sends the arrays and empties them. `seq` goes last, so that whoever waits for it finds the rest in place.
+    fn send(&mut self, t_us: u64, seq: Option<u64>) {
+        if let Some(session) = self.session.lock().unwrap().as_mut()
+            && (seq.is_none() || session.keeps_up())
+        {
+            let arrays = (FIRST_ARRAY..).zip(self.arrays.iter());
+            let arrays = arrays.map(|(number, (topic, values))| (number, topic, Value::Doubles(values)));
+            let state = (STATE, &*self.state_topic, Value::Text(if seq.is_some() { STREAMING } else { BLIND }));
+            let seq = seq.map(|seq| (SEQ, &*self.seq_topic, Value::Integer(seq)));
+            session.set(t_us, arrays.chain([state]).chain(seq));
         }
-        for body in &frame.bodies {
-            self.array(&body.name, "pose").extend(body.position.iter().chain(&body.rotation));
-        }
-    }
-
-    /// `seq` goes last, so that whoever waits for it finds the rest in place.
-    fn send(&self, session: &mut Session, t_us: u64, state: &str, seq: Option<u64>) {
-        let [state_topic, seq_topic] = ["state", "seq"].map(|leaf| format!("/{}/{leaf}", self.prefix));
-        let arrays = self.arrays.iter().map(|(topic, values)| (&**topic, Value::Doubles(values)));
-        let seq = seq.map(|seq| (&*seq_topic, Value::Integer(seq)));
-        session.set(t_us, arrays.chain([(&*state_topic, Value::Text(state))]).chain(seq));
+        self.arrays.clear();
     }
 }
 
 impl Bridge for NetworkTables {
     fn configure(&mut self, scene: &Scene) {
         for class in &scene.classes {
-            for leaf in ["x", "y", "area"] {
-                self.array(class, leaf);
+            for leaf in if scene.is_rig { &OF_POINTS[..3] } else { &OF_OBJECTS[..3] } {
+                self.arrays.get(class, leaf);
             }
         }
         for body in &scene.bodies {
-            self.array(body, "pose");
+            self.arrays.get(body, "pose");
         }
     }
 
-    fn frame(&mut self, frame: &Frame, _line: &str) {
-        self.arrays.values_mut().for_each(Vec::clear);
-        self.fill(frame);
-        if let Some(session) = self.session.lock().unwrap().as_mut()
-            && session.keeps_up()
-        {
-            self.send(session, frame.t_us, STREAMING, Some(frame.seq));
+    fn frame(&mut self, frame: &Frame) {
+        let rows = frame.objects().map(|object| {
+            let ([x, y], id) = (object.centroid(), object.id().map_or(f64::NAN, |id| id as f64));
+            let [right, down] = object.bearing().unwrap_or([f64::NAN; 2]).map(f64::to_degrees);
+            (object.class(), [x, y, object.area(), id, right, -down])
+        });
+        self.arrays.fill(OF_OBJECTS, rows.collect());
+        for body in &frame.head.bodies {
+            self.arrays.get(&body.name, "pose").extend(body.position.iter().chain(&body.rotation));
         }
+        self.send(frame.head.t_us, Some(frame.head.seq));
+    }
+
+    fn points(&mut self, cloud: &Cloud) {
+        let rows = cloud.message.points.iter().map(|point| {
+            let [x, y, z] = point.position;
+            (&*point.class, [x, y, z, point.id as f64, point.error, point.cameras.into()])
+        });
+        self.arrays.fill(OF_POINTS, rows.collect());
+        self.send(cloud.t_us, Some(cloud.message.n));
     }
 
     fn blind(&mut self) {
-        self.arrays.values_mut().for_each(Vec::clear);
-        if let Some(session) = self.session.lock().unwrap().as_mut() {
-            self.send(session, clock::now_us(), BLIND, None);
-        }
+        self.send(clock::now_us(), None);
     }
 }
 

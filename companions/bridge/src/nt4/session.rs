@@ -7,7 +7,6 @@ use centroidd_network::typed::Address;
 use rmp::encode::{self, ByteBuf};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::json;
-use std::collections::HashMap;
 use std::convert::Infallible;
 use std::io::ErrorKind;
 use std::net::TcpStream;
@@ -34,7 +33,10 @@ pub enum Value<'a> {
 
 pub struct Session {
     socket: WebSocket<TcpStream>,
-    topics: HashMap<String, i64>,
+    /// By a topic's number.
+    is_published: Vec<bool>,
+    /// How long the last values were.
+    usual_bytes: usize,
     clock: ServerClock,
     asked_us: u64,
     is_answered: bool,
@@ -52,8 +54,9 @@ impl Session {
         let (socket, _) = tungstenite::client::client_with_config(request, stream, Some(config))
             .map_err(|error| anyhow!("it does not answer as NetworkTables 4 does: {error}"))?;
         socket.get_ref().set_nonblocking(true)?;
-        let (topics, clock) = Default::default();
-        let mut session = Self { socket, topics, clock, asked_us: 0, is_answered: true, last_stamp: 1 };
+        let (is_published, usual_bytes, clock) = Default::default();
+        let mut session =
+            Self { socket, is_published, usual_bytes, clock, asked_us: 0, is_answered: true, last_stamp: 1 };
         while session.clock.at(0).is_none() {
             session.ask_time();
             wait(session.socket.get_ref());
@@ -80,21 +83,20 @@ impl Session {
         (self.is_answered || clock::age(self.asked_us) < BEHIND) && self.socket.flush().is_ok()
     }
 
-    /// Sets the topics together, as of `t_us` on the daemon's clock.
-    pub fn set<'a>(&mut self, t_us: u64, values: impl IntoIterator<Item = (&'a str, Value<'a>)>) {
+    /// Sets the topics, each with its number and name, together and as of `t_us` on the daemon's clock.
+    pub fn set<'a>(&mut self, t_us: u64, values: impl IntoIterator<Item = (usize, &'a str, Value<'a>)>) {
         // The server keeps a topic's latest-stamped value, and stamps 0 and 1 have meanings of their own.
         self.last_stamp = self.clock.at(t_us).unwrap_or(0).max(self.last_stamp + 1);
-        let (mut new_topics, mut packed) = (Vec::new(), ByteBuf::new());
-        for (name, value) in values {
-            let id = self.topics.get(name).copied().unwrap_or_else(|| {
-                let id = self.topics.len() as i64;
-                let params = json!({"name": name, "pubuid": id, "type": value.kind().0, "properties": {}});
+        let (mut new_topics, mut packed) = (Vec::new(), ByteBuf::with_capacity(self.usual_bytes));
+        for (number, name, value) in values {
+            self.is_published.resize(self.is_published.len().max(number + 1), false);
+            if !std::mem::replace(&mut self.is_published[number], true) {
+                let params = json!({"name": name, "pubuid": number, "type": value.kind().0, "properties": {}});
                 new_topics.push(json!({"method": "publish", "params": params}));
-                self.topics.insert(name.to_owned(), id);
-                id
-            });
-            value.pack(id, self.last_stamp, &mut packed);
+            }
+            value.pack(number as i64, self.last_stamp, &mut packed);
         }
+        self.usual_bytes = packed.as_slice().len();
         if !new_topics.is_empty() {
             self.send(Message::text(json!(new_topics).to_string()));
         }

@@ -3,14 +3,15 @@
 mod messages;
 mod participant;
 
-use crate::feed::{BLIND, Bridge, STREAMING, Scene};
+use crate::feed::{BLIND, Bridge, Cloud, STREAMING, Scene};
 use crate::names;
+use crate::reading::Frame;
 use anyhow::{Context, Result, anyhow, ensure};
-use centroidd_client::Frame;
-use centroidd_network::clock::Reminder;
+use bytes::Bytes;
+use centroidd_network::clock::{self, Reminder};
 use centroidd_network::retry::{self, Trouble};
 use centroidd_network::typed::parse_positive;
-use messages::{Detection2DArray, Header, Pose, PoseStamped, Text};
+use messages::Header;
 use participant::{Participant, Quality, Writer};
 use std::collections::BTreeMap;
 use std::env;
@@ -32,10 +33,10 @@ pub struct Options {
     /// Use only this network interface, such as eth0, or lo for this board alone; repeatable
     #[arg(long = "interface", value_name = "NAME")]
     interfaces: Vec<String>,
-    /// The camera's optical frame in tf [default: NAME_optical_frame]
+    /// The camera's optical frame in tf, or the rig's frame [default: NAME_optical_frame, or NAME_rig]
     #[arg(long, value_name = "FRAME")]
     frame_id: Option<String>,
-    /// The length in metres of one unit of a body's points, such as 0.001
+    /// The length in metres of one unit of a body's points or of a rig, such as 0.001
     #[arg(long, value_name = "METRES", default_value_t = 1.0, value_parser = parse_positive)]
     unit: f64,
     /// Also suit subscribers that ask for reliable delivery. One that stops reading then holds up the others
@@ -49,7 +50,9 @@ fn parse_domain(text: &str) -> Result<u16> {
 }
 
 pub struct Ros {
-    frame_id: String,
+    /// Of a camera, and of a rig.
+    frame_ids: [String; 2],
+    is_rig: bool,
     unit: f64,
     topics: Arc<Mutex<Option<Topics>>>,
     /// By body: its level in a topic's name.
@@ -59,10 +62,11 @@ pub struct Ros {
 }
 
 struct Topics {
-    detections: Writer<Detection2DArray>,
-    state: Writer<Text>,
+    /// With whether it is for a rig.
+    detections: Option<(bool, Writer)>,
+    state: Writer,
     /// By level.
-    poses: BTreeMap<String, Writer<PoseStamped>>,
+    poses: BTreeMap<String, Writer>,
     participant: Participant,
     prefix: String,
     quality: Quality,
@@ -104,9 +108,10 @@ impl Options {
             }
         });
         // tf's names have no leading slash.
-        let frame_id = self.frame_id.map_or(format!("{prefix}_optical_frame"), |id| id.trim_start_matches('/').into());
-        let (bodies, state, trouble) = Default::default();
-        Ok(Ros { frame_id, unit: self.unit, topics, bodies, state, trouble })
+        let given = self.frame_id.as_deref().map(|id| id.trim_start_matches('/'));
+        let frame_ids = ["optical_frame", "rig"].map(|end| given.map_or(format!("{prefix}_{end}"), str::to_owned));
+        let (is_rig, bodies, state, trouble) = Default::default();
+        Ok(Ros { frame_ids, is_rig, unit: self.unit, topics, bodies, state, trouble })
     }
 }
 
@@ -122,18 +127,24 @@ fn addresses(names: &[String]) -> Vec<IpAddr> {
 
 impl Topics {
     fn new(participant: Participant, prefix: &str, quality: Quality) -> Result<Self> {
-        let detections = participant.writer(&format!("{prefix}/detections"), quality)?;
-        let state = participant.writer(&format!("{prefix}/state"), Quality::Latched)?;
-        Ok(Self { detections, state, poses: BTreeMap::new(), participant, prefix: prefix.to_owned(), quality })
+        let state = participant.writer(&format!("{prefix}/state"), messages::STRING, Quality::Latched)?;
+        Ok(Self { detections: None, state, poses: BTreeMap::new(), participant, prefix: prefix.to_owned(), quality })
     }
 
     /// A body has its topic before it is seen, so that subscribers are ready for its first pose.
-    fn offer_poses(&mut self, bodies: &BTreeMap<String, String>) -> Result<()> {
+    fn offer(&mut self, is_rig: bool, bodies: &BTreeMap<String, String>) -> Result<()> {
+        let writer = |leaf: &str, kind| self.participant.writer(&format!("{}/{leaf}", self.prefix), kind, self.quality);
+        if self.detections.as_ref().is_none_or(|(was_rig, _)| *was_rig != is_rig) {
+            let detections = match is_rig {
+                true => writer("detections_3d", messages::DETECTION_3D_ARRAY),
+                false => writer("detections", messages::DETECTION_2D_ARRAY),
+            };
+            self.detections = Some((is_rig, detections?));
+        }
         self.poses.retain(|level, _| bodies.values().any(|wanted| wanted == level));
         for level in bodies.values() {
             if !self.poses.contains_key(level) {
-                let writer = self.participant.writer(&format!("{}/{level}/pose", self.prefix), self.quality)?;
-                self.poses.insert(level.clone(), writer);
+                self.poses.insert(level.clone(), writer(&format!("{level}/pose"), messages::POSE_STAMPED)?);
             }
         }
         Ok(())
@@ -141,17 +152,36 @@ impl Topics {
 }
 
 impl Ros {
+    /// A write fails only while a reliable subscriber is behind, and then the message is dropped.
+    fn send<'a>(&mut self, detections: Bytes, poses: impl IntoIterator<Item = (&'a String, Bytes)>) {
+        if let Some(topics) = &mut *self.topics.lock().unwrap() {
+            if let Err(error) = topics.offer(self.is_rig, &self.bodies) {
+                self.trouble.report(error.context("cannot make a topic"));
+            }
+            if let Some((_, writer)) = topics.detections.as_ref().filter(|(is_rig, _)| *is_rig == self.is_rig) {
+                drop(writer.write(detections, None));
+            }
+            for (body, pose) in poses {
+                if let Some(writer) = self.bodies.get(body).and_then(|level| topics.poses.get(level)) {
+                    drop(writer.write(pose, None));
+                }
+            }
+        }
+        self.tell(STREAMING);
+    }
+
     fn tell(&mut self, state: &'static str) {
         if let Some(topics) = &*self.topics.lock().unwrap()
             && self.state.is_due(state)
         {
-            drop(topics.state.write(Text(state), None));
+            drop(topics.state.write(messages::string(state), None));
         }
     }
 }
 
 impl Bridge for Ros {
     fn configure(&mut self, scene: &Scene) {
+        self.is_rig = scene.is_rig;
         self.bodies.clear();
         for body in &scene.bodies {
             let level = names::ros_token(body);
@@ -163,26 +193,22 @@ impl Bridge for Ros {
         }
     }
 
-    /// A write fails only while a reliable subscriber is behind, and then the frame is dropped.
-    fn frame(&mut self, frame: &Frame, _line: &str) {
-        if let Some(topics) = &mut *self.topics.lock().unwrap() {
-            let header = Header::new(frame.t_us, &self.frame_id);
-            drop(topics.detections.write(Detection2DArray::new(&header, frame), None));
-            if let Err(error) = topics.offer_poses(&self.bodies) {
-                self.trouble.report(error.context("cannot publish poses"));
-            }
-            for body in &frame.bodies {
-                if let Some(writer) = self.bodies.get(&body.name).and_then(|level| topics.poses.get(level)) {
-                    let [w, x, y, z] = body.rotation;
-                    let pose = Pose { position: body.position.map(|it| it * self.unit), orientation: [x, y, z, w] };
-                    drop(writer.write(PoseStamped { header: header.clone(), pose }, None));
-                }
-            }
-        }
-        self.tell(STREAMING);
+    fn frame(&mut self, frame: &Frame) {
+        let header = Header { stamp: clock::unix(frame.head.t_us), frame_id: &self.frame_ids[0] };
+        let poses = frame.head.bodies.iter().map(|body| (&body.name, messages::pose_stamped(&header, body, self.unit)));
+        self.send(messages::detection_2d_array(&header, frame), poses.collect::<Vec<_>>());
+    }
+
+    fn points(&mut self, cloud: &Cloud) {
+        let header = Header { stamp: cloud.unix, frame_id: &self.frame_ids[1] };
+        self.send(messages::detection_3d_array(&header, &cloud.message, self.unit), []);
     }
 
     fn blind(&mut self) {
+        if let Some(topics) = &mut *self.topics.lock().unwrap() {
+            // The next frame reports a failure.
+            drop(topics.offer(self.is_rig, &self.bodies));
+        }
         self.tell(BLIND);
     }
 }

@@ -1,11 +1,14 @@
 //! A DDS participant that names and serves topics as ROS 2 does.
 
-use super::messages::Message;
 use anyhow::Result;
+use bytes::Bytes;
+use rustdds::no_key::{DataWriter, SerializerAdapter};
 use rustdds::policy::{Durability, History, Reliability, ResourceLimits};
 use rustdds::{
-    DomainParticipant, DomainParticipantBuilder, Duration, Publisher, QosPolicies, QosPolicyBuilder, TopicKind,
+    DomainParticipant, DomainParticipantBuilder, Duration, Publisher, QosPolicies, QosPolicyBuilder,
+    RepresentationIdentifier, TopicKind,
 };
+use std::convert::Infallible;
 use std::net::IpAddr;
 
 /// The library's 8 MiB would hold seconds of frames on a slow network.
@@ -13,7 +16,22 @@ const SEND_BUFFER_BYTES: usize = 200 << 10;
 /// How many messages a reliable subscriber may leave unacknowledged.
 const WINDOW: i32 = 64;
 
-pub type Writer<M> = rustdds::no_key::DataWriterCdr<M>;
+pub type Writer = DataWriter<Bytes, Encoded>;
+
+/// Passes on messages that are CDR already.
+pub struct Encoded;
+
+impl SerializerAdapter<Bytes> for Encoded {
+    type Error = Infallible;
+
+    fn output_encoding() -> RepresentationIdentifier {
+        RepresentationIdentifier::CDR_LE
+    }
+
+    fn to_bytes(message: &Bytes) -> Result<Bytes, Infallible> {
+        Ok(message.clone())
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Quality {
@@ -37,7 +55,7 @@ impl Participant {
     }
 
     /// `topic` is a full name without its first slash.
-    pub fn writer<M: Message>(&self, topic: &str, quality: Quality) -> Result<Writer<M>> {
+    pub fn writer(&self, topic: &str, type_name: &str, quality: Quality) -> Result<Writer> {
         let reliable = Reliability::Reliable { max_blocking_time: Duration::ZERO };
         let window = ResourceLimits { max_samples: WINDOW, max_instances: 1, max_samples_per_instance: WINDOW };
         let policies = QosPolicyBuilder::new().history(History::KeepLast { depth: 1 }).durability(Durability::Volatile);
@@ -48,10 +66,10 @@ impl Participant {
         };
         let topic = self.participant.create_topic(
             format!("rt/{topic}"),
-            M::TYPE.to_owned(),
+            type_name.to_owned(),
             &policies.build(),
             TopicKind::NoKey,
         )?;
-        Ok(self.publisher.create_datawriter_no_key_cdr(&topic, None)?)
+        Ok(self.publisher.create_datawriter_no_key(&topic, None)?)
     }
 }
