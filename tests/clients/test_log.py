@@ -12,6 +12,7 @@ import time
 
 import pytest
 from harness import BINARY, PATIENCE, eventually
+from mock_rig import point
 
 ODD = "=<b>';--,\"é"
 ZONE = "[zone.all]\ncircle = [80, 60, 100]\n"
@@ -177,3 +178,72 @@ def test_the_report_gives_the_same_numbers_in_every_form_and_names_stay_text(tmp
     (tmp_path / "link.html").symlink_to(log)
     assert "may be replaced" in run("report", log, "--out", tmp_path / "link.html", status=2)
     assert "no run 7" in run("report", log, "--run=7", status=2)
+
+
+def test_a_rigs_points_join_a_log_of_frames_with_what_is_missing_counted(mock_rig, spawn, walk, log):
+    run("analyze", walk, "--log", log, *WALK)
+    assert not rows(log, "SELECT 1 FROM sqlite_schema WHERE name = 'points'")
+    mock_rig.points, mock_rig.more = [point(7, ODD, [1, 2, 3.5])], {"paced_by": "b", "unused": {"a": "stalled"}}
+    command = [BINARY, "log", log, "--socket", "/as/the/unit/has/it", "--socket", mock_rig.socket]
+    logger = spawn(command)
+    await_rows(log, "SELECT 1 FROM points")
+    logger.kill()
+    logger.wait()
+    logger = spawn(command)
+    await_rows(log, "SELECT 1 FROM gaps WHERE cause = 'logger' AND missed > 0")
+    sent = mock_rig.sent
+    mock_rig.kill()
+    mock_rig.start()
+    await_rows(log, "SELECT 1 FROM gaps WHERE cause = 'restart' AND run = 3")
+    logger.terminate()
+    assert logger.wait(PATIENCE) == 0
+
+    assert rows(log, "SELECT origin FROM runs") == [("analyze",), ("rig",), ("rig",)]
+    assert rows(log, "SELECT DISTINCT class, id, x, y, z, error, cameras FROM points") == [(ODD, 7, 1, 2, 3.5, 0.25, 3)]
+    assert rows(log, "SELECT count(*) FROM points") == rows(log, "SELECT sum(found) FROM frames WHERE run > 1")
+    assert rows(log, "SELECT DISTINCT sum(1 + skipped) - (max(seq) - min(seq) + 1) FROM frames GROUP BY run") == [(0,)]
+    for n, unix_us, t_us, *told in rows(
+        log, "SELECT seq, unix_us, t_us, camera_seq, paced_by, unused FROM frames NATURAL JOIN instants WHERE run = 2"
+    ):
+        assert (unix_us, told) == (sent[n]["unix_us"], [sent[n]["seq"], "b", '{"a":"stalled"}'])
+        assert (unix_us - t_us) / 1e6 == pytest.approx(time.time() - time.monotonic(), abs=1)
+    tracks = json.loads(run("report", log, "--json"))["tracks"]
+    assert [(track["distance"], track["unit"]) for track in tracks] == [(40, "px"), (0, "rig"), (0, "rig")]
+
+
+def saved_points(count, scale=1):
+    """At 10 a second, a marker jitters, and steps 13 units after each second."""
+    for n in range(count):
+        position = [scale * it for it in (1000 + 3 * (n // 10) + n % 2 / 10, 4 * (n // 10), 12 * (n // 10))]
+        yield json.dumps({"type": "points", "seq": n, "t_us": 100_000 * n, "n": n, "points": [point(1, ODD, position)]})
+
+
+def test_saved_points_are_logged_and_reported_in_3d_in_any_unit(tmp_path, log):
+    saved = tmp_path / "points.jsonl"
+    lines = [*saved_points(31), "", '{"type":"other"}', *saved_points(31, scale=0.001)]
+    del lines[5]
+    saved.write_bytes(("\ufeff" + "\r\n".join(lines)).encode())
+    run("log", log, "--points", saved)
+    run("log", log, "--points", "-", input="\n".join(saved_points(12))[:-9])
+    report = json.loads(run("report", log, "--json"))
+    assert [(it["frames"], it["skipped"]) for it in report["runs"]] == [(30, 1), (31, 0), (11, 0)]
+    assert [it["seconds"] for it in report["tracks"]] == [3, 3, 1]
+    assert [it["distance"] for it in report["tracks"]] == pytest.approx([39, 0.039, 13])
+    assert json.loads(run("report", log, "--json", "--run=1", "--dead-band=20"))["tracks"][0]["distance"] == 26
+    run("report", log)
+    page = (tmp_path / "run.html").read_text()
+    assert page.count("data:image/png") == 2 and "Seen along z" in page and ODD not in page
+
+    assert "line 2 of standard input" in run("log", log, "--points", "-", input=lines[0] + "\nx,y,z\n", status=1)
+    assert "no `points` line" in run("log", log, "--points", "-", input='{"type":"frame"}\n', status=1)
+    assert "No such file" in run("log", tmp_path / "new.db", "--points", tmp_path / "none", status=2)
+    assert not (tmp_path / "new.db").exists()
+
+
+def test_a_limit_takes_the_oldest_points_with_their_frames(log):
+    run("log", log, "--points", "-", input="\n".join(saved_points(20)))
+    with contextlib.closing(sqlite3.connect(log)) as old, old:
+        old.execute("UPDATE frames SET unix_us = 0 WHERE seq < 15")
+    run("log", log, "--points", "-", "--max-age=1h", input=next(saved_points(1)))
+    for table in ["frames", "points", "instants"]:
+        assert rows(log, f"SELECT min(seq), count(*) FROM {table} WHERE run = 1") == [(15, 5)]

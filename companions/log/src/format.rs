@@ -18,9 +18,24 @@ const APPLICATION_ID_AT: usize = 68;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The tables whose rows go with their frames. Each has an index on `run` and `seq`.
-pub const OF_FRAMES: [&str; 4] = ["frames", "objects", "events", "gaps"];
+const OF_FRAMES: [&str; 6] = ["frames", "objects", "events", "gaps", "points", "instants"];
 /// Those whose rows hold until the next.
 pub const OF_STRETCHES: [&str; 2] = ["settings", "views"];
+
+/// A run's `origin`, where it is not `analyze`: a daemon's socket, that of `triangulate`, and the lines that it printed.
+pub const DAEMON: &str = "daemon";
+pub const RIG: &str = "rig";
+pub const SAVED_POINTS: &str = "points";
+
+pub fn has_points(origin: &str) -> bool {
+    [RIG, SAVED_POINTS].contains(&origin)
+}
+
+/// Those of the tables whose rows go with their frames that this log has.
+pub fn tables_of_frames(db: &Connection) -> rusqlite::Result<&'static [&'static str]> {
+    let has_points = db.prepare_cached("SELECT 1 FROM sqlite_schema WHERE name = 'points'")?.exists([])?;
+    Ok(if has_points { &OF_FRAMES } else { &OF_FRAMES[..4] })
+}
 
 /// The only writer of a log.
 pub struct Writable {

@@ -4,7 +4,7 @@
 CREATE TABLE runs (
     run INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,   -- the `run` of the daemon's greeting
-    origin TEXT NOT NULL,        -- 'daemon' or 'analyze'
+    origin TEXT NOT NULL,        -- 'daemon' or 'analyze'; for points, 'rig' or 'points'
     source TEXT NOT NULL,        -- the camera or the files
     version TEXT NOT NULL,       -- of centroidd
     unix_us INTEGER NOT NULL,    -- when it was first logged

@@ -1,7 +1,7 @@
-//! Reads the daemon, and waits for it whenever it is away.
+//! Reads the daemon or `triangulate`, and waits for it whenever it is away.
 
 use super::item::{Item, Run};
-use crate::WrongCall;
+use crate::{WrongCall, format};
 use anyhow::{Result, bail, ensure};
 use centroidd_client::{Client, Error, ErrorCode, Message, Request, Subscription};
 use std::io::ErrorKind;
@@ -29,7 +29,7 @@ pub fn follow(socket: &Path, wanted: &Subscription, takes_scene: bool, items: &S
             // The scope keeps what is learned of this run ahead of the next one.
             thread::scope(|scope| {
                 scope.spawn(move || describe(socket, &run, takes_scene, &noticed, items));
-                read(client, wanted, changes, items)
+                read(client, socket, wanted, changes, items)
             })
         });
         let cause = match outcome {
@@ -56,16 +56,21 @@ pub fn follow(socket: &Path, wanted: &Subscription, takes_scene: bool, items: &S
 /// Succeeds once the writer has gone.
 fn read(
     mut client: Client,
+    socket: &Path,
     wanted: &Subscription,
     changes: Sender<Change>,
     items: &SyncSender<Item>,
 ) -> Result<(), Error> {
-    // The writer passes over those that it has.
-    client.request(&Request::events(Some(0)))?;
+    let hello = client.hello().clone();
+    let (origin, source) =
+        if hello.is_rig() { (format::RIG, socket.display().to_string()) } else { (format::DAEMON, String::new()) };
+    if !hello.is_rig() {
+        // The writer passes over those that it has.
+        client.request(&Request::events(Some(0)))?;
+    }
     client.subscribe(wanted.clone())?;
-    let (source, hello) = (String::new(), client.hello().clone());
-    log::info!("logging the daemon's run {}", hello.run);
-    let run = Run { name: hello.run, origin: "daemon".to_owned(), source, version: hello.version, epoch_us: None };
+    log::info!("logging the {origin}'s run {}", hello.run);
+    let run = Run { name: hello.run, origin: origin.to_owned(), source, version: hello.version, epoch_us: None };
     drop(items.send(Item::Run(run)));
     let mut last = None;
     loop {
@@ -76,6 +81,7 @@ fn read(
                 change = (last.replace((frame.rev, size)) != last).then_some(Change { seq, size });
                 Item::Frame(frame)
             }
+            Message::Points(points) => Item::Points { points, t_us: None },
             Message::Event(event) => Item::Event(event),
             Message::Source(event) => Item::Source(event),
             _ => continue,

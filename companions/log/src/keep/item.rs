@@ -1,6 +1,6 @@
 //! What a reader hands to the writer.
 
-use centroidd_client::{Event, Frame, SourceEvent};
+use centroidd_client::{Event, Frame, Points, SourceEvent};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -10,6 +10,11 @@ pub enum Item {
     Run(Run),
     /// With packed records.
     Frame(Frame),
+    /// `t_us` is the time in its run, unless that is to be told by this machine's clocks.
+    Points {
+        points: Points,
+        t_us: Option<i64>,
+    },
     Event(Event),
     Source(SourceEvent),
     /// The camera or the file, which a daemon that has just started cannot name yet.

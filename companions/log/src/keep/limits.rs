@@ -1,6 +1,6 @@
 //! Deletes the oldest frames, with all that goes with them, to keep a log within its size and age.
 
-use crate::format::{OF_FRAMES, OF_STRETCHES};
+use crate::format::{OF_STRETCHES, tables_of_frames};
 use crate::units;
 use rusqlite::{Connection, Result};
 use std::time::{Duration, Instant};
@@ -72,7 +72,7 @@ fn cut(db: &Connection, before_us: i64) -> Result<bool> {
     // The daemon's last run may still go on, even if files were analysed since. So it is cut last, and never goes.
     let (live, oldest): (Option<i64>, Option<i64>) = db.query_row(
         "SELECT live, (SELECT min(run) FROM runs WHERE run IS NOT live)
-        FROM (SELECT max(run) AS live FROM runs WHERE origin = 'daemon')",
+        FROM (SELECT max(run) AS live FROM runs WHERE origin IN ('daemon', 'rig'))",
         [],
         |row| row.try_into(),
     )?;
@@ -81,7 +81,7 @@ fn cut(db: &Connection, before_us: i64) -> Result<bool> {
             return delete_through(db, [run, seq]).map(|()| true);
         }
         if Some(run) != live && !db.prepare("SELECT 1 FROM frames WHERE run = ?")?.exists([run])? {
-            for table in OF_FRAMES.iter().chain(&OF_STRETCHES).chain(&["runs"]) {
+            for table in tables_of_frames(db)?.iter().chain(&OF_STRETCHES).chain(&["runs"]) {
                 db.execute(&format!("DELETE FROM {table} WHERE run = ?"), [run])?;
             }
             return Ok(true);
@@ -105,7 +105,7 @@ fn last_to_cut(db: &Connection, run: i64, before_us: i64) -> Result<Option<i64>>
 }
 
 fn delete_through(db: &Connection, frame: [i64; 2]) -> Result<()> {
-    for table in OF_FRAMES {
+    for table in tables_of_frames(db)? {
         db.execute(&format!("DELETE FROM {table} WHERE run = ? AND seq <= ?"), frame)?;
     }
     for table in OF_STRETCHES {

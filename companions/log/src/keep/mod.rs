@@ -1,10 +1,11 @@
-//! The `log` command. A thread reads the daemon or `analyze`, and this one writes what comes.
+//! The `log` command. A thread reads the daemon, `triangulate` or `analyze`, and this one writes what comes.
 
 mod daemon;
 mod item;
 mod limits;
 mod objects;
 mod piped;
+mod saved;
 mod writer;
 
 use crate::format::{Writable, cannot_write};
@@ -13,6 +14,7 @@ use anyhow::Result;
 use centroidd_client::{DEFAULT_SOCKET, Encoding, Field, Mode, Subscription};
 use item::Item;
 use limits::Limits;
+use saved::Saved;
 use serde::Deserialize;
 use serde::de::value::{self, StrDeserializer};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
@@ -29,7 +31,7 @@ const COMMIT_EVERY: Duration = Duration::from_millis(400);
 /// With the daemon's own queue, these ride out a slow disk.
 const MAX_WAITING: usize = 32;
 
-/// Keep the daemon's frames, objects and events in a SQLite file, across its restarts
+/// Keep the daemon's frames, objects and events, or a rig's points, in a SQLite file, across its restarts
 #[derive(clap::Args)]
 pub struct Log {
     /// It is made if need be, and appended to
@@ -46,9 +48,14 @@ pub struct Log {
     /// Store no picture of the scene
     #[arg(long)]
     no_scene: bool,
-    /// The daemon's socket
+    /// The socket of the daemon, or of `centroidd triangulate`
     #[arg(long, value_name = "PATH", default_value = DEFAULT_SOCKET)]
+    // The service's OPTIONS come after its own.
+    #[arg(overrides_with = "socket")]
     socket: PathBuf,
+    /// In place of a socket, read the lines that `centroidd triangulate` printed; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["socket", "max_fps", "fields", "piped"])]
+    points: Option<PathBuf>,
     /// Read what `analyze --log` sends to standard input
     #[arg(long, hide = true)]
     piped: bool,
@@ -62,6 +69,7 @@ impl Log {
         let stop = Arc::new(AtomicBool::new(false));
         // A limit on the size of files is then a failed write, like a full disk.
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+        let saved = self.points.as_deref().map(Saved::open).transpose()?;
         let log = Writable::open(&self.file)?;
         for signal in [SIGINT, SIGTERM, SIGHUP] {
             // What `analyze` has sent is logged to its end.
@@ -70,6 +78,8 @@ impl Log {
         let (sender, items) = sync_channel(MAX_WAITING);
         let reader = if self.piped {
             thread::spawn(move || piped::read(&sender))
+        } else if let Some(saved) = saved {
+            thread::spawn(move || saved.read(&sender))
         } else {
             let fields = self.fields.as_ref().map(|fields| fields.iter().flatten().copied().collect());
             let wanted = Subscription::default().with_mode(Mode::All).with_encoding(Encoding::Packed);

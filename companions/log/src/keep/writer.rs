@@ -2,8 +2,9 @@
 
 use super::item::{Item, Run};
 use super::objects::ObjectRows;
+use crate::format;
 use crate::units::{SECOND_US, unix_us};
-use centroidd_client::{Event, Frame, SourceEvent, SourceState};
+use centroidd_client::{Event, Frame, Points, SourceEvent, SourceState};
 use rusqlite::{Connection, OptionalExtension, Params, Result, params};
 use rustix::time::{ClockId, clock_gettime};
 
@@ -23,6 +24,8 @@ struct Position {
     last_n: i64,
     /// Of the daemon's last frame in the log, in this run or before.
     last_unix_us: Option<i64>,
+    /// Of the last frame in the log, if that is of this run.
+    last_t_us: Option<i64>,
     /// Why frames are missing before the next: a cause, and perhaps a reason.
     outage: Option<(String, Option<String>)>,
     /// The last frame's width, height and file.
@@ -42,6 +45,7 @@ impl<'a> Writer<'a> {
         match item {
             Item::Run(run) => self.start(&run),
             Item::Frame(frame) => self.frame(&frame),
+            Item::Points { points, t_us } => self.points(&points, t_us),
             Item::Event(event) => self.event(&event),
             Item::Source(SourceEvent { state, reason, .. }) => {
                 if state != SourceState::Streaming && self.at.last_seq.is_some() {
@@ -84,6 +88,9 @@ impl<'a> Writer<'a> {
 
     fn start(&mut self, Run { name, origin, source, version, epoch_us }: &Run) -> Result<()> {
         self.save_position()?;
+        if format::has_points(origin) {
+            self.db.execute_batch(include_str!("../points.sql"))?;
+        }
         let known = "SELECT run, last_seq, last_n FROM runs WHERE name = ?";
         let known = self.db.query_row(known, [name], |row| row.try_into()).optional()?;
         if known.is_none() {
@@ -92,35 +99,70 @@ impl<'a> Writer<'a> {
         }
         let (run, last_seq, last_n): (_, Option<_>, _) = known.unwrap_or((self.db.last_insert_rowid(), None, 0));
         let last = "SELECT frames.unix_us FROM runs JOIN frames ON frames.run = runs.run AND seq = last_seq
-            WHERE origin = 'daemon' AND origin = ? ORDER BY runs.run DESC LIMIT 1";
+            WHERE origin IN ('daemon', 'rig') AND origin = ? ORDER BY runs.run DESC LIMIT 1";
         let last_unix_us = self.db.query_row(last, [origin], |row| row.get(0)).optional()?;
+        let last = "SELECT t_us FROM frames WHERE run = ? AND seq = ?";
+        let last_t_us = self.db.query_row(last, params![run, last_seq], |row| row.get(0)).optional()?;
         let cause = if last_seq.is_some() { Some("logger") } else { last_unix_us.map(|_| "restart") };
         let outage = cause.map(|cause| (cause.to_owned(), None));
-        self.at = Position { run, epoch_us: *epoch_us, last_seq, last_n, last_unix_us, outage, view: None };
+        self.at = Position { run, epoch_us: *epoch_us, last_seq, last_n, last_unix_us, last_t_us, outage, view: None };
         Ok(())
     }
 
     fn frame(&mut self, frame: &Frame) -> Result<()> {
-        let (run, seq, t_us, dropped) = (self.at.run, frame.seq as i64, frame.t_us as i64, frame.dropped as i64);
-        // Worked out here, as the daemon's own count starts again with each connection.
-        let missed = self.at.last_seq.map(|last| seq - last - 1);
-        if missed.is_some_and(|missed| missed < 0) {
-            return Ok(());
-        }
+        let (run, seq, t_us) = (self.at.run, frame.seq as i64, frame.t_us as i64);
         let unix_us = t_us + self.at.epoch_us.unwrap_or_else(epoch_us);
-        self.execute(
-            "INSERT INTO frames (run, seq, unix_us, found, dropped, skipped, t_us) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [run, seq, unix_us, frame.found as i64, dropped, missed.map_or(0, |missed| missed - dropped), t_us],
-        )?;
-        if let Some((cause, reason)) = self.at.outage.take() {
-            self.gap(params![run, seq, cause, self.at.last_unix_us, unix_us, missed, reason])?;
+        if !self.advance(seq, [t_us, unix_us], frame.found as i64, frame.dropped as i64)? {
+            return Ok(());
         }
         if self.at.view.replace((frame.width, frame.height, frame.input.clone())) != self.at.view {
             let insert = "INSERT INTO views (run, seq, width, height, input) VALUES (?, ?, ?, ?, ?)";
             self.execute(insert, params![run, seq, frame.width, frame.height, frame.input])?;
         }
-        (self.at.last_seq, self.at.last_unix_us) = (Some(seq), Some(unix_us));
         self.objects.write(self.db, run, frame)
+    }
+
+    fn points(&mut self, message: &Points, t_us: Option<i64>) -> Result<()> {
+        let (run, seq, epoch_us) = (self.at.run, message.n as i64, self.at.epoch_us.unwrap_or_else(epoch_us));
+        let unix_us =
+            message.unix_us.unwrap_or_else(|| t_us.map_or_else(unix_us, |t_us| t_us.saturating_add(epoch_us)));
+        // The message's own `t_us` may be another board's. The bounds hold off a step of the clock since its capture.
+        let own_us = || unix_us.saturating_sub(epoch_us).min(monotonic_us()).max(self.at.last_t_us.unwrap_or(i64::MIN));
+        if !self.advance(seq, [t_us.unwrap_or_else(own_us), unix_us], message.points.len() as i64, 0)? {
+            return Ok(());
+        }
+        let unused = (!message.unused.is_empty()).then(|| serde_json::json!(message.unused).to_string());
+        self.execute(
+            "INSERT INTO instants (run, seq, camera_seq, camera_t_us, paced_by, unused) VALUES (?, ?, ?, ?, ?, ?)",
+            params![run, seq, message.seq as i64, message.t_us as i64, message.paced_by, unused],
+        )?;
+        let insert =
+            "INSERT INTO points (run, seq, class, id, x, y, z, error, cameras) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let mut insert = self.db.prepare_cached(insert)?;
+        message.points.iter().try_for_each(|point| {
+            let [x, y, z] = point.position;
+            insert
+                .execute(params![run, seq, point.class, point.id as i64, x, y, z, point.error, point.cameras])
+                .map(drop)
+        })
+    }
+
+    /// Adds a row to `frames`, and any gap before it. Returns false if the log is already past it.
+    fn advance(&mut self, seq: i64, [t_us, unix_us]: [i64; 2], found: i64, dropped: i64) -> Result<bool> {
+        // Worked out here, as the daemon's own count starts again with each connection.
+        let (run, missed) = (self.at.run, self.at.last_seq.map(|last| seq - last - 1));
+        if missed.is_some_and(|missed| missed < 0) {
+            return Ok(false);
+        }
+        self.execute(
+            "INSERT INTO frames (run, seq, unix_us, found, dropped, skipped, t_us) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [run, seq, unix_us, found, dropped, missed.map_or(0, |missed| missed - dropped), t_us],
+        )?;
+        if let Some((cause, reason)) = self.at.outage.take() {
+            self.gap(params![run, seq, cause, self.at.last_unix_us, unix_us, missed, reason])?;
+        }
+        (self.at.last_seq, self.at.last_unix_us, self.at.last_t_us) = (Some(seq), Some(unix_us), Some(t_us));
+        Ok(true)
     }
 
     fn event(&mut self, event @ Event { name, class, unix_us, .. }: &Event) -> Result<()> {
@@ -155,6 +197,10 @@ impl<'a> Writer<'a> {
 
 /// Read for each frame, because boards without a battery step their clock long after boot.
 fn epoch_us() -> i64 {
+    unix_us() - monotonic_us()
+}
+
+fn monotonic_us() -> i64 {
     let now = clock_gettime(ClockId::Monotonic);
-    unix_us() - (now.tv_sec * SECOND_US + now.tv_nsec / 1000)
+    now.tv_sec * SECOND_US + now.tv_nsec / 1000
 }

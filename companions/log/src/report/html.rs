@@ -5,6 +5,7 @@ use super::markup::{Text, clock, length_of_time, rounded, table};
 use super::pictures::{COLORS, HEAT, Pictures, data_url};
 use super::runs::Run;
 use super::scan::Findings;
+use super::space::Space;
 use super::tracks::{self, Track};
 use super::{Report, charts};
 use anyhow::Result;
@@ -43,7 +44,14 @@ pub fn page(db: &Connection, findings: &Findings, asked: &Report) -> Result<Stri
     match count {
         0 => page.push_str("<p>The log has none. They need <code>track.enabled</code>, a zone or a line.</p>"),
         _ => {
-            write!(page, "<p>Distance counts steps of at least {} px.", asked.dead_band)?;
+            page.push_str("<p>");
+            if let Some(run) = runs.iter().rfind(|run| !run.has_points()) {
+                write!(page, "Distance counts steps of at least {} px. ", run.dead_band)?;
+            }
+            if let Some(run) = runs.iter().rfind(|run| run.space.is_some()) {
+                let step = rounded(run.dead_band);
+                write!(page, "Points move in 3D and in the rig's units; in run {}, steps count from {step}.", run.run)?;
+            }
             if count > longest.len() {
                 write!(page, " These are the {MAX_ROWS} that lasted longest; <code>--csv</code> has all.")?;
             }
@@ -75,7 +83,7 @@ fn longest_tracks<'a>(db: &Connection, findings: &'a Findings) -> Result<(usize,
 }
 
 fn maps(page: &mut String, db: &Connection, runs: &[Run], pictures: &Pictures) -> Result<()> {
-    let (size @ (width, height), is_drawn) = (pictures.size, |run: &&Run| run.size == Some(pictures.size));
+    let (size @ (width, height), is_drawn) = (pictures.size, |run: &&Run| pictures.shows(run));
     let (first, last) = (runs.iter().find(is_drawn), runs.iter().rfind(is_drawn));
     let Some((first, last)) = first.zip(last) else { return Ok(()) };
     let scene = "SELECT scene FROM views WHERE run BETWEEN ? AND ? AND width = ? AND height = ? AND scene IS NOT NULL
@@ -90,23 +98,32 @@ fn maps(page: &mut String, db: &Connection, runs: &[Run], pictures: &Pictures) -
         page,
         "<figure><h2>Paths</h2><div class=map><img alt='The path of each track' src='{paths}'>{borders}</div>"
     )?;
-    page.push_str("<figcaption>Each track has the colour beside its id. A line's arrow points forward.");
-    if runs.iter().filter(|run| run.size.is_some()).any(|run| !is_drawn(&run)) {
-        write!(page, " Only runs of {width}×{height} frames are drawn; <code>--run</code> chooses another.")?;
+    page.push_str("<figcaption>Each track has the colour beside its id. ");
+    match pictures.space {
+        Some(Space { least, most, .. }) => {
+            let [left, bottom, right, top] = [least[0], least[1], most[0], most[1]].map(rounded);
+            write!(page, "Seen along z: x runs right from {left} to {right}, and y up from {bottom} to {top}.")?;
+        }
+        None => page.push_str("A line's arrow points forward."),
+    }
+    if runs.iter().filter(|run| run.size.is_some() || run.space.is_some()).any(|run| !is_drawn(&run)) {
+        let kind = pictures.space.map_or(format!("{width}×{height} frames"), |_| "points".to_owned());
+        write!(page, " Only runs of {kind} are drawn; <code>--run</code> chooses another.")?;
     }
     let (cells, heat) = (pictures.occupancy_url()?, HEAT.map(css_color).join(","));
     write!(page, "</figure><figure><h2>Occupancy</h2><div class=map>")?;
     write!(page, "<img class=cells alt='The time spent in each place' src='{cells}'>{borders}</div>")?;
     write!(page, "<figcaption>0 <i class=heat style='background:linear-gradient(90deg,{heat})'></i> ")?;
-    let (hottest, side) = (length_of_time(pictures.hottest()), rounded(pictures.cell_pixels()));
-    Ok(write!(page, "{hottest} or more in a square of {side} px</figure></div>")?)
+    let (scale, unit) = pictures.space.map_or((1.0, "px"), |space| (space.units_per_pixel(), "in the rig's units"));
+    let (hottest, side) = (length_of_time(pictures.hottest()), rounded(scale * pictures.cell_pixels()));
+    Ok(write!(page, "{hottest} or more in a square of {side} {unit}</figure></div>")?)
 }
 
 fn tracks_table(page: &mut String, db: &Connection, findings: &Findings, tracks: &[Track]) -> Result<()> {
     let own = ["Run", "Id", "Class", "First seen", "Seconds", "Distance", "Speed", "Unit"].map(String::from);
     let zones = findings.counts.zones.keys().map(|name| format!("Seconds in {}", Text(name)));
     let row = |track: &Track| -> Result<Vec<String>> {
-        let run = &findings.runs[findings.runs.partition_point(|run| run.run < track.run)];
+        let run = findings.run(track.run);
         let seen = if run.is_live() { local_time(db, track.unix_us)? } else { clock(track.unix_us - run.unix_us) };
         let color = css_color(COLORS[track.id.rem_euclid(COLORS.len() as i64) as usize]);
         let id = format!("{} <i class=dot style=background:{color}></i>", track.id);
@@ -120,7 +137,7 @@ fn tracks_table(page: &mut String, db: &Connection, findings: &Findings, tracks:
 }
 
 /// The latest of each.
-fn runs_and_gaps(page: &mut String, db: &Connection, Findings { runs, gaps, .. }: &Findings) -> Result<()> {
+fn runs_and_gaps(page: &mut String, db: &Connection, findings @ Findings { runs, gaps, .. }: &Findings) -> Result<()> {
     let mut rows = Vec::new();
     for run in &runs[runs.len().saturating_sub(MAX_ROWS)..] {
         let about = [run.run.to_string(), Text(&run.source).to_string(), local_time(db, run.unix_us)?];
@@ -132,6 +149,7 @@ fn runs_and_gaps(page: &mut String, db: &Connection, Findings { runs, gaps, .. }
     rows.clear();
     for gap in &gaps[gaps.len().saturating_sub(MAX_ROWS)..] {
         let cause = match gap.cause.as_str() {
+            "restart" if findings.run(gap.run).has_points() => "Triangulation restarted".to_owned(),
             "restart" => "The daemon restarted".to_owned(),
             "logger" => "The logger was away".to_owned(),
             "events" => "Events were no longer kept".to_owned(),

@@ -7,6 +7,7 @@ mod markup;
 mod pictures;
 mod runs;
 mod scan;
+mod space;
 mod tables;
 mod tracks;
 
@@ -36,9 +37,9 @@ pub struct Report {
     #[arg(long, value_name = "TABLE", value_enum, ignore_case = true, conflicts_with = "json")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "tracks")]
     csv: Option<Table>,
-    /// Distance counts only steps of at least this many pixels, so that jitter adds none
-    #[arg(long, value_name = "PIXELS", value_parser = units::pixels, default_value = "2")]
-    dead_band: f64,
+    /// Distance counts only steps of at least this length, so that jitter adds none [default: 2 pixels, or to suit a rig's units]
+    #[arg(long, value_name = "LENGTH", value_parser = units::pixels)]
+    dead_band: Option<f64>,
     /// Count over intervals of this length, such as 15min or 1d [default: to suit the log]
     #[arg(long, value_name = "TIME", value_parser = units::microseconds)]
     interval: Option<i64>,

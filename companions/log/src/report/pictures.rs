@@ -1,5 +1,7 @@
 //! The paths and the occupancy map. They are pixels, so the page is as small for months as for a minute.
 
+use super::runs::Run;
+use super::space::Space;
 use anyhow::Result;
 use base64::Engine;
 
@@ -23,6 +25,8 @@ pub const HEAT: [[u8; 3]; 5] = [[60, 30, 140], [150, 40, 130], [225, 80, 70], [2
 pub struct Pictures {
     /// The frame's.
     pub size: (u32, u32),
+    /// What that stands for, if they are of a rig's points.
+    pub space: Option<Space>,
     /// 0, or one more than an index into [`COLORS`].
     paths: Grid<u8>,
     seconds: Grid<f64>,
@@ -67,14 +71,27 @@ impl<T: Clone + Default> Grid<T> {
 impl Pictures {
     pub fn new(size: (u32, u32)) -> Self {
         let cells = CELLS.min(size.0.max(size.1).max(1).into());
-        Self { size, paths: Grid::new(size, PATH_PIXELS), seconds: Grid::new(size, cells) }
+        Self { size, space: None, paths: Grid::new(size, PATH_PIXELS), seconds: Grid::new(size, cells) }
     }
 
-    pub fn dwell(&mut self, place: [f64; 2], seconds: f64) {
-        *self.seconds.cell(self.seconds.place(place)) += seconds;
+    pub fn of(space: Space) -> Self {
+        Self { space: Some(space), ..Self::new(space.size()) }
     }
 
-    pub fn step(&mut self, id: i64, from: [f64; 2], to: [f64; 2]) {
+    pub fn shows(&self, run: &Run) -> bool {
+        if self.space.is_some() { run.space.is_some() } else { run.size == Some(self.size) }
+    }
+
+    fn pixel(&self, place @ [x, y, _]: [f64; 3]) -> [f64; 2] {
+        self.space.map_or([x, y], |space| space.pixel(place))
+    }
+
+    pub fn dwell(&mut self, place: [f64; 3], seconds: f64) {
+        *self.seconds.cell(self.seconds.place(self.pixel(place))) += seconds;
+    }
+
+    pub fn step(&mut self, id: i64, from: [f64; 3], to: [f64; 3]) {
+        let (from, to) = (self.pixel(from), self.pixel(to));
         let (paths, color) = (&mut self.paths, 1 + id.rem_euclid(COLORS.len() as i64) as u8);
         let ([mut x, mut y], [to_x, to_y]) =
             (paths.place(from).map(|at| at as f64), paths.place(to).map(|at| at as f64));

@@ -1,10 +1,13 @@
 //! The runs that a report covers, and the gaps in them.
 
-use crate::WrongCall;
+use super::space::Space;
+use crate::{WrongCall, format};
 use anyhow::{Result, bail};
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 use serde_json::Value;
+
+const DEAD_BAND_PIXELS: f64 = 2.0;
 
 /// The lowest and the highest number of a run that is covered.
 pub type Selection = [i64; 2];
@@ -22,6 +25,8 @@ pub struct Run {
     pub seconds: f64,
     /// Of its first frame in the log.
     pub unix_us: i64,
+    /// The shortest step that counts, in pixels or the rig's units.
+    pub dead_band: f64,
     #[serde(skip)]
     pub last_unix_us: i64,
     #[serde(skip)]
@@ -29,6 +34,9 @@ pub struct Run {
     /// The size of its last frames.
     #[serde(skip)]
     pub size: Option<(u32, u32)>,
+    /// Where its points lie.
+    #[serde(skip)]
+    pub space: Option<Space>,
     /// The `zone` and `line` tables of its last settings.
     #[serde(skip)]
     pub borders: [Value; 2],
@@ -47,16 +55,20 @@ pub struct Gap {
 
 impl Run {
     pub fn is_live(&self) -> bool {
-        self.origin == "daemon"
+        [format::DAEMON, format::RIG].contains(&&*self.origin)
+    }
+
+    pub fn has_points(&self) -> bool {
+        format::has_points(&self.origin)
     }
 }
 
-pub fn list(db: &Connection, only: Option<i64>) -> Result<(Selection, Vec<Run>)> {
+pub fn list(db: &Connection, only: Option<i64>, dead_band: Option<f64>) -> Result<(Selection, Vec<Run>)> {
     let selection = only.map_or([i64::MIN, i64::MAX], |run| [run; 2]);
     let mut listed = db.prepare("SELECT run, name, origin, source, unix_us FROM runs WHERE run BETWEEN ? AND ?")?;
     let mut runs = Vec::new();
     for row in listed.query_map(selection, |row| row.try_into())? {
-        let (run, name, origin, source, started_us): (i64, _, _, _, i64) = row?;
+        let (run, name, origin, source, started_us): (i64, _, String, _, i64) = row?;
         let [first, last] = ["ASC", "DESC"].map(|order| {
             let end = end_row::<(i64, i64)>(db, "seq, unix_us FROM frames", run, order);
             end.map(|end| end.unwrap_or((0, started_us)))
@@ -66,7 +78,22 @@ pub fn list(db: &Connection, only: Option<i64>) -> Result<(Selection, Vec<Run>)>
         let config = end_row::<(String,)>(db, "config FROM settings", run, "DESC")?;
         let config: Value = config.and_then(|(config,)| serde_json::from_str(&config).ok()).unwrap_or_default();
         let (seqs, borders) = ([first_seq, last_seq], ["zone", "line"].map(|table| config[table].clone()));
-        runs.push(Run { run, name, origin, source, unix_us, last_unix_us, seqs, size, borders, ..Run::default() });
+        let space = if format::has_points(&origin) { Space::of(db, run)? } else { None };
+        let dead_band = dead_band.unwrap_or(space.map_or(DEAD_BAND_PIXELS, |space| space.dead_band));
+        runs.push(Run {
+            run,
+            name,
+            origin,
+            source,
+            unix_us,
+            dead_band,
+            last_unix_us,
+            seqs,
+            size,
+            space,
+            borders,
+            ..Run::default()
+        });
     }
     if let Some(run) = only.filter(|_| runs.is_empty()) {
         bail!(WrongCall(format!("it has no run {run}; a report on all of them gives their numbers")));

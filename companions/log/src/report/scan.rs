@@ -4,6 +4,7 @@ use super::Report;
 use super::counts::Counts;
 use super::pictures::Pictures;
 use super::runs::{self, Gap, Run, Selection};
+use super::space::Space;
 use super::tracks::{Sighting, Walker};
 use anyhow::Result;
 use indicatif::ProgressBar;
@@ -20,17 +21,24 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// One that is covered.
+    pub fn run(&self, number: i64) -> &Run {
+        &self.runs[self.runs.partition_point(|run| run.run < number)]
+    }
+
     pub fn of(db: &Connection, asked: &Report, draws: bool, progress: &ProgressBar) -> Result<Self> {
-        let (selection, mut runs) = runs::list(db, asked.run)?;
+        let (selection, mut runs) = runs::list(db, asked.run, asked.dead_band)?;
         progress.set_length(runs.iter().map(|run| (run.seqs[1] - run.seqs[0]) as u64).sum());
         let (gaps, counts) = (runs::gaps(db, selection)?, Counts::new(db, selection, &runs, asked.interval)?);
-        let pictures = runs.iter().rev().find_map(|run| run.size).filter(|_| draws).map(Pictures::new);
+        let last = runs.iter().rfind(|run| run.size.is_some() || run.space.is_some()).filter(|_| draws);
+        let pictures =
+            last.and_then(|run| run.size.map(Pictures::new).or_else(|| Space::around(&runs).map(Pictures::of)));
         let has_world = db.prepare("SELECT 1 FROM pragma_table_info('objects') WHERE name = 'world_y'")?.exists([])?;
         let mut scan = Scan {
             db,
             world: if has_world { "world_x, world_y" } else { "NULL, NULL" },
             after_gaps: gaps.iter().filter(|gap| gap.cause != "events").map(|gap| [gap.run, gap.seq]).collect(),
-            walker: Walker::new(db, asked.dead_band)?,
+            walker: Walker::new(db)?,
             counts,
             pictures,
         };
@@ -53,10 +61,13 @@ impl Scan<'_> {
     fn read(&mut self, run: &mut Run, progress: &ProgressBar) -> Result<()> {
         let in_order = |columns: &str| self.db.prepare(&format!("SELECT {columns} WHERE run = ? ORDER BY seq"));
         let mut frames = in_order("seq, t_us, unix_us, found, dropped, skipped FROM frames")?;
-        let mut objects = in_order(&format!("seq, id, x, y, class, {} FROM objects", self.world))?;
+        let mut objects = in_order(&match run.has_points() {
+            true => "seq, id, x, y, class, NULL, NULL, z FROM points".to_owned(),
+            false => format!("seq, id, x, y, class, {}, 0 FROM objects", self.world),
+        })?;
         let mut objects = objects.query([run.run])?;
         let mut object = objects.next()?;
-        let mut pictures = self.pictures.as_mut().filter(|pictures| Some(pictures.size) == run.size);
+        let mut pictures = self.pictures.as_mut().filter(|pictures| pictures.shows(run));
         let (mut last_us, mut shown_seq, mut unshown) = (None, run.seqs[0], 0);
         for frame in frames.query_map([run.run], |row| <(i64, i64, i64, i64, i64, i64)>::try_from(row))? {
             let (seq, t_us, unix_us, found, dropped, skipped) = frame?;
@@ -69,11 +80,13 @@ impl Scan<'_> {
                 && let own @ ..=0 = row.get::<_, i64>(0)? - seq
             {
                 let pair = |at| Ok::<_, rusqlite::Error>(row.get::<_, Option<f64>>(at)?.zip(row.get(at + 1)?));
-                if let Some(place) = pair(2)?.filter(|_| own == 0).map(Into::into) {
+                if let Some((x, y)) = pair(2)?.filter(|_| own == 0) {
+                    let place = [x, y, row.get(7)?];
                     pictures.iter_mut().for_each(|pictures| pictures.dwell(place, seconds));
                     if let Some(id) = row.get(1)? {
                         let (class, world) = (row.get_ref(4)?.as_str()?, pair(5)?.map(Into::into));
-                        let from = self.walker.see(run.run, id, &Sighting { class, t_us, unix_us, place, world })?;
+                        let seen = Sighting { class, t_us, unix_us, place, world };
+                        let from = self.walker.see(run.run, id, &seen, run.dead_band)?;
                         pictures.iter_mut().zip(from).for_each(|(pictures, from)| pictures.step(id, from, place));
                     }
                 }

@@ -8,15 +8,17 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 const MOST_IN_MEMORY: usize = 100_000;
-const COLUMNS: &str = "class, unix_us, first_us, last_us, frames, x, y, world_x, world_y, pixels, world";
+const COLUMNS: &str = "class, unix_us, first_us, last_us, frames, x, y, z, world_x, world_y, length, world";
 
 type Point = [f64; 2];
+/// In pixels with a z of 0, or in a rig's frame.
+type Place = [f64; 3];
 
 pub struct Sighting<'a> {
     pub class: &'a str,
     pub t_us: i64,
     pub unix_us: i64,
-    pub place: Point,
+    pub place: Place,
     pub world: Option<Point>,
 }
 
@@ -27,9 +29,9 @@ pub struct Walk {
     span_us: [i64; 2],
     frames: i64,
     /// Where its last step ended. It has no place in the world once any sighting has lacked one.
-    place: Point,
+    place: Place,
     world: Option<Point>,
-    pixels: f64,
+    length: f64,
     world_units: f64,
 }
 
@@ -44,7 +46,7 @@ pub struct Track<'a> {
     pub seconds: f64,
     pub distance: f64,
     pub speed: Option<f64>,
-    /// "px" or "world".
+    /// "px", "world" or "rig".
     pub unit: &'static str,
     /// The seconds in each.
     pub zones: BTreeMap<&'a str, f64>,
@@ -52,7 +54,6 @@ pub struct Track<'a> {
 
 pub struct Walker<'a> {
     db: &'a Connection,
-    dead_band: f64,
     /// Of one run, by id.
     walks: HashMap<i64, Walk>,
     room: usize,
@@ -61,15 +62,15 @@ pub struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(db: &'a Connection, dead_band: f64) -> rusqlite::Result<Self> {
+    pub fn new(db: &'a Connection) -> rusqlite::Result<Self> {
         db.execute_batch(&format!(
             "CREATE TEMP TABLE walks (run, id, {COLUMNS}, PRIMARY KEY (run, id)) WITHOUT ROWID"
         ))?;
-        Ok(Self { db, dead_band, walks: HashMap::new(), room: MOST_IN_MEMORY, last_away: [i64::MIN; 2] })
+        Ok(Self { db, walks: HashMap::new(), room: MOST_IN_MEMORY, last_away: [i64::MIN; 2] })
     }
 
     /// Returns where the track has stepped from, if it has taken a step.
-    pub fn see(&mut self, run: i64, id: i64, seen: &Sighting) -> rusqlite::Result<Option<Point>> {
+    pub fn see(&mut self, run: i64, id: i64, seen: &Sighting, dead_band: f64) -> rusqlite::Result<Option<Place>> {
         let walk = match self.walks.entry(id) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
@@ -79,10 +80,10 @@ impl<'a> Walker<'a> {
         };
         (walk.span_us[1], walk.frames, walk.world) = (seen.t_us, walk.frames + 1, seen.world.and(walk.world));
         let step = distance(walk.place, seen.place);
-        if step < self.dead_band {
+        if step < dead_band {
             return Ok(None);
         }
-        walk.pixels += step;
+        walk.length += step;
         if let Some((from, to)) = walk.world.as_mut().zip(seen.world) {
             walk.world_units += distance(std::mem::replace(from, to), to);
         }
@@ -102,9 +103,11 @@ impl<'a> Walker<'a> {
         let mut idle: Vec<_> = self.walks.extract_if(|_, walk| is_idle(walk)).collect();
         idle.sort_unstable_by_key(|(id, _)| *id);
         let mut insert =
-            self.db.prepare("INSERT OR REPLACE INTO walks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        for (id, Walk { class, unix_us, span_us: [first, last], frames, place: [x, y], world, pixels, world_units }) in
-            idle
+            self.db.prepare("INSERT OR REPLACE INTO walks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        for (
+            id,
+            Walk { class, unix_us, span_us: [first, last], frames, place: [x, y, z], world, length, world_units },
+        ) in idle
         {
             let [world_x, world_y] = [0, 1].map(|axis| world.map(|world| world[axis]));
             insert.execute(params![
@@ -117,9 +120,10 @@ impl<'a> Walker<'a> {
                 frames,
                 x,
                 y,
+                z,
                 world_x,
                 world_y,
-                pixels,
+                length,
                 world_units
             ])?;
             self.last_away = self.last_away.max([run, id]);
@@ -131,7 +135,7 @@ impl<'a> Walker<'a> {
 impl Walk {
     fn starting(&Sighting { class, t_us, unix_us, place, world }: &Sighting) -> Self {
         let class = class.to_owned();
-        Self { class, unix_us, span_us: [t_us; 2], frames: 0, place, world, pixels: 0.0, world_units: 0.0 }
+        Self { class, unix_us, span_us: [t_us; 2], frames: 0, place, world, length: 0.0, world_units: 0.0 }
     }
 
     fn fetch(db: &Connection, key: [i64; 2]) -> rusqlite::Result<Option<Self>> {
@@ -140,9 +144,9 @@ impl Walk {
     }
 
     fn read(row: &Row) -> rusqlite::Result<Self> {
-        let (class, unix_us, first, last, frames, x, y, world_x, world_y, pixels, world_units) = row.try_into()?;
+        let (class, unix_us, first, last, frames, x, y, z, world_x, world_y, length, world_units) = row.try_into()?;
         let world = Option::zip(world_x, world_y).map(|(x, y)| [x, y]);
-        Ok(Self { class, unix_us, span_us: [first, last], frames, place: [x, y], world, pixels, world_units })
+        Ok(Self { class, unix_us, span_us: [first, last], frames, place: [x, y, z], world, length, world_units })
     }
 }
 
@@ -157,7 +161,7 @@ pub fn each<'a>(db: &Connection, findings: &'a Findings, mut take: impl FnMut(Tr
     let (mut walks, mut events) = (walks.query([])?, events.query(findings.selection)?);
     let mut event = events.next()?;
     while let Some(row) = walks.next()? {
-        let (walk, key @ [run, id]) = (Walk::read(row)?, [row.get(11)?, row.get(12)?]);
+        let (walk, key @ [run, id]) = (Walk::read(row)?, [row.get(12)?, row.get(13)?]);
         let [first_us, last_us] = walk.span_us;
         let mut stays = vec![Stay::default(); names.len()];
         while let Some(row) = event
@@ -171,7 +175,8 @@ pub fn each<'a>(db: &Connection, findings: &'a Findings, mut take: impl FnMut(Tr
             event = events.next()?;
         }
         let seconds = (last_us - first_us) as f64 / 1e6;
-        let (distance, unit) = if walk.world.is_some() { (walk.world_units, "world") } else { (walk.pixels, "px") };
+        let own_unit = if findings.run(run).has_points() { "rig" } else { "px" };
+        let (distance, unit) = if walk.world.is_some() { (walk.world_units, "world") } else { (walk.length, own_unit) };
         let zones = names.iter().copied().zip(stays.iter().map(|stay| stay.until(last_us - first_us) as f64 / 1e6));
         let (speed, Walk { class, unix_us, frames, .. }) = ((seconds > 0.0).then(|| distance / seconds), walk);
         take(Track { run, id, class, unix_us, frames, seconds, distance, speed, unit, zones: zones.collect() })?;
@@ -199,8 +204,8 @@ impl Stay {
     }
 }
 
-fn distance([ax, ay]: Point, [bx, by]: Point) -> f64 {
-    ((bx - ax) * (bx - ax) + (by - ay) * (by - ay)).sqrt()
+fn distance<const N: usize>(from: [f64; N], to: [f64; N]) -> f64 {
+    from.iter().zip(to).map(|(from, to)| (to - from) * (to - from)).sum::<f64>().sqrt()
 }
 
 #[cfg(test)]
@@ -210,13 +215,13 @@ mod tests {
     #[test]
     fn a_track_that_was_put_away_goes_on_from_where_it_was() {
         let db = Connection::open_in_memory().unwrap();
-        let mut walker = Walker::new(&db, 2.0).unwrap();
+        let mut walker = Walker::new(&db).unwrap();
         for (t_us, x) in (0..).zip([0.0, 1.0, 3.0, 2.0, 7.0]) {
-            let seen = Sighting { class: "a", t_us, unix_us: t_us, place: [x, 0.0], world: Some([0.0, 10.0 * x]) };
-            walker.see(1, 7, &seen).unwrap();
+            let seen = Sighting { class: "a", t_us, unix_us: t_us, place: [0.0, 0.0, x], world: Some([0.0, 10.0 * x]) };
+            walker.see(1, 7, &seen, 2.0).unwrap();
             walker.put_away(1, |_| true).unwrap();
         }
         let walk = Walk::fetch(&db, [1, 7]).unwrap().unwrap();
-        assert_eq!((walk.span_us, walk.frames, walk.pixels, walk.world_units), ([0, 4], 5, 7.0, 70.0));
+        assert_eq!((walk.span_us, walk.frames, walk.length, walk.world_units), ([0, 4], 5, 7.0, 70.0));
     }
 }
