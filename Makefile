@@ -5,7 +5,7 @@ BINARY := target/release/centroidd
 ARCH := arm64
 
 .PHONY: build demo test test-clients test-reliability test-setup test-fresh test-vm lint check-kernels fuzz soak deb setup
-.PHONY: test-arm64-units bench bench-accuracy bench-bridges
+.PHONY: test-arm64-units bench bench-accuracy bench-bridges bench-rig
 
 build: setup
 	cargo build --release --locked
@@ -50,6 +50,9 @@ bench: build
 
 bench-bridges: build
 	bench/bridges.sh $(BINARY)
+
+bench-rig: build
+	@bash -c 'source cross/host.sh && need_pip numpy imports numpy && "$$python_prefix/bin/python" bench/triangulate.py $(BINARY)'
 
 bench-accuracy: build
 	bench/accuracy.sh $(BINARY) $(NUCLEI)

@@ -36,7 +36,7 @@ required_of_service=(
 required_of_socket=('SocketUser=centroidd' 'SocketGroup=centroidd' 'SocketMode=0660' 'TriggerLimitIntervalSec=0')
 # A bridge uses neither the camera nor the GPU, and its groups are on every board.
 required_of_bridge=(
-    'Type=notify' 'Restart=always' 'RestartPreventExitStatus=2' 'StartLimitInterval=0' 'User=centroidd-bridge'
+    'Restart=always' 'RestartPreventExitStatus=2' 'StartLimitInterval=0' 'User=centroidd-bridge'
     'CapabilityBoundingSet=' 'NoNewPrivileges=yes' 'MemoryDenyWriteExecute=yes'
     'PrivateTmp=yes' 'ProtectHome=yes' 'ProtectSystem=full' 'SystemCallArchitectures=native'
 )
@@ -63,7 +63,7 @@ hold "$units/centroidd-log@.service" "${required_of_log[@]}" 'ExecStart=.*/%i\.d
 hold "$units/centroidd.socket" "${required_of_socket[@]}" 'ListenStream=/run/centroidd/centroidd\.sock'
 hold "$units/centroidd@.socket" "${required_of_socket[@]}" 'ListenStream=/run/centroidd/%i\.sock'
 
-hold_bridge() { hold "$units/centroidd-$1@.service" "${required_of_bridge[@]}" "ExecStart=.* bridge $1" "${@:2}"; }
+hold_bridge() { hold "$units/centroidd-$1@.service" "${required_of_bridge[@]}" 'Type=notify' "ExecStart=.* bridge $1" "${@:2}"; }
 internet='RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6'
 no_devices=('SupplementaryGroups=centroidd' 'PrivateDevices=yes')
 hold_bridge osc "$internet" "${no_devices[@]}"
@@ -71,4 +71,7 @@ hold_bridge nt4 "$internet" "${no_devices[@]}"
 hold_bridge ros2 'RestrictAddressFamilies=AF_UNIX AF_INET AF_NETLINK' "${no_devices[@]}"
 hold_bridge mavlink "$internet" 'SupplementaryGroups=centroidd dialout'
 hold_bridge mqtt "$internet" "${no_devices[@]}" 'Environment=CENTROIDD_BOOKMARK=/var/lib/centroidd-bridge/.*'
+# Its clients connect again by themselves, so its socket may go with it.
+hold "$units/centroidd-triangulate.service" "${required_of_bridge[@]}" "$internet" 'PrivateDevices=yes' \
+    'Group=centroidd' 'UMask=0117' 'RuntimeDirectory=centroidd-rig' 'Environment="OPTIONS="'
 say "The units use only what is safe on systemd 229 and 237"

@@ -7,7 +7,7 @@ folder=${1:?usage: write-units.sh FOLDER}
 
 mkdir -p "$folder"
 log=$(dirname "$0")/centroidd-log.service
-cp "$log" "$folder/"
+cp "$log" "$(dirname "$0")/centroidd-triangulate.service" "$folder/"
 sed -E 's,/centroidd\.(db|sock) ,/%i.\1 ,g
     s,=centroidd\.socket$,=centroidd@%i.socket,
     s,edit centroidd-log\.,edit centroidd-log@NAME.,

@@ -141,7 +141,7 @@ impl<'a> CameraEntry<'a> {
         self.scalars(names).first().copied()
     }
 
-    fn required(&self, names: &[&str]) -> Result<Numbers<'a>, FileError> {
+    pub fn required(&self, names: &[&str]) -> Result<Numbers<'a>, FileError> {
         self.numbers(names)?.ok_or_else(|| self.missing(names))
     }
 
@@ -168,7 +168,7 @@ impl<'a> CameraEntry<'a> {
         }
     }
 
-    fn missing(&self, names: &[&str]) -> FileError {
+    pub fn missing(&self, names: &[&str]) -> FileError {
         let camera = if self.suffix.is_empty() { self.table.name() } else { &self.suffix };
         let owner = if camera.is_empty() { "it".to_owned() } else { format!("camera {camera}") };
         self.misspelling(names).unwrap_or(FileError { line: None, cause: format!("{owner} has no {}", names[0]) })
@@ -203,6 +203,6 @@ fn number(scalar: Scalar) -> Result<f64, FileError> {
     number.ok_or_else(|| wrong(scalar, format!("must hold numbers, not {:?}", scalar.text)))
 }
 
-fn wrong(scalar: Scalar, complaint: impl std::fmt::Display) -> FileError {
+pub fn wrong(scalar: Scalar, complaint: impl std::fmt::Display) -> FileError {
     FileError { line: Some(scalar.line), cause: format!("{} {complaint}", scalar.name) }
 }

@@ -9,6 +9,7 @@ mod intrinsics;
 mod keys;
 mod lens;
 mod resize;
+mod rig;
 mod settings;
 mod survey;
 #[cfg(test)]
@@ -17,6 +18,7 @@ mod tests;
 pub use distortion::Distortion;
 pub use intrinsics::Intrinsics;
 pub use lens::{Lens, Mismatch};
+pub use rig::{RigCamera, parse_rig, read_rig};
 pub use settings::{CalibrationSettings, NEEDS_LENS};
 pub use survey::fit_homography;
 

@@ -58,6 +58,8 @@ enum Command {
     Tune(tune::Tune),
     /// Calibrate a camera from views of a printed board
     Calibrate(companion::Forwarded),
+    /// Combine the frames of several calibrated cameras into positions in 3D
+    Triangulate(companion::Forwarded),
     Check(check::Check),
     Cameras(cameras::Cameras),
     Doctor(doctor::Doctor),
@@ -143,6 +145,7 @@ pub fn main() -> ExitCode {
         Command::Report(command) => command.execute("log", "report"),
         Command::Tune(command) => command.execute(),
         Command::Calibrate(command) => command.execute("calibrate", "calibrate"),
+        Command::Triangulate(command) => command.execute("triangulate", "triangulate"),
         Command::Check(command) => command.execute(),
         Command::Cameras(command) => command.execute(),
         Command::Doctor(command) => command.execute(),

@@ -19,6 +19,11 @@ pub struct Listener {
 impl Listener {
     /// Makes the socket, replacing one that nobody listens on. Dropping the result removes it.
     pub fn bind(path: &Path) -> Result<Self> {
+        Self::bind_for("--socket", path)
+    }
+
+    /// `flag` is the option that gave the path.
+    pub fn bind_for(flag: &str, path: &Path) -> Result<Self> {
         let bind = || {
             if let Some(folder) = path.parent() {
                 fs::create_dir_all(folder)?;
@@ -32,7 +37,7 @@ impl Listener {
             }?;
             anyhow::Ok(Self { socket, early: Vec::new(), path: path.to_owned(), made: Some(identity(path)?) })
         };
-        bind().with_context(|| format!("cannot listen on {} (--socket names another path)", path.display()))
+        bind().with_context(|| format!("cannot listen on {} ({flag} names another path)", path.display()))
     }
 
     /// Uses a socket that the service manager owns.
@@ -49,14 +54,25 @@ impl Listener {
     pub fn path(&self) -> &Path {
         &self.path
     }
-}
 
-impl Drop for Listener {
-    fn drop(&mut self) {
+    /// For a server that gives each client a thread: waits for the next, and gives a stream that blocks.
+    pub fn wait_for_client(&self) -> io::Result<std::os::unix::net::UnixStream> {
+        rustix::io::ioctl_fionbio(&self.socket, false)?;
+        Ok(rustix::net::accept_with(&self.socket, rustix::net::SocketFlags::CLOEXEC)?.into())
+    }
+
+    /// If this process made it.
+    pub fn remove_file(&self) {
         // Another daemon may have put its own socket there since.
         if self.made.is_some() && self.made == identity(&self.path).ok() {
             let _ = fs::remove_file(&self.path);
         }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.remove_file();
     }
 }
 

@@ -25,6 +25,7 @@ pub use hub::{BackendLabel, Call};
 pub use ledger::Bytes;
 pub use listener::Listener;
 pub use lobby::while_starting;
+pub use outbox::is_drained;
 pub use reply::{Because, Reply};
 pub use report::{Report, Revision};
 pub use requests::parse as parse_request;

@@ -145,16 +145,18 @@ impl Outbox {
 
     /// Whether the client has read everything, the kernel's buffer included.
     pub fn is_all_read(&self) -> bool {
-        // The kernel counts whole buffers, and holds back one byte of the last while it wakes us.
-        self.is_empty() && self.unread_in_kernel() <= 1
+        self.is_empty() && is_drained(&self.socket)
     }
+}
 
-    #[allow(unsafe_code)]
-    fn unread_in_kernel(&self) -> libc::c_int {
-        const SIOCOUTQ: Opcode = libc::TIOCOUTQ as Opcode;
-        // SAFETY: on a socket, SIOCOUTQ writes one `int` and has no other effect.
-        unsafe { ioctl(&self.socket, Getter::<SIOCOUTQ, libc::c_int>::new()) }.unwrap_or(0)
-    }
+/// Whether the other end has read all that was written to a Unix socket.
+#[allow(unsafe_code)]
+pub fn is_drained(socket: impl std::os::fd::AsFd) -> bool {
+    const SIOCOUTQ: Opcode = libc::TIOCOUTQ as Opcode;
+    // SAFETY: on a socket, SIOCOUTQ writes one `int` and has no other effect.
+    let unread = unsafe { ioctl(socket, Getter::<SIOCOUTQ, libc::c_int>::new()) }.unwrap_or(0);
+    // The kernel counts whole buffers, and holds back one byte of the last while it wakes us.
+    unread <= 1
 }
 
 impl Drop for Outbox {

@@ -26,12 +26,12 @@ class Broker:
     def start(self):
         self.process, self.messages, subscribed = self._launch(), [], []
         eventually(lambda: is_listening(socket.AF_INET, (LOOPBACK, self.port)))
-        self._reader = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
-        self._reader.on_message = lambda _, __, message: self.messages.append(message)
-        self._reader.on_subscribe = lambda *_: subscribed.append(True)
-        self._reader.connect(LOOPBACK, self.port)
-        self._reader.subscribe("#", qos=1)
-        self._reader.loop_start()
+        self.reader = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
+        self.reader.on_message = lambda _, __, message: self.messages.append(message)
+        self.reader.on_subscribe = lambda *_: subscribed.append(True)
+        self.reader.connect(LOOPBACK, self.port)
+        self.reader.subscribe("#", qos=1)
+        self.reader.loop_start()
         eventually(lambda: subscribed)
         return self
 

@@ -16,3 +16,18 @@ enables_a_bridge() {
     equal "$(systemd-analyze verify --man=no centroidd-mavlink@a.service centroidd-mqtt@a.service 2>&1)" ""
 }
 check "one command makes a bridge a confined service" enables_a_bridge
+
+rig_logged() { journalctl --unit centroidd-triangulate.service --output cat | grep -Fq -- "$1"; }
+
+serves_points() {
+    local camera='{"camera_matrix":[9,0,0,0,9,0,0,0,1],"distortion_coefficients":[0,0,0,0],"image_width":320,
+        "image_height":180,"rotation":[1,0,0,0,1,0,0,0,1],"translation":[0,0,0]}'
+    echo "{\"cameras\":{\"centroidd\":$camera,\"absent\":$camera}}" >/etc/centroidd/rig.json
+    systemctl enable --now centroidd-triangulate.service
+    eventually rig_logged 'connected to the camera "centroidd"'
+    equal "$(stat --format '%a %U %G' /run/centroidd-rig/points.sock)" "660 centroidd-bridge centroidd"
+    equal "$(systemd-analyze verify --man=no centroidd-triangulate.service 2>&1)" ""
+    systemctl stop centroidd-triangulate.service
+    rm /etc/centroidd/rig.json
+}
+check "the rig's service finds its cameras, and serves their group" serves_points
