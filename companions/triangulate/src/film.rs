@@ -80,7 +80,8 @@ impl Film {
 
     pub fn forget_before(&mut self, time: i64) {
         let old = self.times.partition_point(|&own| own < time).saturating_sub(KEPT_FRAMES);
-        if old == 0 {
+        // Several frames at once, as it visits every trail.
+        if old < KEPT_FRAMES * 4 {
             return;
         }
         self.times.drain(..old);

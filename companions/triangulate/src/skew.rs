@@ -17,7 +17,9 @@ const REACH_US: i64 = 700_000;
 /// A probe ends this long ago, so that it finds a small skew of either sign. The other camera's finds a large one.
 const LEAD_US: i64 = 50_000;
 pub const MEMORY_US: i64 = LEAD_US + REACH_US + MOMENTS as i64 * STEP_US;
+/// Between a camera's probes. It grows in a crowd, so that they take a steady share of the time.
 const PAUSE_US: i64 = 30_000;
+const PAUSE_FOR_EACH_TRAIL_US: i64 = 300;
 const KEPT_READINGS: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -58,7 +60,7 @@ impl Skews {
     /// Now and then, looks for one of this camera's moving objects in another's film.
     pub fn probe(&mut self, own: usize, cameras: &[Camera], films: &[Film]) -> Option<()> {
         let (turn, now) = (&mut self.turns[own], films[own].newest()?);
-        if (now - turn.time).abs() < PAUSE_US {
+        if (now - turn.time).abs() < PAUSE_US.max(PAUSE_FOR_EACH_TRAIL_US * films[own].trails.len() as i64) {
             return None;
         }
         (turn.time, turn.partner) = (now, turn.partner % (cameras.len() - 1) + 1);
@@ -141,7 +143,7 @@ impl Sweep {
         let mut matches = Vec::new();
         for trail in film.trails.values().filter(|trail| trail.class == self.class) {
             let misses = |end| self.misses(trail, film.period, end, max_error);
-            matches.extend(self.crossings(trail).filter_map(|end| Some((rms(misses(end)?), end, trail))));
+            matches.extend(self.crossings(trail, film.period).filter_map(|end| Some((rms(misses(end)?), end, trail))));
         }
         matches.sort_by(|a, b| a.0.total_cmp(&b.0));
         let &(error, end, trail) = matches.first()?;
@@ -158,9 +160,9 @@ impl Sweep {
     }
 
     /// The times at which a trail passes through the newest plane.
-    fn crossings(&self, trail: &Trail) -> impl Iterator<Item = i64> {
+    fn crossings(&self, trail: &Trail, period: i64) -> impl Iterator<Item = i64> {
         let normal = self.normals[0].as_vec3();
-        let start = trail.samples.partition_point(|sample| sample.time < self.end - REACH_US);
+        let start = trail.count_until(self.end - REACH_US, period);
         let mut last = None;
         trail.samples.range(start..).filter_map(move |sample| {
             let side = normal.dot(sample.ray);

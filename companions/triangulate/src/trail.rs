@@ -47,10 +47,10 @@ impl Trail {
     /// Up to `horizon`, it is carried on past its last sample.
     pub fn at(&self, time: i64, period: i64, horizon: i64) -> Option<Glimpse> {
         let samples = &self.samples;
-        if samples.front()?.time > time || time > horizon.max(samples.back()?.time) {
+        if time > horizon.max(samples.back()?.time) {
             return None;
         }
-        let before = samples.partition_point(|sample| sample.time <= time) - 1;
+        let before = self.count_until(time, period).checked_sub(1)?;
         if samples[before].time == time {
             return Some(curve([&samples[before]], time, samples[before].stretch));
         }
@@ -66,6 +66,18 @@ impl Trail {
             Some(third) => curve([early, late, third], time, stretch),
             None => curve([early, late], time, stretch),
         })
+    }
+
+    /// How many samples are no later than `time`. Frames come evenly, so a guess mostly spares a search's cache misses.
+    pub fn count_until(&self, time: i64, period: i64) -> usize {
+        let samples = &self.samples;
+        let age = samples.back().map_or(0, |last| last.time - time).max(0);
+        let guess = samples.len().saturating_sub((age / period.max(1)) as usize);
+        let is_right = |&count: &usize| {
+            (count == 0 || samples[count - 1].time <= time) && samples.get(count).is_none_or(|next| next.time > time)
+        };
+        let mut guesses = [guess.saturating_sub(1), guess].into_iter();
+        guesses.find(is_right).unwrap_or_else(|| samples.partition_point(|sample| sample.time <= time))
     }
 
     /// Only if it is within the same stretch.

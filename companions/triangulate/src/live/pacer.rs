@@ -62,8 +62,8 @@ impl Pacer {
     /// The next tick, once every camera has passed it or has had its time.
     pub fn pop(&mut self, now: i64, films: &[Film]) -> Option<Tick> {
         let &(tick, _) = self.ticks.front()?;
-        // Cameras that are triggered together differ by less than this, and need not wait for another frame.
-        let has_passed = |film: &Film| film.newest().is_some_and(|newest| newest >= tick.time - film.period / 10);
+        // So little is as well extrapolated. That leaves time to answer within a frame, and triggered cameras never wait.
+        let has_passed = |film: &Film| film.newest().is_some_and(|newest| newest >= tick.time - film.period / 4);
         let is_ready = |camera: usize| has_passed(&films[camera]) || !self.is_awaited(camera, now, films);
         if now < self.deadline(films)? && !(0..films.len()).all(is_ready) {
             return None;
