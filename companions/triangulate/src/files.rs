@@ -96,10 +96,10 @@ pub fn play(
     let time_of =
         |camera: usize, view: &View| view.unix_us.filter(|_| is_unix).unwrap_or(view.t_us as i64) - offsets_us[camera];
     let starts: Vec<_> = heads.iter().flatten().enumerate().map(|(camera, view)| time_of(camera, view)).collect();
-    let mut overlaps = vec![false; reels.len()];
+    let mut overlaps = vec![0_u64; reels.len()];
     let mut ticks = VecDeque::<Tick>::new();
-    // The time of each camera's last frame that was read.
-    let mut reached = vec![i64::MIN; reels.len()];
+    // The latest time that each camera has given, and whether its last frame was no later.
+    let (mut reached, mut is_behind) = (vec![i64::MIN; reels.len()], vec![false; reels.len()]);
     while heads[0].is_some() || !ticks.is_empty() {
         let horizon = ticks.front().map_or(i64::MAX, |tick| tick.time + LOOKAHEAD_US);
         let due = heads.iter().enumerate().filter_map(|(camera, head)| Some((time_of(camera, head.as_ref()?), camera)));
@@ -108,15 +108,22 @@ pub fn play(
             if camera == 0 {
                 ticks.push_back(Tick { camera, seq: view.seq, t_us: view.t_us, time });
             }
-            if std::mem::replace(&mut reached[camera], time) > time {
-                log::warn!("the times in {} run backwards at the frame {}", reels[camera].name, view.seq);
+            let was_behind = std::mem::replace(&mut is_behind[camera], time <= reached[camera]);
+            if !is_behind[camera] {
+                reached[camera] = time;
+                rig.add(camera, time, view)?;
+            } else if !was_behind {
+                let Reel { name, .. } = &reels[camera];
+                log::warn!(
+                    "the times in {name} go back at the frame {}; it is passed over until they catch up",
+                    view.seq
+                );
             }
-            rig.add(camera, time, view)?;
             rig.forget_before(ticks.front().map_or(time, |tick| tick.time.min(time)));
         } else if let Some(tick) = ticks.pop_front() {
             let absence = |camera: usize| {
                 let is_covered = rig.films[camera].covers(tick.time);
-                overlaps[camera] |= is_covered;
+                overlaps[camera] += u64::from(is_covered);
                 (!is_covered)
                     .then(|| if rig.films[camera].has_begun(tick.time) { Absence::Stalled } else { Absence::Waiting })
             };
@@ -129,18 +136,20 @@ pub fn play(
     report_strangers(rig, &starts, &overlaps)
 }
 
-fn report_strangers(rig: &Rig, starts: &[i64], overlaps: &[bool]) -> Result<()> {
+/// `overlaps` counts the messages for which each camera had frames.
+fn report_strangers(rig: &Rig, starts: &[i64], overlaps: &[u64]) -> Result<()> {
     let first = rig.cameras[0].name();
-    for camera in (1..starts.len()).filter(|&camera| !overlaps[camera]) {
+    for camera in (1..starts.len()).filter(|&camera| 2 * overlaps[camera] < overlaps[0]) {
         let gap = (starts[camera] - starts[0]) as f64 / 1e6;
         log::warn!(
-            "the frames of the camera {:?} start {:.1} s {} those of {first:?}, and share no time with them",
+            "the frames of the camera {:?} start {:.1} s {} those of {first:?}, and cover only {}% of them; is its clock right?",
             rig.cameras[camera].name(),
             gap.abs(),
-            if gap > 0.0 { "after" } else { "before" }
+            if gap > 0.0 { "after" } else { "before" },
+            100 * overlaps[camera] / overlaps[0]
         );
     }
-    if !overlaps[1..].contains(&true) {
+    if overlaps[1..].iter().all(|&count| count == 0) {
         bail!("no camera's times overlap those of {first:?}; the clocks disagree, which --offset can correct");
     }
     Ok(())

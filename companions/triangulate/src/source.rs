@@ -28,7 +28,7 @@ impl Source {
             Ok(kind) if kind.is_dir() => bail!("it is a folder; `centroidd analyze` turns pictures into frame lines"),
             Ok(_) => Ok(Self::File(path.into())),
             // Its daemon may start later.
-            Err(_) if text.ends_with(".sock") || text.ends_with("socket") => Ok(Self::Socket(path.into())),
+            Err(_) if text.ends_with(".sock") => Ok(Self::Socket(path.into())),
             Err(error) => Err(error).context("it is no file, no mqtt:// topic, and no name that ends in .sock"),
         }
     }

@@ -76,6 +76,19 @@ fn a_clock_that_is_far_off_is_reported_too() {
 }
 
 #[test]
+fn frames_whose_times_go_back_are_passed_over() {
+    let scene = Scene::ring(3, 3);
+    let trial = Trial::new(&scene);
+    trial.edit(1, |frames| {
+        frames[90..].iter_mut().for_each(|frame| frame["t_us"] = (frame["t_us"].as_u64().unwrap() - 1_500_000).into());
+    });
+    let outcome = trial.run(&[]);
+    clears("times that start again", &scene, &outcome, (0.99, 0, 0, 0.3));
+    assert_eq!(outcome.unused("c1", "stalled"), Vec::from_iter(91..180));
+    assert_eq!(outcome.log.matches("c1.jsonl go back at the frame 90").count(), 1, "{}", outcome.log);
+}
+
+#[test]
 fn files_from_several_boards_go_by_unix_time() {
     let scene = Scene::ring(3, 3);
     let trial = Trial::new(&scene);
