@@ -16,6 +16,7 @@ mod export;
 pub mod fields;
 pub mod frame;
 pub mod moments;
+pub mod neighbours;
 pub mod objects;
 pub mod output;
 mod overlay;

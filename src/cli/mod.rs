@@ -56,7 +56,7 @@ enum Command {
     /// Sum up a log: paths, occupancy, counts over time, and each track's distance, speed and time in each zone
     Report(companion::Forwarded),
     Tune(tune::Tune),
-    /// Calibrate a camera from views of a printed board
+    /// Calibrate a camera, or a rig of several, from views of a printed board
     Calibrate(companion::Forwarded),
     /// Combine the frames of several calibrated cameras into positions in 3D
     Triangulate(companion::Forwarded),
@@ -87,14 +87,18 @@ impl Common {
         self.socket.as_deref().unwrap_or(Path::new(DEFAULT_SOCKET))
     }
 
-    /// For a command that leaves the settings to the daemon. One that uses an option takes it out first.
-    fn connect(&self) -> anyhow::Result<Client> {
+    fn warn_of_idle_options(&self) {
         if self.config.is_some() {
             log::warn!("--config has no effect on a running daemon, which keeps to its own file");
         }
         if !self.overrides.is_empty() {
             log::warn!("--set has no effect on a running daemon; change its settings with `centroidd set`");
         }
+    }
+
+    /// For a command that leaves the settings to the daemon. One that uses an option takes it out first.
+    fn connect(&self) -> anyhow::Result<Client> {
+        self.warn_of_idle_options();
         Client::connect_watchfully(self.socket()).map_err(|error| match &error {
             ClientError::Connect { path, source } => {
                 let remedy = match source.kind() {

@@ -3,23 +3,44 @@
 use super::access;
 use super::finding::Finding;
 use crate::source::v4l2::{self, BY_PATH, CameraInfo, Capabilities};
-use crate::source::{self, RESERVED_INPUTS, SourceSettings};
+use crate::source::{self, RESERVED_INPUTS};
 use std::path::Path;
 
-pub fn examine(settings: &SourceSettings, report: &mut dyn FnMut(Finding)) {
-    examine_among(&v4l2::cameras(), settings.input.as_deref(), report);
+/// A value of `source.input`.
+#[derive(Clone, Copy, Default)]
+pub struct Input<'a> {
+    pub path: Option<&'a Path>,
+    /// A daemon is streaming it, though perhaps from another folder or container than this command sees.
+    pub is_read: bool,
 }
 
-fn examine_among(cameras: &[CameraInfo], input: Option<&Path>, report: &mut dyn FnMut(Finding)) {
-    let chosen = choose(cameras, input);
+pub fn examine(inputs: &[Input], report: &mut dyn FnMut(Finding)) {
+    examine_among(&v4l2::cameras(), inputs, report);
+}
+
+fn examine_among(cameras: &[CameraInfo], inputs: &[Input], report: &mut dyn FnMut(Finding)) {
+    let chosen = Vec::from_iter(inputs.iter().map(|input| choose(cameras, input.path)));
+    let go_by_port = inputs.iter().all(|input| input.path.is_some_and(|it| it.starts_with(BY_PATH)));
     for camera in cameras {
-        report(describe(camera).serious_if(chosen.is_some_and(|chosen| chosen.path == camera.path)));
-        if let Some(warning) = camera.warning.as_ref().filter(|_| !input.is_some_and(|it| it.starts_with(BY_PATH))) {
+        report(describe(camera).serious_if(chosen.iter().flatten().any(|chosen| chosen.path == camera.path)));
+        if let Some(warning) = camera.warning.as_ref().filter(|_| !go_by_port) {
             let remedy = format!("set source.input to a path in {BY_PATH}, and keep each camera in its port");
             report(Finding::warning("camera", format!("{}: {warning}", camera.path.display()), remedy));
         }
     }
-    let Some(camera) = chosen else { return report(without_camera(input)) };
+    for (input, camera) in inputs.iter().zip(chosen) {
+        match camera {
+            Some(camera) => examine_chosen(camera, report),
+            None if input.is_read => {
+                let name = input.path.unwrap_or(Path::new("the first camera")).display();
+                report(Finding::ok("input", format!("{name}, which the daemon is reading")));
+            }
+            None => report(without_camera(input.path)),
+        }
+    }
+}
+
+fn examine_chosen(camera: &CameraInfo, report: &mut dyn FnMut(Finding)) {
     report(Finding::ok("input", camera.path.display()));
     if let Some(channel) = camera.capture_channel.filter(|channel| !channel.exists()) {
         let detail = format!("{} is missing, so the camera will give no frames", channel.display());
@@ -76,7 +97,9 @@ mod tests {
 
     fn findings(camera: CameraInfo, input: Option<&str>, check: &str, verdict: Verdict) -> Vec<String> {
         let mut findings = Vec::new();
-        examine_among(&[camera], input.map(Path::new), &mut |finding| findings.push(finding));
+        examine_among(&[camera], &[Input { path: input.map(Path::new), is_read: false }], &mut |finding| {
+            findings.push(finding)
+        });
         findings.into_iter().filter(|it| (it.check, it.verdict) == (check, verdict)).map(|it| it.detail).collect()
     }
 

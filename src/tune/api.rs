@@ -1,5 +1,6 @@
 //! What the page's scripts call. Each call makes its own connection to the daemon.
 
+use super::cameras::Cameras;
 use super::guide::Guide;
 use super::held::{Held, Tabs};
 use super::preview::{self, Sight};
@@ -12,14 +13,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const MAX_BODY_BYTES: u64 = 32 << 10;
 
 pub struct Api {
-    socket: PathBuf,
+    cameras: Cameras,
     guide: Option<Arc<Guide>>,
     tabs: Mutex<Tabs>,
     next_id: AtomicU64,
@@ -46,15 +47,19 @@ struct Click {
 }
 
 impl Api {
-    pub fn new(socket: &Path, guide: Option<Arc<Guide>>) -> Self {
-        Self { socket: socket.to_owned(), guide, tabs: Mutex::default(), next_id: AtomicU64::default() }
+    pub fn new(cameras: Cameras, guide: Option<Arc<Guide>>) -> Self {
+        Self { cameras, guide, tabs: Mutex::default(), next_id: AtomicU64::default() }
     }
 
     pub fn answer(&self, request: &mut Request<Body>) -> Result<Response<Body>, Rejection> {
+        let socket = &self.cameras.chosen_by(request.uri().query())?;
+        let connect = || Client::connect_watchfully(socket);
         let reply = match (request.method(), request.uri().path()) {
-            (&Method::POST, "/api/frame") => return self.show(&body(request)?, Self::next_frame),
-            (&Method::POST, "/api/view") => return self.show(&body(request)?, Self::held),
-            (&Method::POST, "/api/measure") => return self.show(&body(request)?, Self::measured_again),
+            (&Method::POST, "/api/frame") => return show(&body(request)?, |shown| self.next_frame(shown, connect()?)),
+            (&Method::POST, "/api/view") => return show(&body(request)?, |shown| self.held(shown)),
+            (&Method::POST, "/api/measure") => {
+                return show(&body(request)?, |shown| self.measured_again(shown, socket));
+            }
             (&Method::POST, "/api/pick") => json!(self.pick(body(request)?)?),
             (&Method::POST, "/api/close") => {
                 let tab: String = body(request)?;
@@ -64,39 +69,26 @@ impl Api {
             (&Method::GET, "/api/lens") => json!(self.guide.as_deref().map(Guide::state)),
             (&Method::POST, "/api/finish") => json!(self.guide.as_deref().map(Guide::ask_to_finish)),
             (&Method::GET, "/api/schema") => json!(schemars::schema_for!(Config)),
+            (&Method::GET, "/api/cameras") => self.cameras.list(socket),
             (&Method::GET, "/api/state") => {
-                let mut daemon = self.connect()?;
+                let mut daemon = connect()?;
                 json!({"status": daemon.status()?, "settings": daemon.get()?, "run": daemon.hello().run})
             }
             (&Method::GET, "/api/controls") => {
                 // Dragging one of the others would restart the stream at every step.
-                json!(Vec::from_iter(self.connect()?.controls()?.into_iter().filter(|it| !it.needs_restart)))
+                json!(Vec::from_iter(connect()?.controls()?.into_iter().filter(|it| !it.needs_restart)))
             }
-            (&Method::POST, "/api/set") => json!(self.connect()?.set(body::<Map<String, Value>>(request)?, false)?),
-            (&Method::POST, "/api/save") => json!(self.connect()?.save()?),
-            (&Method::POST, "/api/revert") => json!(self.connect()?.reload()?),
-            (&Method::POST, "/api/background") => json!(self.connect()?.background()?),
-            (&Method::POST, "/api/relearn") => self.connect()?.relearn().map(|()| Value::Null)?,
+            (&Method::POST, "/api/set") => json!(connect()?.set(body::<Map<String, Value>>(request)?, false)?),
+            (&Method::POST, "/api/save") => json!(connect()?.save()?),
+            (&Method::POST, "/api/revert") => json!(connect()?.reload()?),
+            (&Method::POST, "/api/background") => json!(connect()?.background()?),
+            (&Method::POST, "/api/relearn") => connect()?.relearn().map(|()| Value::Null)?,
             _ => return Err(Rejection::new(StatusCode::NOT_FOUND, "There is no such page.")),
         };
         Ok(response("application/json", reply.to_string()))
     }
 
-    fn connect(&self) -> Result<Client, Error> {
-        Client::connect_watchfully(&self.socket)
-    }
-
-    fn show(
-        &self,
-        shown: &Shown,
-        frame: fn(&Self, &Shown) -> Result<Arc<Held>, Rejection>,
-    ) -> Result<Response<Body>, Rejection> {
-        let preview = preview::encode(&*frame(self, shown)?, &shown.sight).map_err(unusable)?;
-        Ok(response("application/octet-stream", preview))
-    }
-
-    fn next_frame(&self, shown: &Shown) -> Result<Arc<Held>, Rejection> {
-        let mut daemon = self.connect()?;
+    fn next_frame(&self, shown: &Shown, mut daemon: Client) -> Result<Arc<Held>, Rejection> {
         let (snapshot, run) =
             (daemon.image(Extras::default().with_masks(true).with_labels(true))?, daemon.hello().run.clone());
         drop(daemon);
@@ -110,8 +102,9 @@ impl Api {
         held.ok_or_else(|| Rejection::new(StatusCode::GONE, "That frame is gone. Click on a newer one."))
     }
 
-    fn measured_again(&self, shown: &Shown) -> Result<Arc<Held>, Rejection> {
-        let held = Arc::new(replay::measure(&*self.held(shown)?, self.connect()?).map_err(unusable)?);
+    fn measured_again(&self, shown: &Shown, socket: &Path) -> Result<Arc<Held>, Rejection> {
+        let held =
+            Arc::new(replay::measure(&*self.held(shown)?, Client::connect_watchfully(socket)?).map_err(unusable)?);
         self.tabs().replace(&held);
         Ok(held)
     }
@@ -124,6 +117,14 @@ impl Api {
     fn tabs(&self) -> MutexGuard<'_, Tabs> {
         self.tabs.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn show(
+    shown: &Shown,
+    frame: impl FnOnce(&Shown) -> Result<Arc<Held>, Rejection>,
+) -> Result<Response<Body>, Rejection> {
+    let preview = preview::encode(&*frame(shown)?, &shown.sight).map_err(unusable)?;
+    Ok(response("application/octet-stream", preview))
 }
 
 fn unusable(error: anyhow::Error) -> Rejection {

@@ -2,6 +2,7 @@
 //! nothing unless a page asks first.
 
 mod api;
+mod cameras;
 mod color;
 mod gate;
 mod guide;
@@ -16,6 +17,7 @@ mod seen;
 mod snap;
 mod tile;
 
+pub use cameras::Cameras;
 pub use guide::Guide;
 
 use anyhow::{Context, Result};
@@ -25,7 +27,6 @@ use oxhttp::Server;
 use oxhttp::model::{Body, Method, Request, Response};
 use response::{Rejection, response};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -44,6 +45,7 @@ const FILES: &[(&str, &str)] = embed![
     "borders.css",
     "borders.js",
     "boxes.js",
+    "cameras.js",
     "changes.js",
     "classes.js",
     "colors.js",
@@ -109,11 +111,11 @@ pub fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 /// Serves the page from other threads, until the process ends.
-pub fn serve(address: SocketAddr, socket: &Path, guide: Option<Arc<Guide>>) -> Result<Served> {
+pub fn serve(address: SocketAddr, cameras: Cameras, guide: Option<Arc<Guide>>) -> Result<Served> {
     let cannot_listen = || format!("cannot listen on {address} (--listen names another port)");
     // The server cannot say which port it was given for 0.
     let address = TcpListener::bind(address).and_then(|probe| probe.local_addr()).with_context(cannot_listen)?;
-    let (gate, api) = (Gate::new(address).context("cannot make a token")?, Api::new(socket, guide));
+    let (gate, api) = (Gate::new(address).context("cannot make a token")?, Api::new(cameras, guide));
     let url = gate.url();
     Server::new(move |request| route(request, &gate, &api).unwrap_or_else(Rejection::into_response))
         .bind(address)

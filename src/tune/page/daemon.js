@@ -1,6 +1,9 @@
 // Talks to the daemon through the server. A failed call throws an Error whose `status` is HTTP's, or 0.
 
-const TOKEN = new URLSearchParams(location.search).get("token");
+const ADDRESS = new URLSearchParams(location.search);
+const TOKEN = ADDRESS.get("token");
+/** Which of several daemons this page is about. The server says what its values are. */
+const DAEMON = ADDRESS.has("daemon") ? `?${new URLSearchParams({ daemon: ADDRESS.get("daemon") })}` : "";
 
 /** The server keeps each tab's frame under this name. */
 const TAB = crypto.getRandomValues(new Uint32Array(2)).join("-");
@@ -12,7 +15,7 @@ async function call(name, options, timeoutMs = READ_TIMEOUT_MS) {
   let status = 0;
   try {
     const [headers, signal] = [{ Authorization: `Bearer ${TOKEN}` }, AbortSignal.timeout(timeoutMs)];
-    const response = await fetch(`api/${name}`, { ...options, headers, signal });
+    const response = await fetch(`api/${name}${DAEMON}`, { ...options, headers, signal });
     const body = await response.arrayBuffer();
     if (response.ok) return body;
     status = response.status;
@@ -29,6 +32,9 @@ const posting = (body) => ({ method: "POST", body: JSON.stringify(body) });
 export const get = async (name) => JSON.parse(text(await call(name)));
 
 export const post = async (name, body = null) => JSON.parse(text(await call(name, posting(body), CHANGE_TIMEOUT_MS)));
+
+/** Of this page, for another daemon. */
+export const addressFor = (daemon) => `?${new URLSearchParams({ token: TOKEN, daemon })}`;
 
 /** What would match the object at a `click` on the frame with this `id`. */
 export const pick = (id, click) => post("pick", { tab: TAB, id, ...click });

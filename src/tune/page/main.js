@@ -1,6 +1,7 @@
 // Keeps the page in step with the daemon. A page that cannot be seen asks for nothing.
 
 import { Borders } from "./borders.js";
+import { refreshCameras, showCamera } from "./cameras.js";
 import { Changes } from "./changes.js";
 import { Classes } from "./classes.js";
 import { get } from "./daemon.js";
@@ -15,6 +16,7 @@ import { Schema } from "./schema.js";
 import { Viewer } from "./viewer.js";
 
 const STATE_PERIOD_MS = 500;
+const CAMERAS_PERIOD_MS = 1000;
 const PREVIEW_PERIOD_MS = 1000 / 15;
 
 const known = {
@@ -82,6 +84,7 @@ function refreshState() {
   reading = reading.then(readState).then(() => {
     showTrouble(troubleOf({ ...known, previewFailure: viewer.previews.failure }));
     showStatus(known.status);
+    showCamera(known.status);
     showSettings();
   });
   return reading;
@@ -178,4 +181,5 @@ byId("undo").onclick = async () => report("undo", await outcomeOf("Undo", change
 offerHelp();
 showSettings();
 repeat(refreshState, STATE_PERIOD_MS);
+repeat(refreshCameras, CAMERAS_PERIOD_MS);
 repeat(async () => (await viewer.previews.advance()) || sleep(STATE_PERIOD_MS), PREVIEW_PERIOD_MS);

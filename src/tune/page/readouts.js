@@ -16,7 +16,7 @@ export function showStatus(status) {
     return;
   }
   const { source, fps, dropped, captured, backend } = status;
-  const about = [source.name, source.mode, backend.toUpperCase()].filter(Boolean).join("  ·  ");
+  const about = [status.camera, source.name, source.mode, backend.toUpperCase()].filter(Boolean).join("  ·  ");
   setText(byId("source"), about);
   byId("source").title = about;
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use centroidd::frame::Layout;
 use centroidd::output::Inputs;
 use centroidd::ring::Slot;
-use centroidd::tune::{self, Guide};
+use centroidd::tune::{self, Cameras, Guide};
 use centroidd_client::{Client, DEFAULT_SOCKET, Message, SourceState, Subscription};
 use coach::Coach;
 use serde_json::json;
@@ -60,7 +60,7 @@ pub fn run(
 
     let guide = Arc::new(Guide::default());
     guide.show(json!({"advice": "Waiting for a frame."}));
-    let page = tune::serve(options.listen, &options.socket, Some(Arc::clone(&guide)))?;
+    let page = tune::serve(options.listen, Cameras::only(&options.socket), Some(Arc::clone(&guide)))?;
     page.advise();
     log::info!("for guidance, open {}", page.url);
     log::info!("Enter finishes with the views so far; Ctrl-C ends without writing anything");
