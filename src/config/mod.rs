@@ -26,6 +26,6 @@ pub use layer::Layer;
 pub use layers::Layers;
 pub use mistake::ConfigError;
 pub use reference::ReferenceImage;
-pub use resources::{Resources, Setup};
+pub use resources::{Resources, Setup, read_lens};
 pub use save::Draft;
 pub use values::Config;

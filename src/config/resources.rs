@@ -174,7 +174,7 @@ fn mask(image: &Image) -> Mask {
     Mask::from_fn(image.layout.size(), |x, y| pixels.rgb(x, y) != [0; 3])
 }
 
-fn read_lens(path: &Path) -> anyhow::Result<Lens> {
+pub fn read_lens(path: &Path) -> anyhow::Result<Lens> {
     let text = text::file::read_calibration(path).with_context(|| path.display().to_string())?;
     let place = |line: Option<usize>| line.map(|line| format!(":{line}")).unwrap_or_default();
     Lens::parse(&text).map_err(|error| anyhow!("{}{}: {error}", path.display(), place(error.line)))

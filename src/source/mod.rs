@@ -11,7 +11,7 @@ mod settings;
 pub mod v4l2;
 
 pub use events::{Clock, Description, Event, Idle, Loss, Picture};
-pub use file::{Image, is_image_name};
+pub use file::{Image, images_in, is_image_name};
 pub use input::{DEMO, RESERVED_INPUTS, STDIN, is_camera, is_pipe};
 pub use interface::Source;
 pub use settings::{ControlValue, IoMethod, Reading, SourceSettings};

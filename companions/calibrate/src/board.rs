@@ -52,6 +52,15 @@ impl Board {
         (0..self.columns * self.rows).map(at).collect()
     }
 
+    /// In how many ways, by turning it, its points may be numbered. Unlike corner squares tell its ends apart.
+    pub fn symmetry(&self) -> usize {
+        match self.pattern {
+            Pattern::Chessboard if (self.columns + self.rows) % 2 == 1 => 1,
+            _ if self.columns == self.rows => 4,
+            _ => 2,
+        }
+    }
+
     /// What to say when a grid of another size is seen.
     pub fn advice_on(&self, [a, b]: [usize; 2]) -> String {
         let [columns, rows] = if (a < b) == (self.columns < self.rows) { [a, b] } else { [b, a] };

@@ -3,7 +3,7 @@
 use crate::board::Board;
 use crate::find::{self, Grey, Sighting};
 use crate::views::{View, Views};
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use centroidd::config::ConfigError;
 use centroidd::ring::{Heap, Slots};
 use centroidd::source::{self, Event, Picture, SourceSettings};
@@ -14,13 +14,36 @@ use std::sync::Arc;
 /// A message names no more pictures than this.
 const MAX_NAMED: usize = 8;
 
+/// How often a grid of each size was seen in place of the board.
+#[derive(Default)]
+pub struct OtherGrids(BTreeMap<[usize; 2], usize>);
+
+impl OtherGrids {
+    pub fn note(&mut self, [a, b]: [usize; 2]) {
+        *self.0.entry([a.max(b), a.min(b)]).or_insert(0) += 1;
+    }
+
+    fn commonest(&self) -> Option<([usize; 2], usize)> {
+        self.0.iter().map(|(&size, &count)| (size, count)).max_by_key(|&(_, count)| count)
+    }
+
+    /// The error for when the board was never seen.
+    pub fn in_place_of(&self, board: &Board) -> anyhow::Error {
+        let usual = "the whole board must be in the frame, sharp, and with a light margin around it";
+        anyhow!(
+            "no view shows a {board}; {}",
+            self.commonest().map_or(usual.to_owned(), |(size, _)| board.advice_on(size))
+        )
+    }
+}
+
 pub fn collect(inputs: &[PathBuf], board: &Board) -> Result<Views> {
     if let Some(endless) = inputs.iter().find(|input| source::is_camera(input) || *input == source::DEMO) {
         bail!(ConfigError(format!("{} is not a file; give no images to use the daemon's camera", endless.display())));
     }
     let mut source = source::open_files(inputs, &SourceSettings { repeat: false, ..Default::default() })?;
     let (mut slots, mut collected) = (Slots::new(Arc::new(Heap), 0), None);
-    let (mut missed, mut repeated, mut other_sizes) = (Vec::new(), Vec::new(), BTreeMap::new());
+    let (mut missed, mut repeated, mut others) = (Vec::new(), Vec::new(), OtherGrids::default());
     let (mut file, mut frame) = (None, 0);
     loop {
         let Picture { slot, layout, input, .. } = match source.next(&mut slots)? {
@@ -43,20 +66,17 @@ pub fn collect(inputs: &[PathBuf], board: &Board) -> Result<Views> {
             Sighting::Whole(points) => {
                 repeated.extend((!views.add(View { name: name.clone(), points })).then_some(name))
             }
-            Sighting::Other([a, b]) => {
-                *other_sizes.entry([a.max(b), a.min(b)]).or_insert(0) += 1;
+            Sighting::Other(size) => {
+                others.note(size);
                 missed.push(name);
             }
             Sighting::Nothing => missed.push(name),
         }
     }
-    let commonest = other_sizes.into_iter().max_by_key(|&(_, count)| count);
-    let Some((views, _)) = collected.filter(|(views, _)| !views.all.is_empty()) else {
-        let usual = "the whole board must be in the frame, sharp, and with a light margin around it";
-        bail!("no view shows a {board}; {}", commonest.map_or(usual.to_owned(), |(size, _)| board.advice_on(size)));
-    };
+    let (views, _) = collected.filter(|(views, _)| !views.all.is_empty()).ok_or_else(|| others.in_place_of(board))?;
     if !missed.is_empty() {
-        let advice = commonest.filter(|&(_, count)| count > views.all.len()).map(|(size, _)| board.advice_on(size));
+        let advice =
+            others.commonest().filter(|&(_, count)| count > views.all.len()).map(|(size, _)| board.advice_on(size));
         log::warn!(
             "the whole board is not seen in {}{}",
             listed(&missed),

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 /// Fewer views than this, or a greater error in pixels, get a warning.
 const FEW_VIEWS: usize = 10;
-const POOR_RMS: f64 = 1.0;
+pub const POOR_RMS: f64 = 1.0;
 
 /// Measure the lens, and write a file for calibration.file
 #[derive(clap::Args)]
@@ -103,7 +103,7 @@ impl Lens {
     }
 }
 
-fn doubts(views: &Views, solution: &Solution) -> Vec<String> {
+pub fn doubts(views: &Views, solution: &Solution) -> Vec<String> {
     let mut doubts = Vec::new();
     let unused = views.all.iter().enumerate().filter(|(index, _)| !solution.used.contains(index));
     let unused = Vec::from_iter(unused.map(|(_, view)| view.name.clone()));

@@ -1,4 +1,4 @@
-//! `centroidd calibrate`: finds a printed board in pictures, and from it the camera's lens.
+//! `centroidd calibrate`: finds a printed board in pictures, and from it a camera's lens or the places of several.
 
 mod board;
 mod files;
@@ -6,6 +6,8 @@ mod find;
 mod lens;
 mod lens_file;
 mod live;
+mod moment;
+mod rig;
 mod sheet;
 mod solve;
 mod views;
@@ -19,7 +21,7 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "centroidd", bin_name = "centroidd", version)]
 enum Cli {
-    /// Calibrate a camera from views of a printed board
+    /// Calibrate a camera, or a rig of several, from views of a printed board
     #[command(subcommand)]
     Calibrate(Calibrate),
     #[command(hide = true)]
@@ -30,6 +32,8 @@ enum Cli {
 enum Calibrate {
     Board(sheet::Sheet),
     Lens(lens::Lens),
+    Moment(moment::Moment),
+    Rig(rig::Rig),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +42,8 @@ fn main() -> ExitCode {
     let outcome = match cli {
         Cli::Calibrate(Calibrate::Board(command)) => command.execute(),
         Cli::Calibrate(Calibrate::Lens(command)) => command.execute(),
+        Cli::Calibrate(Calibrate::Moment(command)) => command.execute(),
+        Cli::Calibrate(Calibrate::Rig(command)) => command.execute(),
         Cli::Manuals { folder } => std::fs::create_dir_all(&folder)
             .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
             .map_err(Into::into),

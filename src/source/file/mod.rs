@@ -19,7 +19,7 @@ mod tiff;
 mod y4m;
 
 pub(super) use clip::time_us;
-pub use folder::is_image_name;
+pub use folder::{images as images_in, is_image_name};
 pub use image::Image;
 
 use super::{Clock, Description, Event, Idle, Picture, STDIN, Source, SourceSettings};

@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector, Isometry3, UnitQuaternion, Vector3};
 pub type Pose = Isometry3<f64>;
 
 const NUDGE: f64 = 1e-7;
-const POSE: usize = 6;
+pub const POSE: usize = 6;
 
 #[derive(Clone)]
 pub struct Estimate {
@@ -23,12 +23,19 @@ pub struct Problem<'a> {
     pub errors: &'a Errors<'a>,
     /// The indices of the shared numbers that may change.
     pub free: &'a [usize],
+    /// Whether a view's errors may depend on the shared number at an index.
+    pub depends: &'a dyn Fn(usize, usize) -> bool,
 }
 
 /// One view's JᵀJ and −Jᵀe. The pose's six numbers come first.
 struct Normal(DMatrix<f64>, DVector<f64>);
 
-impl Problem<'_> {
+impl<'a> Problem<'a> {
+    /// One in which each view depends on all the shared numbers.
+    pub fn new(errors: &'a Errors<'a>, free: &'a [usize]) -> Self {
+        Self { errors, free, depends: &|_, _| true }
+    }
+
     /// The sum of the squared errors.
     pub fn cost(&self, Estimate { shared, poses }: &Estimate) -> f64 {
         poses.iter().enumerate().flat_map(|(view, pose)| (self.errors)(shared, view, pose)).map(|it| it * it).sum()
@@ -59,6 +66,11 @@ impl Problem<'_> {
         Some(matrix.cholesky()?.inverse().diagonal().iter().map(|variance| variance.sqrt()).collect())
     }
 
+    /// The places among the free numbers of those that a view depends on.
+    fn places(&self, view: usize) -> Vec<usize> {
+        (0..self.free.len()).filter(|&place| (self.depends)(view, self.free[place])).collect()
+    }
+
     fn normals(&self, Estimate { shared, poses }: &Estimate) -> Vec<Normal> {
         let normal = |(view, pose): (usize, &Pose)| {
             let errors = |shared: &[f64], pose: &Pose| DVector::from_vec((self.errors)(shared, view, pose));
@@ -67,7 +79,8 @@ impl Problem<'_> {
                 let step: [f64; POSE] = std::array::from_fn(|other| if other == axis { NUDGE } else { 0.0 });
                 (errors(shared, &moved(pose, &step)) - &here) / NUDGE
             });
-            let by_shared = self.free.iter().map(|&index| {
+            let by_shared = self.places(view).into_iter().map(|place| {
+                let index = self.free[place];
                 let (mut nudged, nudge) = (shared.clone(), NUDGE * shared[index].abs().max(1.0));
                 nudged[index] += nudge;
                 (errors(&nudged, pose) - &here) / nudge
@@ -82,13 +95,19 @@ impl Problem<'_> {
     fn reduced(&self, normals: &[Normal], damping: f64) -> Option<(Normal, Vec<Normal>)> {
         let free = self.free.len();
         let (mut sum, mut own_steps) = (Normal(DMatrix::zeros(free, free), DVector::zeros(free)), Vec::new());
-        for Normal(matrix, pull) in normals {
+        for (view, Normal(matrix, pull)) in normals.iter().enumerate() {
+            let places = self.places(view);
+            let count = places.len();
             let matrix = matrix + DMatrix::from_diagonal(&(matrix.diagonal() * damping));
             let block = |start, shape| matrix.view(start, shape).into_owned();
-            let (own, mixed) = (block((0, 0), (POSE, POSE)).cholesky()?, block((0, POSE), (POSE, free)));
+            let (own, mixed) = (block((0, 0), (POSE, POSE)).cholesky()?, block((0, POSE), (POSE, count)));
             let step = Normal(own.solve(&mixed), own.solve(&pull.rows(0, POSE).into_owned()));
-            sum.0 += block((POSE, POSE), (free, free)) - mixed.tr_mul(&step.0);
-            sum.1 += pull.rows(POSE, free) - mixed.tr_mul(&step.1);
+            let matrix = block((POSE, POSE), (count, count)) - mixed.tr_mul(&step.0);
+            let pull = pull.rows(POSE, count) - mixed.tr_mul(&step.1);
+            for (row, &place) in places.iter().enumerate() {
+                sum.1[place] += pull[row];
+                places.iter().enumerate().for_each(|(column, &other)| sum.0[(place, other)] += matrix[(row, column)]);
+            }
             own_steps.push(step);
         }
         Some((sum, own_steps))
@@ -98,15 +117,15 @@ impl Problem<'_> {
         let (Normal(matrix, pull), own_steps) = self.reduced(normals, damping)?;
         let (step, mut next) = (matrix.cholesky()?.solve(&pull), estimate.clone());
         self.free.iter().zip(&step).for_each(|(&index, change)| next.shared[index] += change);
-        for (pose, Normal(coupling, alone)) in next.poses.iter_mut().zip(own_steps) {
-            *pose = moved(pose, (alone - coupling * &step).as_slice());
+        for (view, (pose, Normal(coupling, alone))) in next.poses.iter_mut().zip(own_steps).enumerate() {
+            *pose = moved(pose, (alone - coupling * step.select_rows(&self.places(view))).as_slice());
         }
         Some(next)
     }
 }
 
 /// Turned about its own origin by the first three numbers, and shifted by the others.
-fn moved(pose: &Pose, step: &[f64]) -> Pose {
+pub fn moved(pose: &Pose, step: &[f64]) -> Pose {
     let [turn, shift] = [&step[..3], &step[3..]].map(Vector3::from_column_slice);
     Pose::from_parts((pose.translation.vector + shift).into(), UnitQuaternion::new(turn) * pose.rotation)
 }

@@ -1,8 +1,12 @@
 //! Finds the lens that best explains a board's views, and refuses views that do not pin it down.
 
 mod adjust;
+mod joint;
+mod links;
 mod model;
+pub mod rig;
 
+pub use adjust::Pose;
 pub use model::Model;
 
 use crate::board::{Board, Point};
@@ -60,8 +64,8 @@ pub fn lens(model: Model, board: &Board, size: [u32; 2], views: &[&[Point]]) -> 
             model::errors(&model.intrinsics(shared), pose, &points, views[used[view]])
         };
         // The centre and the higher coefficients would run wild while the focal length is far off.
-        estimate = Problem { errors: &errors, free: &[0, 1, 4] }.improve(estimate, 8);
-        let problem = Problem { errors: &errors, free: &all };
+        estimate = Problem::new(&errors, &[0, 1, 4]).improve(estimate, 8);
+        let problem = Problem::new(&errors, &all);
         estimate = problem.improve(estimate, 100);
 
         let rms_of = |(view, pose)| mean_square(&errors(&estimate.shared, view, pose)).sqrt();
@@ -99,7 +103,7 @@ fn start(model: Model, points: &[Point], size: [u32; 2], views: &[&[Point]]) -> 
         let lens = model.intrinsics(&shared);
         let poses = views.iter().map(|seen| model::board_pose(&lens, points, seen)).collect::<Option<_>>()?;
         let errors = |_: &[f64], view: usize, pose: &_| model::errors(&lens, pose, points, views[view]);
-        let problem = Problem { errors: &errors, free: &[] };
+        let problem = Problem::new(&errors, &[]);
         let estimate = problem.improve(Estimate { shared, poses }, 3);
         Some((problem.cost(&estimate), estimate)).filter(|(cost, _)| cost.is_finite())
     };
@@ -110,10 +114,15 @@ fn start(model: Model, points: &[Point], size: [u32; 2], views: &[&[Point]]) -> 
     Ok(best.context("no lens fits these views; check that they are all of the same flat board")?.1)
 }
 
-fn check_fit(model: Model, [width, height]: [u32; 2], rms: f64) -> Result<()> {
+/// The largest error that is accepted in frames of this size.
+fn max_rms([width, height]: [u32; 2]) -> f64 {
+    (MAX_RMS * f64::from(width).hypot(height.into())).max(1.0)
+}
+
+fn check_fit(model: Model, size: [u32; 2], rms: f64) -> Result<()> {
     let other = if model == Model::Pinhole { "fisheye" } else { "pinhole" };
     ensure!(
-        rms <= (MAX_RMS * f64::from(width).hypot(height.into())).max(1.0),
+        rms <= max_rms(size),
         "the views fit badly, with an error of {rms:.1} px; keep the board flat and still, leave the zoom and the focus \
          alone, or try --model {other}"
     );

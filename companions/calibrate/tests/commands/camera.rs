@@ -3,11 +3,12 @@
 use centroidd::calibration::Intrinsics;
 use nalgebra::{Isometry3, Point3, Vector3};
 
-pub const SIZE: [usize; 2] = [400, 300];
+const USUAL_SIZE: [u32; 2] = [400, 300];
 /// Samples along each side of a pixel.
 const FINE: usize = 2;
 
 pub struct Camera {
+    size: [usize; 2],
     /// For each sample, in raster order.
     rays: Vec<Option<[f64; 2]>>,
 }
@@ -39,26 +40,28 @@ pub fn poses(distance: f64, spread: f64, tilt: f64) -> Vec<Isometry3<f64>> {
 
 impl Camera {
     pub fn new(lens: &Intrinsics) -> Self {
+        let size = lens.size.unwrap_or(USUAL_SIZE).map(|side| side as usize);
         let place = |fine: usize| (fine as f64 + 0.5) / FINE as f64 - 0.5;
-        let ray = |at: usize| lens.ray([place(at % (FINE * SIZE[0])), place(at / (FINE * SIZE[0]))]);
-        Self { rays: (0..FINE * FINE * SIZE[0] * SIZE[1]).map(ray).collect() }
+        let ray = |at: usize| lens.ray([place(at % (FINE * size[0])), place(at / (FINE * size[0]))]);
+        Self { size, rays: (0..FINE * FINE * size[0] * size[1]).map(ray).collect() }
     }
 
     /// A PGM file, with noise, uneven light and clutter behind the board.
     pub fn photograph(&self, pattern: fn([f64; 2], f64) -> f64, pose: &Isometry3<f64>) -> Vec<u8> {
-        let (to_board, mut pixels) = (pose.inverse(), vec![0.0; SIZE[0] * SIZE[1]]);
+        let size = self.size;
+        let (to_board, mut pixels) = (pose.inverse(), vec![0.0; size[0] * size[1]]);
         let eye = to_board * Point3::origin();
         for (at, ray) in self.rays.iter().enumerate() {
-            let (x, y) = (at % (FINE * SIZE[0]) / FINE, at / (FINE * SIZE[0]) / FINE);
+            let (x, y) = (at % (FINE * size[0]) / FINE, at / (FINE * size[0]) / FINE);
             let along = ray.map(|[x, y]| to_board * Vector3::new(x, y, 1.0)).filter(|along| along.z > 0.0);
             let place =
                 along.map(|along| eye - along * eye.z / along.z).filter(|at| at.x.abs() < 4.7 && at.y.abs() < 3.2);
             let clutter = || fastrand::Rng::with_seed((x / 13 + 99 * (y / 11)) as u64).f64() * 0.6;
             let light = place.map_or_else(clutter, |place| pattern([place.x, place.y], 0.06));
-            pixels[y * SIZE[0] + x] += (20.0 + 200.0 * light) * (1.0 - 0.4 * x as f64 / SIZE[0] as f64);
+            pixels[y * size[0] + x] += (20.0 + 200.0 * light) * (1.0 - 0.4 * x as f64 / size[0] as f64);
         }
         let mut random = fastrand::Rng::with_seed(1);
         let samples = pixels.iter().map(|sum| (sum / (FINE * FINE) as f64 + 6.0 * random.f64()) as u8);
-        format!("P5 {} {} 255\n", SIZE[0], SIZE[1]).bytes().chain(samples).collect()
+        format!("P5 {} {} 255\n", size[0], size[1]).bytes().chain(samples).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! The real binary, on pictures of a board through lenses that are known.
 
 mod camera;
+mod rig;
 
 use camera::{Camera, chessboard, dots, poses};
 use centroidd::calibration::{Calibration, Distortion, Intrinsics, Lens};
