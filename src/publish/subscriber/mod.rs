@@ -17,6 +17,8 @@ pub const MAX_QUEUED_BYTES: usize = 4 << 20;
 const MAX_QUEUED_IMAGE_BYTES: usize = 64 << 20;
 /// While the queues of all clients hold this much, one that takes images gets a frame only once it has read the last.
 const SHARED_IMAGE_BYTES: usize = 128 << 20;
+/// Records up to this size are one part, and go with their line, so that the client is woken once.
+const ONE_WRITE_BYTES: usize = 16 << 10;
 const HEARTBEAT_US: u64 = 1_000_000;
 
 /// A subscription that has been checked.
@@ -212,9 +214,13 @@ impl Subscriber {
         if let Some(attached) = pixels.iter().map(|pixels| pixels.len()).chain(record_bytes).reduce(|a, b| a + b) {
             json::integer(&mut self.head, b",\"attached\":", attached);
         }
-        let (line, pixels) =
-            (newest.line(choice, self.terms.encoding), pixels.as_ref().map_or(Piece::Own(b""), Piece::Shared));
-        outbox.send([Piece::Own(&self.head), Piece::Shared(line), Piece::Own(b"\n"), pixels]);
+        let line = Arc::clone(newest.line(choice, self.terms.encoding));
+        let [head, line, end] = [Piece::Own(&self.head), Piece::Shared(&line), Piece::Own(b"\n")];
+        let pixels = pixels.as_ref().map_or(Piece::Own(b""), Piece::Shared);
+        if record_bytes.is_some_and(|bytes| (1..=ONE_WRITE_BYTES).contains(&bytes)) {
+            return newest.records(choice, |all| outbox.send([head, line, end, pixels, Piece::Shared(all)]));
+        }
+        outbox.send([head, line, end, pixels]);
         if record_bytes.is_some() {
             newest.records(choice, |part| outbox.send([Piece::Shared(part)]));
         }
