@@ -1,4 +1,5 @@
-// bare_relay PORT --socket PATH: the least that any bridge must do. It sends a datagram for each frame, unread.
+// bare_relay PORT ENCODING --socket PATH: the least that any bridge must do. It sends a datagram for each frame,
+// unread.
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -8,13 +9,13 @@
 #include <unistd.h>
 
 int main(int count, char** words) {
-  static const char subscribe[] = "{\"cmd\":\"subscribe\",\"encoding\":\"packed\",\"fields\":[]}\n";
+  static const char subscribe[] = "{\"cmd\":\"subscribe\",\"encoding\":\"%s\",\"fields\":[]}\n";
   static char frame[1 << 16];
-  if (count < 4) return 2;
+  if (count < 5) return 2;
   struct sockaddr_in peer = {AF_INET, htons(atoi(words[1])), {htonl(INADDR_LOOPBACK)}};
   struct sockaddr_un path = {AF_UNIX};
-  snprintf(path.sun_path, sizeof path.sun_path, "%s", words[3]);
+  snprintf(path.sun_path, sizeof path.sun_path, "%s", words[4]);
   int in = socket(AF_UNIX, SOCK_STREAM, 0), out = socket(AF_INET, SOCK_DGRAM, 0);
-  if (connect(in, (struct sockaddr*)&path, sizeof path) || write(in, subscribe, sizeof subscribe - 1) < 0) return 1;
+  if (connect(in, (struct sockaddr*)&path, sizeof path) || dprintf(in, subscribe, words[2]) < 0) return 1;
   while (read(in, frame, sizeof frame) > 0) sendto(out, frame, 100, 0, (struct sockaddr*)&peer, sizeof peer);
 }

@@ -70,11 +70,12 @@ def packet_times(tap: socket.socket, epoch_us: int) -> Iterator[int]:
             yield seconds * 10**6 + nanoseconds // 1000 - epoch_us
 
 
-def measure(daemon: Path, bridge: list[object]) -> str:
+def measure(daemon: Path, bridge: list[object], encoding: str) -> tuple[float, str]:
+    """The median, and the rest of its row."""
     with socket.socket(socket.AF_UNIX) as live, socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as tap:
         # It subscribes first, so it is served first, and the bridge is charged for that too.
         live.connect(str(daemon))
-        terms = {"cmd": "subscribe", "mode": "all", "fields": [], "encoding": "json" if "mqtt" in bridge else "packed"}
+        terms = {"cmd": "subscribe", "mode": "all", "fields": [], "encoding": encoding}
         live.sendall(json.dumps(terms).encode() + b"\n")
         with running(*bridge, "--socket", daemon, "--max-fps", 1000) as process:
             time.sleep(SETTLE_SECONDS)
@@ -98,7 +99,7 @@ def measure(daemon: Path, bridge: list[object]) -> str:
     added = [last - start for start, last, following in zip(handed, lasts, handed[1:]) if start < last <= following]
     median, p99 = statistics.median(added), statistics.quantiles(added, n=100)[-1]
     megabytes = int(status["VmHWM"].split()[0]) * 1024 / 1e6
-    return f"{median:6.0f} {p99:6.0f} {megabytes:6.1f}   {len(added)} of {len(lasts)}"
+    return median, f"{p99:6.0f} {megabytes:6.1f}   {len(added)} of {len(lasts)}"
 
 
 def main(binary: str, folder: Path) -> None:
@@ -115,18 +116,21 @@ def main(binary: str, folder: Path) -> None:
         (["mqtt", ADDRESS], ["mosquitto", "-c", folder / "mosquitto.conf"]),
     ]
     subprocess.run(["cc", "-O2", Path(__file__).with_name("bare_relay.c"), "-o", folder / "relay"], check=True)
-    print("bridge   median    p99     MB   frames")
+    print("bridge        median beyond bare    p99     MB   frames")
     with ExitStack() as stack:
         stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(("127.0.0.1", PORT))
         stack.enter_context(running(binary, "run", "--socket", folder / "socket", *(f"--set={it}" for it in settings)))
         time.sleep(2)
-        print(f"(bare)   {measure(folder / 'socket', [folder / 'relay', PORT])}", flush=True)
+        bare = {}
+        for encoding in ["packed", "json"]:
+            bare[encoding], rest = measure(folder / "socket", [folder / "relay", PORT, encoding], encoding)
+            print(f"bare {encoding:8} {bare[encoding]:6.0f} {'':11} {rest}", flush=True)
         for words, peer in cases:
+            encoding = "json" if words[0] == "mqtt" else "packed"
             # The peer is not what is timed, so it must not take the bridge's core.
             with running("chrt", "--idle", 0, *peer or ["true"]):
-                print(
-                    f"{words[0]!s:8} {measure(folder / 'socket', [binary + '-bridge', 'bridge', *words])}", flush=True
-                )
+                median, rest = measure(folder / "socket", [binary + "-bridge", "bridge", *words], encoding)
+            print(f"{words[0]!s:13} {median:6.0f} {median - bare[encoding]:11.0f} {rest}", flush=True)
 
 
 if __name__ == "__main__":
