@@ -11,6 +11,8 @@ use std::path::Path;
 use std::sync::mpsc::SyncSender;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
+/// Of counts and times, so that their differences fit SQLite's integers.
+const MAX_NUMBER: u64 = 1 << 60;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Saved {
@@ -64,9 +66,14 @@ impl Saved {
                 }
                 Err(error) => bail!(
                     "line {number} of {name} is not as `centroidd triangulate` prints them, in UTF-8 ({error}); \
-                    those before it are logged"
+                    any before it are logged"
                 ),
             };
+            let numbers = [points.n, points.seq, points.t_us, points.unix_us.map_or(0, i64::unsigned_abs)];
+            ensure!(
+                numbers.iter().all(|it| *it <= MAX_NUMBER),
+                "line {number} of {name} has a count or time past 2^60"
+            );
             let earlier = last.take().filter(|last| last.n < points.n);
             if earlier.is_none() {
                 drop(items.send(Item::Run(new_run(&name, number))));
