@@ -136,7 +136,7 @@ def issue(folder, name, *more):
     return certificate, key
 
 
-def test_tls_and_credentials_come_from_files(bridge, spawn, tmp_path):
+def test_tls_and_credentials_come_from_files(daemon, bridge, spawn, tmp_path):
     authority, authority_key = issue(tmp_path, "authority")
     signed = ["-CA", authority, "-CAkey", authority_key, "-addext", "basicConstraints=CA:FALSE"]
     certificate, key = issue(tmp_path, "broker", *signed, "-addext", f"subjectAltName=IP:{LOOPBACK}")
@@ -157,6 +157,9 @@ def test_tls_and_credentials_come_from_files(bridge, spawn, tmp_path):
     assert not broker.messages
     start("--ca-file", authority, "--password-file", right)
     assert broker.first("frame")["found"] == 2
+    # More than the kernel takes in one write.
+    show_crowd(daemon, 2000)
+    eventually(lambda: len(json.loads(broker.all("frame")[-1].payload)["objects"]) == 2000)
 
 
 def test_a_rigs_points_go_as_they_came_and_its_lack_of_events_is_no_fault(mock_rig, rig_bridge, broker):
