@@ -118,6 +118,7 @@ def test_events_outlast_the_broker_the_daemon_and_the_bridge(daemon, bridge, bro
     show_pacing(daemon.start())
     run = await_events(daemon, 3)
     eventually(lambda: run in bookmark.read_text() if bookmark.exists() else False)
+    eventually(lambda: (run, 1) in broker.events())
     lose_camera(daemon)
     broker.await_state("blind")
     process.kill()

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use centroidd_client::Event;
 use serde::{Deserialize, Serialize};
-use std::fs::{self, File};
-use std::io::{self, BufReader, ErrorKind};
+use std::fs::File;
+use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::Path;
 
 /// The last event that the broker has acknowledged.
@@ -30,8 +30,12 @@ impl Bookmark {
         Ok(first.with_context(|| format!("{} is not a bookmark", path.display()))?.unwrap_or_default())
     }
 
+    /// Over the old one, as emptying the file first would let a kill lose it. `read` passes over what is left of that.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        fs::write(path, serde_json::to_vec(self)?)
+        let text = serde_json::to_vec(self)?;
+        let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+        file.write_all(&text)?;
+        file.set_len(text.len() as u64)
     }
 
     pub fn covers(&self, event: &Event) -> bool {
