@@ -5,7 +5,7 @@ BINARY := target/release/centroidd
 ARCH := arm64
 
 .PHONY: build demo test test-clients test-reliability test-setup test-fresh test-vm lint check-kernels fuzz soak deb setup
-.PHONY: test-arm64-units bench bench-accuracy bench-bridges bench-rig
+.PHONY: test-arm64 test-arm64-large test-arm64-units bench bench-accuracy bench-bridges bench-rig
 
 build: setup
 	cargo build --release --locked
@@ -60,11 +60,17 @@ bench-accuracy: build
 deb:
 	cross/package.sh $(ARCH)
 
-test-vm:
+test-arm64:
 	systemd/check.sh
 	tests/deploy.sh
 	cross/test.sh
+	SHORT=1 tests/vm/run.sh systemd
+
+test-vm:
 	tests/vm/run.sh
+
+test-arm64-large:
+	cross/test.sh --large
 
 test-arm64-units:
 	cross/test.sh --units

@@ -5,6 +5,6 @@ set -euo pipefail
 source "$(dirname "$0")/toolchain.sh"
 
 cd "$repository"
-cargo build --release --locked --target "$target" --bins
+cargo build --profile "$profile" --locked --target "$target" --bins
 for name in $(programs); do cross/check.sh "$built/$name"; done
 echo "$built/centroidd"

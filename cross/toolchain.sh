@@ -5,12 +5,14 @@
 # linker is Zig's, beside rustup's standard library; where rustup cannot add that, the whole
 # toolchain comes from conda-forge. Both link against glibc 2.17.
 #
-# Sets `target`, `built` (the folder of release binaries), and `CC_…` and `CXX_…` for the target.
+# Sets `target`, `profile` (CENTROIDD_PROFILE, or release), `built` (the folder of its binaries), and `CC_…` and `CXX_…`
+# for the target.
 
 # shellcheck source=cross/host.sh
 source "$(dirname "${BASH_SOURCE[0]}")/host.sh"
 
 target=aarch64-unknown-linux-gnu
+profile=${CENTROIDD_PROFILE:-release}
 conda_prefix=$cache/cross
 conda_tools=$conda_prefix/bin/aarch64-conda-linux-gnu
 zig_prefix=$cache/zig
@@ -51,6 +53,8 @@ use_zig() {
         done
         insist Zig zig_compiles
     fi
+    # Unless it optimises, Zig would fill C code with traps.
+    export CFLAGS_aarch64_unknown_linux_gnu=-fno-sanitize=all
     use_compilers "$zig_prefix/bin/aarch64-cc" "$zig_prefix/bin/aarch64-c++" "-isystem $libraries/include" "$libraries"
 }
 
@@ -91,7 +95,7 @@ fi
 
 # A folder of its own: two versions of rustc in one would rebuild each other's build scripts.
 export CARGO_TARGET_DIR=$repository/target/cross
-export built=$CARGO_TARGET_DIR/$target/release
+export built=$CARGO_TARGET_DIR/$target/$profile
 
 # Names the binaries that are shipped.
 programs() {

@@ -13,6 +13,7 @@ diff --recursive --brief ptx "$scratch" || die "the PTX is out of date; run kern
 say "The committed PTX is what the source compiles to"
 
 # This ptxas is the last that knows all three architectures. It rejects what a module's ISA lacks.
+python_prefix=$cache/ptxas
 ptxas() { env "$python_prefix"/lib/python*/site-packages/nvidia/cuda_nvcc/bin/ptxas "$@"; }
 need_pip nvidia-cuda-nvcc-cu11==11.8.89 ptxas --version
 for module in ptx/*.ptx; do

@@ -3,7 +3,8 @@
 #
 # A scenario is a folder here with two scripts. prepare.sh is sourced on this machine, adds files to the
 # folder $share, and may set $disk (see boot_guest). test.sh runs in the guest and uses checks.sh.
-# ONLY=PATTERN runs just the checks whose names match that regular expression.
+# ONLY=PATTERN runs just the checks whose names match that regular expression. SHORT=1 leaves out the slow
+# parts of the systemd scenario.
 set -euo pipefail
 # shellcheck source=tests/vm/guest.sh
 source "$(dirname "$0")/guest.sh"
@@ -28,6 +29,7 @@ for scenario; do
     mkdir -p "$share"
     cp "$binary" "$vm/checks.sh" "$vm/$scenario"/*.sh "$share/"
     echo "${ONLY:-}" >"$share/only"
+    [ -z "${SHORT:-}" ] || : >"$share/short"
     : >"$share/results"
     # shellcheck disable=SC1090 # each scenario's script is checked by itself
     source "$vm/$scenario/prepare.sh"

@@ -7,11 +7,13 @@
 . /share/rig.sh
 # shellcheck source=tests/vm/systemd/install.sh
 . /share/install.sh
-# shellcheck source=tests/vm/systemd/settings.sh
-. /share/settings.sh
-# shellcheck source=tests/vm/systemd/restarts.sh
-. /share/restarts.sh
+if [ ! -e /share/short ]; then
+    # shellcheck source=tests/vm/systemd/settings.sh
+    . /share/settings.sh
+    # shellcheck source=tests/vm/systemd/restarts.sh
+    . /share/restarts.sh
+fi
 # shellcheck source=tests/vm/systemd/bridges.sh
 . /share/bridges.sh
 # shellcheck source=tests/vm/systemd/upgrade.sh
-. /share/upgrade.sh
+[ -e /share/short ] || . /share/upgrade.sh
