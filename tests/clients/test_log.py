@@ -235,7 +235,9 @@ def test_saved_points_are_logged_and_reported_in_3d_in_any_unit(tmp_path, log):
     assert page.count("data:image/png") == 2 and "Seen along z" in page and ODD not in page
 
     assert "line 2 of standard input" in run("log", log, "--points", "-", input=lines[0] + "\nx,y,z\n", status=1)
-    assert "past 2^60" in run("log", log, "--points", "-", input=lines[0].replace(": 0", f": {2**63}"), status=1)
+    for key in ["n", "seq", "t_us", "unix_us"]:
+        huge = json.dumps({**json.loads(lines[1]), key: 2**62})
+        assert "too large" in run("log", log, "--points", "-", input=lines[0] + "\n" + huge + "\n", status=1)
     assert "no `points` line" in run("log", log, "--points", "-", input='{"type":"frame"}\n', status=1)
     assert "No such file" in run("log", tmp_path / "new.db", "--points", tmp_path / "none", status=2)
     assert not (tmp_path / "new.db").exists()

@@ -1,5 +1,6 @@
 //! What a reader hands to the writer.
 
+use anyhow::{Result, bail};
 use centroidd_client::{Event, Frame, Points, SourceEvent};
 use serde::Deserialize;
 use serde_json::Value;
@@ -39,4 +40,12 @@ pub struct Run {
     pub version: String,
     /// What turns `t_us` into Unix time, unless that is on this machine's `CLOCK_MONOTONIC`.
     pub epoch_us: Option<i64>,
+}
+
+/// Refuses counts and times of which a few sums would not fit SQLite's integers. The limit is over 2,000 years.
+pub fn check_sizes(numbers: impl IntoIterator<Item = u64>) -> Result<()> {
+    match numbers.into_iter().find(|number| *number >= 1 << 56) {
+        Some(number) => bail!("{number} is too large for a count or a time"),
+        None => Ok(()),
+    }
 }

@@ -18,6 +18,7 @@ use saved::Saved;
 use serde::Deserialize;
 use serde::de::value::{self, StrDeserializer};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -77,7 +78,9 @@ impl Log {
         }
         let (sender, items) = sync_channel(MAX_WAITING);
         let reader = if self.piped {
-            thread::spawn(move || piped::read(&sender))
+            // This tells `analyze` that the log is open.
+            io::stdout().write_all(b"\n")?;
+            thread::spawn(move || piped::read(io::stdin().lock(), &sender))
         } else if let Some(saved) = saved {
             thread::spawn(move || saved.read(&sender))
         } else {

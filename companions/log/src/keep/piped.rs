@@ -1,11 +1,11 @@
 //! Reads what `analyze --log` sends: lines of JSON with bytes attached, as on the socket.
 
-use super::item::{Item, Run};
+use super::item::{Item, Run, check_sizes};
 use anyhow::{Context, Result};
 use centroidd_client::{Event, Frame};
 use serde::Deserialize;
 use serde_json::Value;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{BufRead, Read};
 use std::sync::mpsc::SyncSender;
 
 #[derive(Deserialize)]
@@ -20,10 +20,9 @@ struct Envelope {
     config: Value,
 }
 
-/// Says that the log is open, and reads to the end. A message that a kill cut short is left out.
-pub fn read(items: &SyncSender<Item>) -> Result<()> {
-    io::stdout().write_all(b"\n")?;
-    let (mut input, mut line, mut epoch_us) = (io::stdin().lock(), Vec::new(), 0);
+/// Reads to the end. A message that a kill cut short is left out.
+pub fn read(mut input: impl BufRead, items: &SyncSender<Item>) -> Result<()> {
+    let (mut line, mut epoch_us) = (Vec::new(), 0i64);
     while input.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
         let Envelope { kind, seq, attached: length, config } = parse(&line)?;
         let mut attached = Vec::new();
@@ -34,10 +33,13 @@ pub fn read(items: &SyncSender<Item>) -> Result<()> {
             "run" => {
                 let run: Run = parse(&line)?;
                 epoch_us = run.epoch_us.unwrap_or_default();
+                check_sizes([epoch_us.unsigned_abs()])?;
                 Some(Item::Run(run))
             }
             "frame" => {
                 let mut frame: Frame = parse(&line)?;
+                let of_events = frame.events.iter().flat_map(|event| [event.n, event.id]);
+                check_sizes(of_events.chain([seq, frame.t_us, frame.found, frame.dropped]))?;
                 frame.records = attached;
                 events_of(&frame, epoch_us).for_each(|event| drop(items.send(Item::Event(event))));
                 Some(Item::Frame(frame))

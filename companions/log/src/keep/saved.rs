@@ -1,6 +1,6 @@
 //! Reads the lines that `centroidd triangulate` prints.
 
-use super::item::{Item, Run};
+use super::item::{Item, Run, check_sizes};
 use crate::{WrongCall, format, units};
 use anyhow::{Context, Result, bail, ensure};
 use centroidd_client::Points;
@@ -11,8 +11,6 @@ use std::path::Path;
 use std::sync::mpsc::SyncSender;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
-/// Of counts and times, so that their differences fit SQLite's integers.
-const MAX_NUMBER: u64 = 1 << 60;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Saved {
@@ -69,16 +67,15 @@ impl Saved {
                     any before it are logged"
                 ),
             };
-            let numbers = [points.n, points.seq, points.t_us, points.unix_us.map_or(0, i64::unsigned_abs)];
-            ensure!(
-                numbers.iter().all(|it| *it <= MAX_NUMBER),
-                "line {number} of {name} has a count or time past 2^60"
-            );
             let earlier = last.take().filter(|last| last.n < points.n);
-            if earlier.is_none() {
+            let starts_run = earlier.is_none();
+            let t_us = last.insert(Position::after(earlier, &points)).elapsed_us;
+            let times = [points.t_us, points.unix_us.unwrap_or(0).unsigned_abs(), t_us as u64];
+            let counts = points.points.iter().map(|point| point.id).chain([points.n, points.seq]);
+            check_sizes(counts.chain(times)).with_context(|| format!("line {number} of {name} cannot be logged"))?;
+            if starts_run {
                 drop(items.send(Item::Run(new_run(&name, number))));
             }
-            let t_us = last.insert(Position::after(earlier, &points)).elapsed_us;
             drop(items.send(Item::Points { points, t_us: Some(t_us) }));
         }
         ensure!(last.is_some(), "{name} holds no `points` line, as `centroidd triangulate` prints them");
