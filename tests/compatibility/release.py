@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
 """What a release says about the inputs in its folder.
 
-To add a release, copy the last folder, add what is new to its configuration and its transcript's requests, and run
+To add a release, copy the last folder, add what is new to its configurations, its `commands.txt` and its transcript's
+requests, and run
 `PYTHONPATH=tests/soak tests/compatibility/release.py tests/compatibility/VERSION`. Never change an earlier folder.
 """
 
 import json
+import math
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -15,8 +18,13 @@ from pathlib import Path
 
 from commands import BINARY, output
 from daemon import PATIENCE, Daemon, wait_for
+from followers import Bridge
 
 CONFIG = ["--config", "centroidd.toml"]
+LOGS = ["log.db", "points.db"]
+# What a replay must give again.
+MEASURED = ["t_us", "found", "objects", "bodies", "zones", "lines", "events"]
+STRUCT_CODES = {"f8": "d", "u8": "Q", "u4": "I", "u2": "H", "u1": "B", "b1": "?"}
 
 
 def scene(folder):
@@ -29,6 +37,14 @@ def is_request(line):
     return line.startswith('{"cmd"')
 
 
+def unpack(frame, records):
+    """Names each value of a packed frame, so that a later release may add columns."""
+    columns = frame["columns"] = dict(frame["columns"])
+    rows = struct.iter_unpack("<" + "".join(STRUCT_CODES[kind[1:]] for kind in columns.values()), records)
+    frame["records"] = [{name: None if math.isnan(it) else it for name, it in zip(columns, row)} for row in rows]
+    del frame["attached"]
+
+
 def converse(folder):
     """Makes the transcript's requests of a daemon that sees a still scene, and yields the lines of both sides."""
     header, frames = scene(folder)
@@ -39,7 +55,9 @@ def converse(folder):
 
         def read_through(kind):
             for message in iter(client.read, None):
-                if client.attached:
+                if "columns" in message:
+                    unpack(message, client.attached)
+                elif client.attached:
                     message["crc32_of_attached"] = zlib.crc32(client.attached)
                 if message["type"] not in ("heartbeat", "source"):
                     yield line_of(message).replace(f"{folder}/", "")
@@ -51,6 +69,9 @@ def converse(folder):
             yield request
             client.socket.sendall(request.encode() + b"\n")
             yield from read_through("reply")
+            if '"since"' in request:
+                # It asks for one event.
+                yield from read_through("event")
         # The last request subscribes.
         yield from read_through("frame")
 
@@ -69,8 +90,31 @@ def record(folder):
                 client.ask("set", values={"class.lamp.min": 222, "output.fields": ["moments"]})
             daemon.process.stdin.write(frame)
             live = next(message for message in iter(client.read, None) if message["type"] == "frame")
-            yield line_of({key: live[key] for key in ["t_us", "found", "objects"]})
+            yield line_of({key: live[key] for key in MEASURED if key in live})
         assert recorder.wait(PATIENCE) == 0
+
+
+def printed(folder, *arguments):
+    return subprocess.run(
+        [BINARY, *arguments], cwd=folder, check=True, stdout=subprocess.PIPE, text=True, timeout=PATIENCE
+    ).stdout
+
+
+def commands(folder):
+    """The arguments on each line of `commands.txt`, and the file that keeps what it printed, unless it writes a log."""
+    lines = (line.partition(" > ") for line in (folder / "commands.txt").read_text().splitlines())
+    return [(arguments.split(), name) for arguments, _, name in lines]
+
+
+def leave_bookmark(folder):
+    """Of an MQTT bridge that has passed on a still scene's events."""
+    bookmark = folder / "bookmark"
+    bookmark.unlink(missing_ok=True)
+    with Daemon(BINARY, folder, *CONFIG, "--set", "source.input=empty.png") as daemon:
+        daemon.connect()
+        with Bridge(daemon) as bridge:
+            bridge.wait_for("a bookmark", lambda: bookmark.exists() and bookmark.read_text())
+    return bookmark
 
 
 def line_of(message):
@@ -84,6 +128,15 @@ def capture(release):
         (release / "frames.csv").write_text(output(folder, "analyze", *CONFIG, "--format", "csv"))
         (release / "recorded.jsonl").write_text("\n".join(record(folder)) + "\n")
         shutil.copy(folder / "recording.mcap", release)
+        for name in LOGS:
+            (folder / name).unlink(missing_ok=True)
+        for arguments, name in commands(folder):
+            text = printed(folder, *arguments)
+            for place in [folder, release] if name else []:
+                (place / name).write_text(text)
+        for name in LOGS:
+            shutil.copy(folder / name, release)
+        shutil.copy(leave_bookmark(folder), release)
         (release / "transcript.jsonl").write_text("\n".join(converse(folder)) + "\n")
 
 
