@@ -12,7 +12,7 @@ pub mod config;
 pub mod counting;
 mod daemon;
 mod doctor;
-mod export;
+pub mod export;
 pub mod fields;
 pub mod frame;
 pub mod moments;

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use centroidd::backend::{ComputeSettings, Demand, cpu};
 use centroidd::config::{Draft, Edit, Layers, Setup};
+use centroidd::export::{ImageKind, Messages, Writer};
 use centroidd::fields::json;
 use centroidd::frame::{BayerOrder, Depth, Format, Layout, Plane, Stamp};
 use centroidd::objects::Objects;
@@ -54,9 +55,20 @@ pub fn recording(bytes: &[u8]) -> Result<()> {
     while let Some(frame) = reader.read(&mut slots)? {
         if reader.settings() != settings {
             settings = reader.settings();
-            meter.pipeline.apply(Setup::new(&Layers::default().replaying(settings.as_ref())?)?);
+            let setup = Setup::new(&Layers::default().replaying(settings.as_ref())?)?;
+            meter.refines = refines(&setup);
+            meter.pipeline.apply(setup);
         }
         meter.measure(frame.slot, frame.layout, frame.t_us)?;
+    }
+    Ok(())
+}
+
+/// A recording's frames and settings, as `export` draws them.
+pub fn export(bytes: &[u8]) -> Result<()> {
+    let (mut reader, file) = (Reader::new(bytes), fs::File::create("/dev/null")?);
+    while let Some(messages) = reader.read_with(|frame| Messages::new(frame, ImageKind::Raw))?.transpose()? {
+        Writer::new(&file, ImageKind::Raw, &messages)?.write(&messages)?;
     }
     Ok(())
 }
@@ -173,9 +185,13 @@ fn raw(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Two frames of coloured stripes, the size of the compatibility tests' frames.
+/// Coloured stripes, in the size of each release's compatibility tests.
 fn measure_scene(setup: &Setup) -> Result<()> {
-    let (mut meter, layout) = (Meter::new(setup), Layout::packed(32, 24, Format::Rgb, Depth::EIGHT)?);
+    measure_stripes(setup, [32, 24]).or_else(|_| measure_stripes(setup, [64, 48]))
+}
+
+fn measure_stripes(setup: &Setup, [width, height]: [u32; 2]) -> Result<()> {
+    let (mut meter, layout) = (Meter::new(setup), Layout::packed(width, height, Format::Rgb, Depth::EIGHT)?);
     for step in [5, 7] {
         let samples: Vec<_> = (0..layout.byte_len()).map(|at| (at * (at % 3 + step) / 4) as u8).collect();
         meter.measure(Slot::holding(&samples)?, layout, step as u64)?;
@@ -183,16 +199,21 @@ fn measure_scene(setup: &Setup) -> Result<()> {
     Ok(())
 }
 
+fn refines(setup: &Setup) -> bool {
+    setup.config.class.values().any(|class| class.refine.is_some())
+}
+
 struct Meter {
     pipeline: Pipeline,
     fields: Demand,
+    refines: bool,
     seq: u64,
 }
 
 impl Meter {
     fn new(setup: &Setup) -> Self {
         let pipeline = Pipeline::new(cpu::open(&ComputeSettings::default()).unwrap(), setup);
-        Self { pipeline, fields: setup.config.output.fields.iter().collect(), seq: 0 }
+        Self { pipeline, fields: setup.config.output.fields.iter().collect(), refines: refines(setup), seq: 0 }
     }
 
     /// A client can read the frame's line, and each centroid lies in its box and each box in the frame.
@@ -206,7 +227,10 @@ impl Meter {
         for object in &frame.objects {
             let [left, top, width, height] = object.bbox.map(f64::from);
             assert!(left + width <= layout.width().into() && top + height <= layout.height().into(), "{object:?}");
-            assert!((left..left + width).contains(&object.x) && (top..top + height).contains(&object.y), "{object:?}");
+            // A refined place may be a pixel beyond.
+            let slack = f64::from(u8::from(self.refines));
+            let is_within = |place, start: f64, length| (start - slack..=start + length + slack - 1.0).contains(&place);
+            assert!(is_within(object.x, left, width) && is_within(object.y, top, height), "{object:?}");
         }
         Ok(frame.objects)
     }
@@ -218,7 +242,7 @@ fn without_paths(text: &[u8]) -> Vec<u8> {
 }
 
 /// Writes a file in a temporary folder that also holds the files which the seeds name.
-fn scratch(name: &str, contents: &[u8]) -> PathBuf {
+pub fn scratch(name: &str, contents: &[u8]) -> PathBuf {
     thread_local!(static FOLDER: TempDir = {
         let folder = TempDir::new().unwrap();
         for path in crate::seeds::files("tests/compatibility") {

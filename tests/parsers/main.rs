@@ -60,6 +60,11 @@ fn recordings() {
 }
 
 #[test]
+fn exports() {
+    withstands_damage(seeds::recording(), checks::export);
+}
+
+#[test]
 fn images() {
     seeds::image().iter().for_each(|seed| checks::image(seed).unwrap());
     withstands_damage(seeds::image(), checks::image);

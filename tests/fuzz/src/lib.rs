@@ -22,3 +22,8 @@ pub fn sow(target: &str, seeds: Vec<Vec<u8>>) {
         fs::write(corpus.join(format!("seed-{index}")), seed).unwrap();
     }
 }
+
+/// One of the files that the compatibility tests keep.
+pub fn released(name: &str) -> Vec<u8> {
+    fs::read(Path::new(REPOSITORY).join("tests/compatibility/0.2.0").join(name)).unwrap()
+}

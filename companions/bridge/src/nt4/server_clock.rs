@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+/// In place of a topic's number.
+pub const TIME: i64 = -1;
 /// Older answers are forgotten, because the two clocks drift apart.
 const ANSWERS: usize = 50;
 
@@ -20,6 +22,12 @@ impl ServerClock {
     pub fn at(&self, t_us: u64) -> Option<u64> {
         self.0.iter().min().map(|&(_, ahead)| t_us.saturating_add_signed(ahead))
     }
+}
+
+pub fn unpack_time(mut packed: &[u8]) -> Option<u64> {
+    rmp::decode::read_array_len(&mut packed).ok()?;
+    rmp::decode::read_int(&mut packed).ok().filter(|id: &i64| *id == TIME)?;
+    rmp::decode::read_int(&mut packed).ok()
 }
 
 #[cfg(test)]

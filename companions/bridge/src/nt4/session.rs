@@ -1,6 +1,6 @@
 //! One connection to a NetworkTables server: JSON announces topics, and MessagePack carries values.
 
-use super::server_clock::ServerClock;
+use super::server_clock::{ServerClock, TIME, unpack_time};
 use anyhow::{Context, Result, anyhow, ensure};
 use centroidd_network::clock;
 use centroidd_network::typed::Address;
@@ -16,8 +16,6 @@ use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{ClientRequestBuilder, Error, Message, WebSocket};
 
 const SUBPROTOCOLS: [&str; 2] = ["v4.1.networktables.first.wpi.edu", "networktables.first.wpi.edu"];
-/// In place of a topic's number.
-const TIME: i64 = -1;
 /// Asking the time also shows that the server has read all that went before.
 const ASK_EVERY: Duration = Duration::from_millis(100);
 /// With an answer this late, frames would only pile up.
@@ -86,7 +84,7 @@ impl Session {
     /// Sets the topics, each with its number and name, together and as of `t_us` on the daemon's clock.
     pub fn set<'a>(&mut self, t_us: u64, values: impl IntoIterator<Item = (usize, &'a str, Value<'a>)>) {
         // The server keeps a topic's latest-stamped value, and stamps 0 and 1 have meanings of their own.
-        self.last_stamp = self.clock.at(t_us).unwrap_or(0).max(self.last_stamp + 1);
+        self.last_stamp = self.clock.at(t_us).unwrap_or(0).max(self.last_stamp.saturating_add(1));
         let (mut new_topics, mut packed) = (Vec::new(), ByteBuf::with_capacity(self.usual_bytes));
         for (number, name, value) in values {
             self.is_published.resize(self.is_published.len().max(number + 1), false);
@@ -140,12 +138,6 @@ impl Session {
 fn wait(stream: &TcpStream) {
     let timeout = Timespec { tv_sec: 0, tv_nsec: ASK_EVERY.subsec_nanos().into() };
     let _ = poll(&mut [PollFd::new(stream, PollFlags::IN)], Some(&timeout));
-}
-
-fn unpack_time(mut packed: &[u8]) -> Option<u64> {
-    rmp::decode::read_array_len(&mut packed).ok()?;
-    rmp::decode::read_int(&mut packed).ok().filter(|id: &i64| *id == TIME)?;
-    rmp::decode::read_int(&mut packed).ok()
 }
 
 impl Value<'_> {
