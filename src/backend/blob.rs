@@ -25,22 +25,26 @@ pub struct Blob {
 
 impl Blob {
     /// Smaller keys come first: largest area, then class, then first pixel. No two are equal.
+    #[inline(always)]
     pub fn order_key(&self) -> u64 {
         u64::from(!self.area) << 32 | u64::from(self.class) << 28 | u64::from(self.top) << 14 | u64::from(self.first_x)
     }
 
+    #[inline(always)]
     pub fn bbox(&self) -> Rect {
         let (x, y) = (u32::from(self.left), u32::from(self.top));
         Rect { x, y, width: u32::from(self.right) - x + 1, height: u32::from(self.bottom) - y + 1 }
     }
 
     /// An object of weight 0 sits at its box's centre.
+    #[inline(always)]
     pub fn centroid(&self) -> (f64, f64) {
         let middle = |low: u16, high: u16| f64::from(low + high) / 2.0;
         self.moments.centroid().unwrap_or_else(|| (middle(self.left, self.right), middle(self.top, self.bottom)))
     }
 
     /// Whether it has a pixel on the border of `roi`.
+    #[inline(always)]
     pub fn touches(&self, roi: &Rect) -> bool {
         let bbox = self.bbox();
         bbox.x == roi.x || bbox.y == roi.y || bbox.right() == roi.right() || bbox.bottom() == roi.bottom()

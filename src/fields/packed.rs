@@ -4,6 +4,7 @@ use super::columns::{Entry, Groups, Number, Sink};
 use super::json::{self, Choice};
 use super::table::{self, Measured};
 use crate::backend::Plan;
+use crate::moments::Ellipses;
 use crate::objects::Objects;
 
 pub struct Packer<'a> {
@@ -51,26 +52,58 @@ impl<'a> Packer<'a> {
 
     /// Each call replaces its bytes with the next records, up to `most_bytes`, and returns whether there were any.
     pub fn parts(self, most_bytes: usize) -> impl FnMut(&mut Vec<u8>) -> bool {
-        let Self { objects, plan, choice, shown, record_bytes } = self;
-        let mut rest = objects.iter().enumerate();
+        let mut progress = Progress::default();
         move |part| {
+            let most_records = (self.objects.iter().len() - progress.next).min(most_bytes / self.record_bytes);
             // What an earlier frame left is all overwritten, so it is not cleared.
-            part.resize(rest.len().min(most_bytes / record_bytes) * record_bytes, 0);
-            let mut length = 0;
-            while length < part.len()
-                && let Some((index, blob)) = rest.next()
-            {
-                if choice.classes[usize::from(blob.class)] {
-                    let mut record = RecordWriter(&mut part[length..][..record_bytes]);
-                    record.append(&[blob.class as u8]);
-                    Measured::new(&blob, index, objects, plan).write(shown, &mut record);
-                    length += record_bytes;
-                }
-            }
+            part.resize(most_records * self.record_bytes, 0);
+            // Known to the compiler, the fewest fields take half the time, and they are what a crowd is read with.
+            let length = match self.shown {
+                Groups::BASIC => self.fill(part, Groups::BASIC, &mut progress),
+                shown => self.fill(part, shown, &mut progress),
+            };
             part.truncate(length);
             length > 0
         }
     }
+
+    /// Returns how many bytes it wrote.
+    #[inline(always)]
+    fn fill(&self, part: &mut [u8], shown: Groups, Progress { next, ellipses }: &mut Progress) -> usize {
+        let Self { objects, plan, choice, record_bytes, .. } = *self;
+        let (count, mut length) = (objects.iter().len(), 0);
+        while length < part.len() && *next < count {
+            let (index, place) = (*next, *next % Ellipses::BATCH);
+            if place == 0 {
+                fit(ellipses, objects, index);
+            }
+            let blob = objects.get(index);
+            if choice.classes[usize::from(blob.class)] {
+                let mut record = RecordWriter(&mut part[length..][..record_bytes]);
+                record.append(&[blob.class as u8]);
+                Measured::with_ellipse(&blob, index, objects, plan, ellipses.get(place)).write(shown, &mut record);
+                length += record_bytes;
+            }
+            *next += 1;
+        }
+        length
+    }
+}
+
+/// The next object to be packed, and the ellipses of its batch.
+#[derive(Default)]
+struct Progress {
+    next: usize,
+    ellipses: Ellipses,
+}
+
+#[inline(never)]
+fn fit(ellipses: &mut Ellipses, objects: &Objects, first: usize) {
+    ellipses.fit(
+        objects.iter().len() - first,
+        #[inline(always)]
+        |place| objects.get(first + place).moments.scatter(),
+    );
 }
 
 /// The part of one that is still to be written.

@@ -42,8 +42,19 @@ impl<'a> Measured<'a> {
     /// `blob` is the object at `index` in `frame`.
     #[inline(always)]
     pub fn new(blob: &'a Blob, index: usize, frame: &'a Objects, plan: &'a Plan) -> Self {
+        Self::with_ellipse(blob, index, frame, plan, blob.moments.ellipse())
+    }
+
+    #[inline(always)]
+    pub fn with_ellipse(
+        blob: &'a Blob,
+        index: usize,
+        frame: &'a Objects,
+        plan: &'a Plan,
+        ellipse: Option<Ellipse>,
+    ) -> Self {
         let (position, detail) = (frame.position(index, blob), frame.detail(index));
-        Self { blob, index, frame, plan, position, detail, ellipse: blob.moments.ellipse() }
+        Self { blob, index, frame, plan, position, detail, ellipse }
     }
 
     /// The groups that it has values for.

@@ -126,6 +126,7 @@ impl Objects {
     }
 
     /// The object at `index` in that order.
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Blob {
         self.detections.object(self.detections.order[index])
     }
@@ -136,9 +137,10 @@ impl Objects {
     }
 
     /// Where the object at `index` is: at the centroid of its `blob`, unless that was refined.
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, index: usize, blob: &Blob) -> [f64; 2] {
-        self.detail(index).and_then(|detail| detail.position).unwrap_or_else(|| blob.centroid().into())
+        let refined = self.detail(index).and_then(|detail| detail.position);
+        if let Some(position) = refined { position } else { blob.centroid().into() }
     }
 
     /// Those of all the objects, in their order.

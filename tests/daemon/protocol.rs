@@ -157,11 +157,17 @@ fn a_packed_crowd_reaches_each_subscriber_whole() {
     let folder = Folder::new();
     let daemon = folder.daemon(&format!("{LOOPED_CROWD} class.a.min=1 class.b.min=1 class.b.min_area=2"));
     let places: Vec<_> = daemon.warm_client().latest().unwrap().objects.iter().map(|it| (it.x, it.y)).collect();
-    let mut clients = [None, None, Some(vec!["a".to_owned()])].map(|classes| {
-        let mut client = daemon.client();
-        client.subscribe(Subscription::default().with_encoding(Encoding::Packed).with_classes(classes)).unwrap();
-        client
-    });
+    let mut clients = [(None, None), (None, None), (Some(vec!["a".to_owned()]), None), (None, Some(vec![]))].map(
+        |(classes, fields)| {
+            let mut client = daemon.client();
+            client
+                .subscribe(
+                    Subscription::default().with_encoding(Encoding::Packed).with_classes(classes).with_fields(fields),
+                )
+                .unwrap();
+            client
+        },
+    );
     for frame in clients.iter_mut().flat_map(|client| frames(client, 3)) {
         assert!(
             places.len() == 3072

@@ -1,6 +1,11 @@
 //! Exact sums over an object's pixels, and all that derives from them.
 
-use std::f64::consts::{FRAC_PI_2, PI};
+mod arctangent;
+mod ellipse;
+
+pub use ellipse::{Ellipse, Ellipses, Scatter};
+
+use std::f64::consts::PI;
 use std::num::Wrapping;
 
 /// The powers (p, q) of x and y in each raw moment, in the order used everywhere.
@@ -32,19 +37,11 @@ impl From<[u128; 10]> for Moments {
     }
 }
 
-/// The ellipse with an object's second moments.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ellipse {
-    /// Of the major axis, in radians from +x toward +y, in (−π/2, π/2]. A round object has none.
-    pub angle: Option<f64>,
-    pub major: f64,
-    pub minor: f64,
-}
-
 /// Second- and third-order moments, in the order 20, 11, 02, 30, 21, 12, 03.
 pub type HigherMoments = [f64; 7];
 
 impl Moments {
+    #[inline(always)]
     pub fn exact(&self) -> [u128; 10] {
         let (low, high) = (self.low, self.high);
         std::array::from_fn(|i| u128::from(low[i]) | i.checked_sub(3).map_or(0, |i| u128::from(high[i]) << 64))
@@ -54,35 +51,28 @@ impl Moments {
     #[inline(always)]
     pub fn centroid(&self) -> Option<(f64, f64)> {
         let [weight, m10, m01, ..] = self.low;
-        (weight > 0).then(|| (m10 as f64 / weight as f64, m01 as f64 / weight as f64))
+        // They fit in 63 bits, and a signed number converts in one instruction.
+        let real = |sum: u64| sum.cast_signed() as f64;
+        (weight > 0).then(|| (real(m10) / real(weight), real(m01) / real(weight)))
     }
 
     #[inline(always)]
     pub fn ellipse(&self) -> Option<Ellipse> {
+        Ellipse::of(self.scatter())
+    }
+
+    #[inline(always)]
+    pub fn scatter(&self) -> Scatter {
         let [weight, ..] = self.low;
-        if weight == 0 {
-            return None;
-        }
-        let [xx, xy, yy, difference] = if weight < NARROW_WEIGHT {
+        if weight < NARROW_WEIGHT {
             // The products may wrap, but their differences fit.
             let [n, m10, m01, m20, m11, m02, ..] = self.low.map(|sum| Wrapping(sum as i64));
             let [xx, xy, yy] = [n * m20 - m10 * m10, n * m11 - m10 * m01, n * m02 - m01 * m01];
-            [xx, xy, yy, xx - yy].map(|Wrapping(sum)| sum as f64)
+            [n, xx, xy, yy, xx - yy].map(|Wrapping(sum)| sum as f64)
         } else {
             let [xx, xy, yy] = self.scaled_covariance();
-            [xx, xy, yy, xx - yy].map(to_f64)
-        };
-        let cross = 2.0 * xy;
-        let larger = (xx + yy + (difference * difference + cross * cross).sqrt()) / 2.0;
-        // The determinant keeps the digits that subtracting the root would cancel in a thin object.
-        let smaller = if larger > 0.0 { ((xx * yy - xy * xy) / larger).clamp(0.0, larger) } else { 0.0 };
-        let angle = (difference != 0.0 || cross != 0.0).then(|| {
-            // The portable arctangent gives the same last digit on every C library and processor.
-            let angle = libm::atan2(cross, difference) / 2.0;
-            if angle <= -FRAC_PI_2 { FRAC_PI_2 } else { angle }
-        });
-        let axis = |variance: f64| 4.0 * variance.sqrt() / weight as f64;
-        Some(Ellipse { angle, major: axis(larger), minor: axis(smaller) })
+            [weight.into(), xx, xy, yy, xx - yy].map(to_f64)
+        }
     }
 
     /// Moments about the centroid.
@@ -154,6 +144,7 @@ impl Moments {
     }
 
     /// The covariance (xx, xy, yy) times m00², exactly: the products stay under 2¹¹².
+    #[inline(always)]
     fn scaled_covariance(&self) -> [i128; 3] {
         let [n, m10, m01, m20, m11, m02, ..] = self.exact().map(|sum| sum as i128);
         [n * m20 - m10 * m10, n * m11 - m10 * m01, n * m02 - m01 * m01]
@@ -189,6 +180,7 @@ pub fn to_f64(value: i128) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::f64::consts::FRAC_PI_2;
 
     fn moments_of(pixels: impl IntoIterator<Item = (u32, u32, u32)>) -> Moments {
         let mut sums = [0u128; 10];
@@ -258,6 +250,18 @@ mod tests {
         assert_eq!((vertical.angle, vertical.minor), (Some(FRAC_PI_2), 0.0));
         assert!((vertical.major - 4.0 * 2f64.sqrt()).abs() < 1e-12);
         assert_eq!(line(|i| (4 - i, i, 1)).angle, Some(-FRAC_PI_2 / 2.0));
+    }
+
+    #[test]
+    fn a_batch_has_the_ellipses_that_its_objects_have_alone() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut pixel = |heaviest| (rng.u32(..4), rng.u32(..4), rng.u32(..heaviest));
+        let mut batch = Ellipses::default();
+        for (count, heaviest) in [(Ellipses::BATCH, 2), (Ellipses::BATCH, 65_536), (5, 3)] {
+            let objects: Vec<_> = (0..count).map(|size| moments_of((0..size).map(|_| pixel(heaviest)))).collect();
+            batch.fit(count, |place| objects[place].scatter());
+            assert!(objects.iter().map(Moments::ellipse).eq((0..count).map(|place| batch.get(place))));
+        }
     }
 
     #[test]
