@@ -1,68 +1,83 @@
 //! A radix sort of order keys, which beats comparing once objects are many and therefore mostly small.
 
+use crate::backend::{MAX_CLASSES, MAX_OBJECTS};
 use crate::frame::MAX_SIDE;
 
-/// A [`Blob::order_key`](crate::backend::Blob::order_key) and the blob's index. Sorting these moves far fewer bytes than
-/// sorting blobs.
-type Entry = (u64, u32);
+/// An entry has these digits from its highest bit down: how far the object's area is below [`LARGE`], its class, its
+/// first pixel's row and column, and its index. All but the first and the last are as in a
+/// [`Blob::order_key`](crate::backend::Blob::order_key).
+const DIGIT_BITS: [u32; 4] = [LARGE.ilog2() + 1, MAX_CLASSES.ilog2(), MAX_SIDE.ilog2(), MAX_SIDE.ilog2()];
+const INDEX_BITS: u32 = 21;
+const AREA_SHIFT: u32 = u64::BITS - DIGIT_BITS[0];
+/// A frame has room for few objects of this area, so they are compared.
+const LARGE: u32 = 4095;
+
+const _: () = assert!(AREA_SHIFT == INDEX_BITS + DIGIT_BITS[1] + DIGIT_BITS[2] + DIGIT_BITS[3]);
+const _: () = assert!(2 * MAX_CLASSES * (MAX_OBJECTS as usize) < 1 << INDEX_BITS);
 
 /// Keep one from frame to frame: it reuses its memory.
 #[derive(Clone, Debug, Default)]
 pub struct Sorter {
-    entries: Vec<Entry>,
-    spare: Vec<Entry>,
+    entries: Vec<u64>,
+    spare: Vec<u64>,
     starts: Vec<u32>,
+    /// Whole keys, and their indices.
+    compared: Vec<(u64, u32)>,
 }
 
 impl Sorter {
-    pub const FEW: usize = 512;
-    /// A key's lowest two digits are its first pixel's column and row.
-    const DIGIT_BITS: u32 = MAX_SIDE.ilog2();
-    /// How many combinations of area and class, from the smallest area up, get a bucket of their own.
-    const SMALL: u64 = 2048;
+    pub const FEW: usize = 256;
 
     pub fn reserve(&mut self, count: usize) {
         self.entries.reserve(count.saturating_sub(self.entries.len()));
         self.spare.reserve(count.saturating_sub(self.spare.len()));
+        self.compared.reserve(count.saturating_sub(self.compared.len()));
         self.starts.reserve((MAX_SIDE as usize).saturating_sub(self.starts.len()));
     }
 
     pub fn sort(&mut self, indices: &mut [u32], key_of: impl Fn(u32) -> u64) {
-        let mut entries = std::mem::take(&mut self.entries);
-        entries.clear();
-        entries.extend(indices.iter().map(|&index| (key_of(index), index)));
-        self.sort_entries(&mut entries);
-        indices.iter_mut().zip(&entries).for_each(|(to, &(_, index))| *to = index);
-        self.entries = entries;
+        let large = if indices.len() > Self::FEW { self.sort_small(indices, &key_of) } else { indices.len() };
+        self.compared.clear();
+        self.compared.extend(indices[..large].iter().map(|&index| (key_of(index), index)));
+        self.compared.sort_unstable_by_key(|&(key, _)| key);
+        indices.iter_mut().zip(&self.compared).for_each(|(to, &(_, index))| *to = index);
     }
 
-    fn sort_entries(&mut self, entries: &mut Vec<Entry>) {
-        let mut large = entries.len();
-        if entries.len() > Self::FEW {
-            let (bits, digit) = (Self::DIGIT_BITS, u64::from(MAX_SIDE - 1));
-            let used = entries.iter().fold(0, |used, &(key, _)| used | key);
-            self.distribute(entries, used & digit, |key| key & digit);
-            self.distribute(entries, used >> bits & digit, |key| key >> bits & digit);
-            let largest_small = (u64::MAX >> (2 * bits)) - Self::SMALL;
-            self.distribute(entries, Self::SMALL, |key| (key >> (2 * bits)).saturating_sub(largest_small));
-            large = self.starts[0] as usize;
+    /// Returns how many are large. They come first, in any order.
+    fn sort_small(&mut self, indices: &mut [u32], key_of: impl Fn(u32) -> u64) -> usize {
+        self.entries.resize(indices.len(), 0);
+        self.spare.resize(indices.len(), 0);
+        let mut used = 0;
+        for (entry, &index) in self.entries.iter_mut().zip(&*indices) {
+            let key = key_of(index);
+            let shortfall = LARGE.saturating_sub(!(key >> 32) as u32);
+            *entry = u64::from(shortfall) << AREA_SHIFT | u64::from(key as u32) << INDEX_BITS | u64::from(index);
+            used |= *entry;
         }
-        entries[..large].sort_unstable_by_key(|&(key, _)| key);
+        let mut shift = INDEX_BITS;
+        for bits in DIGIT_BITS.into_iter().rev() {
+            if let Some(highest) = (used >> shift & ((1 << bits) - 1)).checked_ilog2() {
+                self.distribute(shift, (2 << highest) - 1);
+            }
+            shift += bits;
+        }
+        indices.iter_mut().zip(&self.entries).for_each(|(index, &entry)| *index = entry as u32 % (1 << INDEX_BITS));
+        self.entries.partition_point(|entry| entry >> AREA_SHIFT == 0)
     }
 
-    /// A stable sort by `bucket`, which is at most `last`. Leaves each bucket's end in `starts`.
-    fn distribute(&mut self, entries: &mut Vec<Entry>, last: u64, bucket: impl Fn(u64) -> u64) {
+    /// A stable sort by the digit that `mask` leaves of a shifted entry.
+    fn distribute(&mut self, shift: u32, mask: usize) {
         self.starts.clear();
-        self.starts.resize(last as usize + 1, 0);
-        self.spare.resize(entries.len(), (0, 0));
-        let (starts, sorted) = (&mut self.starts[..], &mut self.spare[..]);
-        entries.iter().for_each(|&(key, _)| starts[bucket(key) as usize] += 1);
+        self.starts.resize(mask + 1, 0);
+        let (starts, sorted) = (&mut self.starts[..=mask], &mut self.spare[..]);
+        let digit = |entry: u64| (entry >> shift) as usize & mask;
+        self.entries.iter().for_each(|&entry| starts[digit(entry)] += 1);
         starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for &entry in &*entries {
-            let place = &mut starts[bucket(entry.0) as usize];
-            sorted[*place as usize] = entry;
-            *place += 1;
+        for &entry in &self.entries {
+            let place = starts[digit(entry)];
+            starts[digit(entry)] = place + 1;
+            sorted[place as usize] = entry;
         }
-        std::mem::swap(entries, &mut self.spare);
+        std::mem::swap(&mut self.entries, &mut self.spare);
     }
 }
