@@ -23,7 +23,7 @@ pub const GUARDS: usize = 2;
 
 /// A table with room for any `u16` plus a count of bits, which spares the loops their checks.
 /// Only the part that is used becomes resident.
-pub type Table<T> = [T; (1 << 16) + 2 * BLOCK];
+pub type Table<T> = [T; (1 << 16) + 3 * BLOCK];
 
 pub fn table<T: Clone + Default>() -> Box<Table<T>> {
     let Ok(table) = vec![T::default(); size_of::<Table<u8>>()].try_into() else { unreachable!() };
@@ -31,13 +31,13 @@ pub fn table<T: Clone + Default>() -> Box<Table<T>> {
 }
 
 /// The positions of each byte's set bits, and how many they are.
-static SET_BITS: ([[u16; 8]; 256], [u8; 256]) = {
+static SET_BITS: ([[u8; 8]; 256], [u8; 256]) = {
     let (mut positions, mut counts) = ([[0; 8]; 256], [0; 256]);
     let mut byte = 1_usize;
     while byte < 256 {
         let mut rest = byte;
         while rest != 0 {
-            positions[byte][counts[byte] as usize] = rest.trailing_zeros() as u16;
+            positions[byte][counts[byte] as usize] = rest.trailing_zeros() as u8;
             counts[byte] += 1;
             rest &= rest - 1;
         }
@@ -128,13 +128,14 @@ impl Runs {
         self.edged[groups..][..below].fill(0);
         let (mut firsts, mut visits) = ([0; 8], 0);
         for (own, under) in self.edged[..groups].iter().zip(&self.edged[below..]) {
-            visits += list_byte(own | under, &mut firsts, eights, &mut self.visits[visits..]);
+            visits += usize::from(list_byte(own | under, &mut firsts, eights, &mut self.visits[visits..]));
         }
         let (places, earlier) = (self.runs.as_flattened_mut(), &mut self.earlier[self.pitch..][..=WORDS]);
         let mut filled = 2 * GUARDS as u16;
         for &word in &self.visits[..visits] {
             let (word, first) = (usize::from(word) % WORDS, word.wrapping_mul(BLOCK as u16));
-            let (edges, out) = (&self.edges[WORDS + word], &mut places[filled.into()..]);
+            // With room after any count that a byte holds, the loops need no checks.
+            let (edges, out) = (&self.edges[WORDS + word], &mut places[filled.into()..][..256 + 8]);
             earlier[word] = filled - Self::BEHIND;
             filled += edges.count_ones() as u16;
             if edges.count_ones() <= 4 {
@@ -144,9 +145,9 @@ impl Runs {
                     rest &= rest.wrapping_sub(1);
                 }
             } else {
-                let (mut firsts, mut written) = ([first; 8], 0);
+                let (mut firsts, mut written) = ([first; 8], 0_u8);
                 for &byte in bytemuck::bytes_of(edges) {
-                    written += list_byte(byte, &mut firsts, eights, &mut out[written..]);
+                    written += list_byte(byte, &mut firsts, eights, &mut out[written.into()..]);
                     // Else all the bytes are looked up first, and spilled.
                     black_box(());
                 }
@@ -184,9 +185,9 @@ impl Runs {
 /// Writes `firsts` plus the position of each set bit, then anything, and returns how many are set.
 /// Leaves `firsts` ready for the next byte.
 #[inline(always)]
-fn list_byte(byte: u8, firsts: &mut [u16; 8], eights: [u16; 8], out: &mut [u16]) -> usize {
+fn list_byte(byte: u8, firsts: &mut [u16; 8], eights: [u16; 8], out: &mut [u16]) -> u8 {
     let (positions, counts) = &SET_BITS;
-    out[..8].copy_from_slice(&array_of::<_, 8>(|lane| firsts[lane] + positions[usize::from(byte)][lane]));
+    out[..8].copy_from_slice(&array_of::<_, 8>(|lane| firsts[lane] + u16::from(positions[usize::from(byte)][lane])));
     *firsts = array_of(|lane| firsts[lane].wrapping_add(eights[lane]));
-    counts[usize::from(byte)].into()
+    counts[usize::from(byte)]
 }

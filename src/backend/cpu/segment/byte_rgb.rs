@@ -10,6 +10,7 @@ use crate::backend::Plan;
 use crate::backend::cpu::buffer::Buffer;
 use crate::backend::cpu::simd::{BLOCK, Simd};
 use crate::frame::Format;
+use bytemuck::Pod;
 
 /// Memory is asked for this many pixels at a time, between spells of work.
 const SPELL: usize = 256;
@@ -58,13 +59,10 @@ impl ByteRgbReader {
             }
             Format::Yuyv | Format::Uyvy => {
                 let (row, shift) = if self.format == Format::Yuyv { (from(0), 0) } else { (from(1), 8) };
-                for (chromas, row) in chromas.chunks_mut(SPELL).zip(row.chunks(2 * SPELL)) {
-                    simd.prefetch_after(row);
-                    let pairs = row.as_chunks().0.iter().map(|&four| u32::from_le_bytes(four) >> (8 - shift));
-                    double(chromas, pairs.map(|pair| pair & 255 | pair >> 8 & 0xff00));
-                }
+                let pairs = row.as_chunks().0.iter().map(|&four| u32::from_le_bytes(four) >> (8 - shift));
+                double(chromas, pairs.map(|pair| pair & 255 | pair >> 8 & 0xff00));
                 let luma = |two| (u16::from_le_bytes(two) >> shift) as u8;
-                self.converter.run(row.as_chunks().0, luma, chromas, out, candidates);
+                self.converter.run(simd, row.as_chunks().0, luma, chromas, out, candidates);
             }
             _ => {
                 let both = |(&u, &v): (&u8, &u8)| u16::from(u) | u16::from(v) << 8;
@@ -88,7 +86,7 @@ impl ByteRgbReader {
                             .for_each(|(x, chroma)| *chroma = both((&u[x >> shift], &v[x >> shift])));
                     }
                 }
-                self.converter.run(lumas, |y| y, chromas, out, candidates);
+                self.converter.run(simd, lumas, |y| y, chromas, out, candidates);
             }
         }
         let [reds, greens, blues] = &self.rows;
@@ -133,8 +131,9 @@ struct Converter {
 
 impl Converter {
     #[inline(always)]
-    fn run<T: Copy>(
+    fn run<T: Pod>(
         &self,
+        simd: impl Simd,
         lumas: &[T],
         luma: impl Fn(T) -> u8 + Copy,
         chromas: &[u16],
@@ -144,7 +143,10 @@ impl Converter {
         let (lumas, chromas) = (&lumas[self.skipped..], &chromas[self.skipped..]);
         candidates.fill(self.sieves.is_empty());
         for &sieve in &self.sieves {
-            for ((flag, lumas), chromas) in candidates.iter_mut().zip(lumas.as_chunks().0).zip(chromas.as_chunks().0) {
+            for ((flag, lumas), chromas) in
+                candidates.iter_mut().zip(lumas.as_chunks::<BLOCK>().0).zip(chromas.as_chunks().0)
+            {
+                simd.prefetch_after(bytemuck::cast_slice(lumas));
                 *flag |= sieve.may_hold(lumas, luma, chromas);
             }
         }

@@ -64,7 +64,8 @@ impl Sieve {
 }
 
 /// The next neighbouring blocks that are flagged, from `end` on. Moves `end` past them.
-#[inline(always)]
+/// Inlined, it would step all its caller's pointers along with the flags.
+#[inline(never)]
 pub fn next_stretch(flags: &[bool], end: &mut usize) -> Option<Range<usize>> {
     let start = *end + flags[*end..].iter().position(|&flag| flag)?;
     *end = start + flags[start..].iter().take_while(|&&flag| flag).count();

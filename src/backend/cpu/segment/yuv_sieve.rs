@@ -13,8 +13,8 @@ type Linear<T> = [T; 4];
 #[derive(Clone, Copy)]
 pub struct YuvSieve {
     leads: [Linear<i16>; 2],
-    /// For the larger lead in the darkest match. Y has no part in it.
-    floor: Linear<i16>,
+    /// For the leads in the darkest match. Y has no part in these, so they are tried first.
+    floors: [Linear<i16>; 2],
 }
 
 impl YuvSieve {
@@ -32,7 +32,7 @@ impl YuvSieve {
         let share = |lead: Lead| f64::from(lead.share) / f64::from(WHOLE_SHARE);
         Self {
             leads: sieve.leads.map(|lead| test(lead, 1.0 - share(lead), 0.0)),
-            floor: test(sieve.leads[0], 1.0, (share(sieve.leads[0]) * f64::from(sieve.darkest)).ceil()),
+            floors: sieve.leads.map(|lead| test(lead, 1.0, (share(lead) * f64::from(sieve.darkest)).ceil())),
         }
     }
 
@@ -43,17 +43,27 @@ impl YuvSieve {
         let uncentred = |[y, u, v, constant]: Linear<i16>| {
             [y, u, v, constant.wrapping_sub(y.wrapping_add(u).wrapping_add(v).wrapping_mul(128))]
         };
-        let (one, other, floor) = (uncentred(self.leads[0]), uncentred(self.leads[1]), uncentred(self.floor));
-        let mut signs = -1;
-        for x in 0..BLOCK {
-            let (y, u, v) = (i16::from(luma(lumas[x])), (chromas[x] & 255) as i16, (chromas[x] >> 8) as i16);
-            let of_chroma =
-                |test: Linear<i16>| test[1].wrapping_mul(u).wrapping_add(test[2].wrapping_mul(v)).wrapping_add(test[3]);
-            let of_all = |test: Linear<i16>| of_chroma(test).wrapping_add(test[0].wrapping_mul(y));
-            signs &= of_all(one) | of_all(other) | of_chroma(floor);
-        }
-        signs >= 0
+        let ([one, other], [one_floor, other_floor]) = (self.leads, self.floors);
+        any_passes([uncentred(one_floor), uncentred(other_floor)], chromas, |_| 0)
+            && any_passes([uncentred(one), uncentred(other)], chromas, |x| luma(lumas[x]))
     }
+}
+
+/// Whether some pixel passes both `tests`, which take the samples as they are.
+#[inline(always)]
+fn any_passes(tests: [Linear<i16>; 2], chromas: &[u16; BLOCK], luma_at: impl Fn(usize) -> u8) -> bool {
+    let mut signs = -1;
+    for (x, &chroma) in chromas.iter().enumerate() {
+        let (y, u, v) = (i16::from(luma_at(x)), (chroma & 255) as i16, (chroma >> 8) as i16);
+        let outcome = |[of_y, of_u, of_v, constant]: Linear<i16>| {
+            of_y.wrapping_mul(y)
+                .wrapping_add(of_u.wrapping_mul(u))
+                .wrapping_add(of_v.wrapping_mul(v))
+                .wrapping_add(constant)
+        };
+        signs &= outcome(tests[0]) | outcome(tests[1]);
+    }
+    signs >= 0
 }
 
 /// Scales a test to fill 16 bits. Its constant makes up for whatever rounding the factors can take.

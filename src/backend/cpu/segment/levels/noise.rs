@@ -11,11 +11,13 @@ const MIDDLE: i32 = BINS as i32 / 2;
 pub struct NoiseMeter<L> {
     samples: Vec<L>,
     tables: Box<[[u32; BINS]; TABLES]>,
+    /// The frame before's, if one round could have found it.
+    steady_median: Option<i32>,
 }
 
 impl<L: Level> NoiseMeter<L> {
     pub fn new(most_samples: usize) -> Self {
-        Self { samples: Vec::with_capacity(most_samples), tables: Box::new([[0; BINS]; TABLES]) }
+        Self { samples: Vec::with_capacity(most_samples), tables: Box::new([[0; BINS]; TABLES]), steady_median: None }
     }
 
     #[inline(always)]
@@ -33,8 +35,29 @@ impl<L: Level> NoiseMeter<L> {
     /// Of what was added since the last time, for samples of so many `bits`.
     #[inline(always)]
     pub fn take(&mut self, bits: u8) -> Noise {
-        // Bin 0 holds the levels that shift down to `origin`. At first the bins span every level there can be.
-        let (mut shift, mut origin) = (u32::from(bits) + FRACTION_BITS - MIDDLE.ilog2(), -MIDDLE);
+        // At first the bins span every level there can be.
+        let shift = u32::from(bits) + FRACTION_BITS - MIDDLE.ilog2();
+        // This far below the limit, the rounds end with a bin for each level, and so with the exact result.
+        let is_exact = |noise: &Noise| noise.deviation + (5 << shift) < MIDDLE as u32;
+        let nearby = self.steady_median.and_then(|median| self.count_around(median)).filter(is_exact);
+        let noise = if let Some(noise) = nearby { noise } else { self.count_in_rounds(bits, shift) };
+        self.steady_median = is_exact(&noise).then_some(noise.median);
+        self.samples.clear();
+        noise
+    }
+
+    /// The exact result from one round, unless it needs the outermost bins, which take all the levels beyond them.
+    #[inline(always)]
+    fn count_around(&mut self, guess: i32) -> Option<Noise> {
+        let [median, deviation] = median_and_deviation(self.count(0, guess - MIDDLE));
+        (deviation < median && median + deviation < BINS - 1)
+            .then_some(Noise { median: guess - MIDDLE + median as i32, deviation: deviation as u32 })
+    }
+
+    #[inline(always)]
+    fn count_in_rounds(&mut self, bits: u8, mut shift: u32) -> Noise {
+        // Bin 0 holds the levels that shift down to `origin`.
+        let mut origin = -MIDDLE;
         let mut noise = Noise::default();
         for _ in 0..Noise::rounds(bits) {
             let [median, deviation] = median_and_deviation(self.count(shift, origin));
@@ -44,7 +67,6 @@ impl<L: Level> NoiseMeter<L> {
             let Some(finer) = (0..shift).find(|finer| reach < (MIDDLE as u32) << finer) else { break };
             (shift, origin) = (finer, (noise.median >> finer) - MIDDLE);
         }
-        self.samples.clear();
         noise
     }
 
@@ -83,4 +105,28 @@ pub fn median_and_deviation(counts: &[u32; BINS]) -> [usize; 2] {
         within += at(median.wrapping_sub(deviation)) + at(median + deviation);
     }
     [median, deviation]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_frames_before_do_not_change_the_result() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for bits in [8, 10, 12, 16] {
+            let (mut seasoned, mut centre) = (NoiseMeter::new(0), 0);
+            for _ in 0..200 {
+                let widest = if rng.bool() { 40 } else { 4500 };
+                let spread = rng.i32(1..=widest);
+                centre = (centre + rng.i32(-2200..=2200)).clamp(-25_000, 25_000);
+                let levels: Vec<_> = (0..rng.usize(..200)).map(|_| centre + rng.i32(-spread..spread)).collect();
+                let [fresh, later] = [&mut NoiseMeter::new(0), &mut seasoned].map(|meter| {
+                    meter.add(&levels, None);
+                    meter.take(bits)
+                });
+                assert_eq!(fresh, later, "{bits} bits: {levels:?}");
+            }
+        }
+    }
 }
