@@ -33,15 +33,26 @@ impl Hull {
     }
 }
 
-/// Appends those of one side's `points` at which the hull turns.
-fn extend_convexly(vertices: &mut Vec<[i32; 2]>, points: impl Iterator<Item = [i32; 2]>) {
-    let begun = vertices.len();
-    for [x, y] in points {
+/// Appends those of one side's `points` at which the hull turns. There are at least two.
+fn extend_convexly(vertices: &mut Vec<[i32; 2]>, mut points: impl Iterator<Item = [i32; 2]>) {
+    let (begun, Some(first), Some(mut middle)) = (vertices.len(), points.next(), points.next()) else { return };
+    let turns = |a: [i32; 2], b: [i32; 2], c: [i32; 2]| (b[0] - a[0]) * (c[1] - b[1]) > (b[1] - a[1]) * (c[0] - b[0]);
+    let add = |vertices: &mut Vec<[i32; 2]>, point| {
         while let [.., a, b] = vertices[begun..]
-            && (b[0] - a[0]) * (y - b[1]) <= (b[1] - a[1]) * (x - b[0])
+            && !turns(a, b, point)
         {
             vertices.pop();
         }
-        vertices.push([x, y]);
+        vertices.push(point);
+    };
+    vertices.push(first);
+    let mut before = first;
+    for after in points {
+        // Most points lie in line with their neighbours or within them, which is quicker to tell.
+        if turns(before, middle, after) {
+            add(vertices, middle);
+        }
+        (before, middle) = (middle, after);
     }
+    add(vertices, middle);
 }

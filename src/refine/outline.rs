@@ -122,7 +122,7 @@ impl Outlines {
 }
 
 /// Adds the pixels on the way to one in the same row or the next. It keeps to the row that reaches farther.
-#[inline]
+#[inline(always)]
 fn walk(pixels: &mut Vec<[u16; 2]>, [to_x, to_y]: [u16; 2]) {
     let [mut x, y] = pixels[pixels.len() - 1];
     if x == to_x {

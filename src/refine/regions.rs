@@ -93,26 +93,25 @@ impl Regions {
 /// The row's first bit is at `origin`'s start. Of its first and last words, only the bits in `ends` count.
 #[inline]
 fn read_row(row: &[u64], ends: [u64; 2], origin: Run, runs: &mut Vec<Run>) {
-    let (mut start, mut carry) = (None, 0);
+    let (begun, mut wanted) = (runs.len(), ends[0]);
     for (index, &word) in row.iter().enumerate() {
-        if word | carry == 0 {
+        let mut word = word & std::mem::replace(&mut wanted, u64::MAX);
+        if word == 0 {
             continue;
         }
-        let word = word
-            & if index == 0 { ends[0] } else { u64::MAX }
-            & if index + 1 == row.len() { ends[1] } else { u64::MAX };
-        let mut edges = word ^ (word << 1 | carry);
-        carry = word >> 63;
-        while edges != 0 {
-            let x = origin.start + 64 * index as u16 + edges.trailing_zeros() as u16;
-            match start.take() {
-                Some(start) => runs.push(Run { start, end: x, ..origin }),
-                None => start = Some(x),
+        word &= if index + 1 == row.len() { ends[1] } else { u64::MAX };
+        let left = origin.start + 64 * index as u16;
+        while word != 0 {
+            // One added at a run's start clears it, and sets the bit after it.
+            let carried = word.wrapping_add(word & word.wrapping_neg());
+            let (start, end) = (left + word.trailing_zeros() as u16, left + carried.trailing_zeros() as u16);
+            match runs[begun..].last_mut() {
+                Some(run) if run.end == start => run.end = end,
+                _ => runs.push(Run { start, end, ..origin }),
             }
-            edges &= edges - 1;
+            word &= carried;
         }
     }
-    runs.extend(start.map(|start| Run { start, end: origin.start + 64 * row.len() as u16, ..origin }));
 }
 
 /// Replaces `others` with the pixels of `roi` that are not in `runs`.
