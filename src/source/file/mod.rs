@@ -9,6 +9,7 @@ mod grid;
 mod image;
 mod interpreter;
 mod levels;
+mod looped;
 mod open;
 mod order;
 mod pipe;
@@ -29,6 +30,7 @@ use anyhow::{Context, Result, ensure};
 use clip::{Clip, Decoded, EMPTY, guarded};
 use depth::DepthWatch;
 use interpreter::{Interpreter, Purpose};
+use looped::LoopedStill;
 use open::{cannot_read, label, open_clip};
 use rewrite::RewriteWatch;
 use std::collections::HashMap;
@@ -53,6 +55,7 @@ pub struct Files {
     index: usize,
     playing: Option<Playing>,
     repeat: bool,
+    looped: Option<LoopedStill>,
     fallback_fps: f64,
     /// Frames given, over all files and rounds.
     frames: u64,
@@ -93,6 +96,7 @@ impl Files {
             is_checking: false,
             index: 0,
             playing: None,
+            looped: None,
             fallback_fps: fps,
             frames: 0,
             origin_us: 0,
@@ -112,7 +116,10 @@ impl Files {
             unopened => {
                 let name = path.file_name().filter(|_| !self.are_names_shared).unwrap_or(path.as_os_str());
                 self.interpreter.turn_to(&label(path));
-                let (clip, rewrites) = open_clip(path, &self.interpreter, self.fallback_fps)?;
+                let (clip, rewrites) = match self.looped.as_mut().and_then(|looped| looped.replay(path)) {
+                    Some(clip) => (clip, None),
+                    None => open_clip(path, &self.interpreter, self.fallback_fps)?,
+                };
                 unopened.insert(Playing { clip, rewrites, name: name.to_string_lossy().into(), frames: 0 })
             }
         };
@@ -123,8 +130,11 @@ impl Files {
         playing.rewrites.as_mut().filter(|_| !is_done_with).map_or(Ok(()), RewriteWatch::check)?;
         let Some(mut decoded) = decoded? else {
             ensure!(playing.frames > 0 || playing.clip.is_left_out(), EMPTY);
+            let is_looped = is_done_with && self.repeat && self.paths.len() == 1;
+            self.looped = is_looped.then(|| self.looped.take().unwrap_or_default());
             return Ok(None);
         };
+        self.looped.iter_mut().for_each(|looped| looped.keep(&decoded, playing.clip.noted_bits()));
         self.is_checking = self.depths.reads(&decoded.layout, &self.interpreter);
         self.depths.apply(&mut decoded, playing.clip.noted_bits(), &self.interpreter)?;
         let Decoded { mut slot, layout, t_us } = decoded;
