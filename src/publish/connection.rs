@@ -18,6 +18,9 @@ use serde_json::Value;
 use std::io;
 use std::sync::Arc;
 
+/// The kernel doubles this. It then holds a crowd's records, so that the poll loop need not be woken to write the rest.
+const PACKED_BUFFER_BYTES: usize = 512 << 10;
+
 /// Who is at the other end of a connection, on the kernel's word.
 #[derive(Clone, Copy, Debug)]
 pub struct Peer {
@@ -105,6 +108,10 @@ impl Connection {
 
     pub fn subscribe(&mut self, terms: Terms, source: &SourceEvent) {
         self.reply(Ok(Reply::of(source)));
+        if terms.encoding == Encoding::Packed {
+            // The kernel grants what its limit allows, and a smaller buffer is only slower.
+            let _ = rustix::net::sockopt::set_socket_send_buffer_size(&self.outbox.socket, PACKED_BUFFER_BYTES);
+        }
         let earlier = self.subscriber.take();
         let subscriber = self.subscriber.insert(Subscriber::new(terms, earlier));
         if source.state != SourceState::Streaming {

@@ -28,7 +28,7 @@ pub struct Terms {
     classes: Option<Vec<String>>,
     period_us: u64,
     images: bool,
-    encoding: Encoding,
+    pub encoding: Encoding,
 }
 
 impl Terms {
