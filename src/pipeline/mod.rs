@@ -9,7 +9,7 @@ mod stages;
 
 pub use spread::Spread;
 
-use crate::backend::{Backend, Demand, Detections, Plan, PlanError, Segmenter};
+use crate::backend::{Backend, Demand, Detections, Plan, PlanError, Segmenter, Wait};
 use crate::calibration::Mismatch;
 use crate::config::Setup;
 use crate::counting::OutOfFrame;
@@ -91,6 +91,11 @@ impl Pipeline {
 
     pub fn backend(&self) -> &dyn Backend {
         &*self.backend
+    }
+
+    /// Whether the settings allow a core to be kept awake for a frame that is about to come.
+    pub fn may_watch(&self) -> bool {
+        self.setup.config.compute.wait != Wait::Block
     }
 
     pub fn into_backend(self) -> Box<dyn Backend> {

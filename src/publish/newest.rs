@@ -43,6 +43,15 @@ impl Newest {
         std::mem::replace(&mut self.report, report)
     }
 
+    /// Writes the first of its lines again, if one has been written.
+    pub fn rewrite(&mut self) {
+        if let [((choice, Encoding::Json), body), ..] = &mut self.bodies[..self.current] {
+            let line = reuse(&mut body.line);
+            line.clear();
+            json::body(line, &self.report.objects, &self.report.plan, *choice);
+        }
+    }
+
     pub fn announcement(&mut self) -> Option<&Reply> {
         self.announcement = self.announcement.take().or_else(|| self.report.announcement());
         self.announcement.as_ref()

@@ -218,6 +218,16 @@ impl Publisher {
         }
     }
 
+    /// Brings what writing a light frame takes into this thread's caches, by writing the last one again.
+    pub fn warm_up(&self) {
+        if let Ok(mut hub) = self.shared.hub.try_lock()
+            && let Some(newest) = &mut hub.newest
+            && newest.report.objects.iter().len() <= MAX_DIRECT_OBJECTS
+        {
+            newest.rewrite();
+        }
+    }
+
     /// Of the frame before, if that said they would follow.
     pub fn pixels(&self, pixels: Bytes) {
         self.post(Notice::Pixels(pixels));

@@ -2,6 +2,7 @@
 //!
 //! Source events and new settings pass through here too, which puts them in order with the frames.
 
+mod cadence;
 #[cfg(test)]
 mod tests;
 
@@ -16,11 +17,16 @@ use crate::publish::{Publisher, Reply, Report, Revision, SharedIntake};
 use crate::ring::Frame;
 use crate::source::notices::Notices;
 use anyhow::{Error, Result};
+use cadence::Cadence;
 use centroidd_client::{SourceEvent, SourceState};
 use crossbeam_channel::{Receiver, Sender, select_biased};
 use log::Level;
 use mio::Token;
 use std::sync::Arc;
+use std::time::Duration;
+
+/// While a frame is due, the thread sleeps no longer than this, which keeps its core from sleeping deeply.
+const NAP: Duration = Duration::from_micros(50);
 
 pub enum Order {
     /// No frames are coming for now. Those numbered below `after_seq` go out first.
@@ -59,6 +65,9 @@ pub struct Processing {
     /// Of the sample that is wanted, if one is.
     ticket: Option<u64>,
     notices: Notices,
+    cadence: Cadence,
+    /// Whether it has warmed up for the frame that is due.
+    is_warm: bool,
 }
 
 impl Processing {
@@ -86,6 +95,8 @@ impl Processing {
             finished_us: 0,
             ticket: None,
             notices: Notices::default(),
+            cadence: Cadence::default(),
+            is_warm: false,
         }
     }
 
@@ -104,6 +115,7 @@ impl Processing {
         } else if self.has_frames() {
             self.advance()?;
         } else {
+            let patience = self.prepare_to_wait();
             select_biased! {
                 recv(orders) -> order => {
                     let Ok(order) = order else { return Ok(false) };
@@ -114,10 +126,24 @@ impl Processing {
                     self.pass_demand();
                     self.pipeline.start(frame);
                 }
-                default(TICK) => {}
+                default(patience) => {}
             }
         }
         Ok(true)
+    }
+
+    /// Warms up if a frame is about to come, and returns how long to sleep.
+    fn prepare_to_wait(&mut self) -> Duration {
+        let now_us = monotonic_us();
+        let watch_us = self.cadence.watch_us.clone().filter(|it| now_us < it.end && self.pipeline.may_watch());
+        let Some(watch_us) = watch_us else { return TICK };
+        if now_us < watch_us.start {
+            return TICK.min(Duration::from_micros(watch_us.start - now_us));
+        }
+        if !std::mem::replace(&mut self.is_warm, true) {
+            self.publisher.warm_up();
+        }
+        NAP
     }
 
     fn obey(&mut self, order: Order) -> Result<()> {
@@ -218,6 +244,8 @@ impl Processing {
         let sampled = self.ticket.take().map(|ticket| (ticket, Box::new(report.clone())));
         let watched = Some(frame).filter(|_| pixels_follow || sampled.is_some());
         self.publisher.frame(report, !self.has_frames());
+        self.cadence.note(started_us);
+        self.is_warm = false;
 
         // Reading the ring is slow on old boards, so the objects have gone first.
         let Some(pixels) = watched.map(|frame| Arc::new(frame.slot[..frame.layout.byte_len()].to_vec())) else {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::backend::{ComputeSettings, cpu};
+use crate::backend::{ComputeSettings, Wait, cpu};
 use crate::frame::{Depth, Format, Layout, Stamp};
 use crate::publish::{BackendLabel, Listener, Server};
 use crate::ring::Slot;
@@ -144,4 +144,20 @@ fn a_sample_is_the_next_frame_or_is_refused_at_the_end() {
         _ => unreachable!(),
     });
     assert_eq!(samples.collect::<Vec<_>>(), [(1, Some((7, vec![7, 7]))), (2, None), (3, None)]);
+}
+
+#[test]
+fn it_naps_only_while_a_frame_is_due_and_never_if_told_to_block() {
+    let (mut rig, now_us) = (Rig::new(false), monotonic_us());
+    let mut patience = |watch_us, wait| {
+        let mut setup = needing(2);
+        setup.config.compute.wait = wait;
+        rig.processing.pipeline.apply(setup);
+        rig.processing.cadence.watch_us = Some(watch_us);
+        rig.processing.prepare_to_wait()
+    };
+    assert_eq!(patience(now_us..u64::MAX, Wait::Auto), NAP);
+    assert_eq!(patience(now_us..u64::MAX, Wait::Block), TICK);
+    assert_eq!(patience(0..now_us, Wait::Auto), TICK);
+    assert_eq!(patience(u64::MAX - 1..u64::MAX, Wait::Auto), TICK);
 }
