@@ -35,7 +35,9 @@ make_disk() {
 package=$("${repository:?}/cross/package.sh")
 cp "$package" "${share:?}/centroidd.deb"
 cp -r "$repository/config" "$share/"
-make_upgrade "$package" "$share/upgrade.deb"
-CXX=${CXX_aarch64_unknown_linux_gnu:?} "$repository/tests/cuda/driver/build.sh" "$share/stand-in"
+if [ -z "${SHORT:-}" ]; then
+    make_upgrade "$package" "$share/upgrade.deb"
+    CXX=${CXX_aarch64_unknown_linux_gnu:?} "$repository/tests/cuda/driver/build.sh" "$share/stand-in"
+fi
 disk=$share.ext4
 make_disk "$disk"
