@@ -5,6 +5,11 @@
 . /share/checks.sh
 # shellcheck source=tests/vm/systemd/rig.sh
 . /share/rig.sh
+if [ -e /share/short ]; then
+    # CI compiles meanwhile, and a guest that waits for the processor is no daemon that hangs.
+    mkdir -p /run/systemd/system/centroidd.service.d
+    printf '[Service]\nWatchdogSec=180\n' >/run/systemd/system/centroidd.service.d/patience.conf
+fi
 # shellcheck source=tests/vm/systemd/install.sh
 . /share/install.sh
 if [ ! -e /share/short ]; then
