@@ -3,9 +3,10 @@
 // This is CUDA C++11 for CUDA 8 and later. It includes no toolkit header, and no lane assumes
 // that its warp runs in lockstep.
 
+#include "wake_up.cuh"
+
 // These run only for the settings that need them.
 #include "sum_channel.cuh"
-#include "count_values.cuh"
 #include "pick_threshold.cuh"
 #include "match_colors.cuh"
 #include "compare_pixels.cuh"

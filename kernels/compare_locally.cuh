@@ -100,14 +100,15 @@ DEVICE void shift_values(Values<Deep>& values, u32 last) {
 // The windows of a chunk's pixels. Columns count from the block's first.
 template <bool Deep, typename Sum>
 struct Windows {
-  // The sum of the columns before each. An entry of padding for each chunk gives every thread a bank of its own.
-  Sum* totals;
   int radius;
   int first_column;
   int columns;
   u32 height;
 
-  METHOD Sum total_before(u32 column) const { return totals[column + column / CHUNK]; }
+  // The sum of the columns before each. An entry of padding for each chunk gives every thread a bank of its own.
+  // It is no member, because NVRTC 9.2 crashes on a nested struct that points to shared memory.
+  METHOD Sum* totals() const { return reinterpret_cast<Sum*>(staging); }
+  METHOD Sum total_before(u32 column) const { return totals()[column + column / CHUNK]; }
   METHOD u32 left(int pixel) const { return higher(first_column + pixel - radius, 0); }
   METHOD u32 right(int pixel) const { return lower(first_column + pixel + radius + 1, columns); }
   METHOD u16 width(int pixel) const { return right(pixel) - left(pixel); }
@@ -186,57 +187,84 @@ DEVICE Quad whole_rows(const u32 (&halves)[BAND_ROWS / 2]) {
   return rows;
 }
 
+// A thread's part in sliding the windows down its block's band, which ends at `region_end` at the latest.
 template <bool Deep, typename Sum>
-DEVICE void compare_band(const LocalJob& job) {
-  const Region& region = job.region;
-  const Surroundings& around = job.around;
-  const u32 radius = job.radius, first_x = region.tiles_x + blockIdx.x * job.band_width;
-  const u32 end_x = smaller(first_x + job.band_width, (region.right + TILE - 1) & ~(TILE - 1));
-  const u32 left = (larger(first_x, radius) - radius) & ~(TILE - 1), right = smaller(end_x + radius, around.right);
-  // Threads past the right add what is never read.
-  const u32 own_x = left + threadIdx.x * CHUNK, x = smaller(own_x, (right - 1) & ~(CHUNK - 1));
-  const bool is_in_band = first_x <= own_x && own_x < end_x;
-  const u32 first_y = region.top + blockIdx.y * BAND_ROWS;
-  u32 top = larger(first_y, radius) - radius, bottom = smaller(first_y + radius + 1, around.bottom);
+struct Slider {
+  // Threads past the right take the last chunk in place of their own, and add what is never read.
+  u32 own_x;
+  u32 x;
+  bool is_in_band;
+  // The first column that the block sums, and the rows that the windows cover.
+  u32 left;
+  u32 top;
+  u32 bottom;
+  u32 columns[CHUNK];
+  Windows<Deep, Sum> windows;
 
-  Windows<Deep, Sum> windows = {reinterpret_cast<Sum*>(staging), static_cast<int>(radius), static_cast<int>(x - left),
-                                static_cast<int>(right - left), 0};
-  if (threadIdx.x == 0) windows.totals[0] = 0;
-  u32 columns[CHUNK], halves[BAND_ROWS / 2] = {};
-  sum_rows<Deep>(around, x, top - around.top, bottom - around.top, columns);
-#pragma unroll 1
-  for (u32 y = first_y; y < first_y + BAND_ROWS; ++y) {
-    // Rows past the ROI repeat the last one.
-    const Values<Deep> own = read_row<Deep>(around, x, smaller(y, region.bottom - 1));
+  METHOD Slider(const LocalJob& job, u32 region_end, u32 first_y) {
+    const Surroundings& around = job.around;
+    const u32 radius = job.radius, first_x = job.region.tiles_x + blockIdx.x * job.band_width;
+    const u32 end_x = smaller(first_x + job.band_width, region_end), right = smaller(end_x + radius, around.right);
+    left = (larger(first_x, radius) - radius) & ~(TILE - 1);
+    own_x = left + threadIdx.x * CHUNK;
+    x = smaller(own_x, (right - 1) & ~(CHUNK - 1));
+    is_in_band = first_x <= own_x && own_x < end_x;
+    top = larger(first_y, radius) - radius;
+    bottom = smaller(first_y + radius + 1, around.bottom);
+    windows =
+        Windows<Deep, Sum>{static_cast<int>(radius), static_cast<int>(x - left), static_cast<int>(right - left), 0};
+    if (threadIdx.x == 0) windows.totals()[0] = 0;
+    sum_rows<Deep>(around, x, top - around.top, bottom - around.top, columns);
+  }
+
+  // Makes `windows` those of the present row. The whole block must call it.
+  METHOD void add_up_columns() {
     Sum total = 0;
 #pragma unroll
     for (u32 pixel = 0; pixel < CHUNK; ++pixel) total += columns[pixel];
     total = total_before(total, reinterpret_cast<Sum*>(totals_of_warps));
-    Sum* own_totals = windows.totals + threadIdx.x * (CHUNK + 1);
+    Sum* own_totals = windows.totals() + threadIdx.x * (CHUNK + 1);
 #pragma unroll
     for (u32 pixel = 0; pixel < CHUNK; ++pixel) own_totals[pixel + 1 + (pixel + 1) / CHUNK] = total += columns[pixel];
     __syncthreads();
-
     windows.height = bottom - top;
+  }
+
+  METHOD void move_on_from(const LocalJob& job, u32 y) {
+    Values<Deep> entering = {}, leaving = {};
+    if (bottom < job.around.bottom) entering = read_row<Deep>(job.around, x, bottom++);
+    if (y >= job.radius) leaving = read_row<Deep>(job.around, x, top++);
+#pragma unroll
+    for (u32 pixel = 0; pixel < CHUNK; ++pixel) columns[pixel] += value_at(entering, pixel) - value_at(leaving, pixel);
+  }
+};
+
+template <bool Deep, typename Sum>
+DEVICE void compare_band(const LocalJob& job) {
+  const Region& region = job.region;
+  const u32 first_y = region.top + blockIdx.y * BAND_ROWS;
+  Slider<Deep, Sum> slider(job, (region.right + TILE - 1) & ~(TILE - 1), first_y);
+  const Windows<Deep, Sum>& windows = slider.windows;
+  const u32 own_x = slider.own_x, x = slider.x;
+  u32 halves[BAND_ROWS / 2] = {};
+#pragma unroll 1
+  for (u32 y = first_y; y < first_y + BAND_ROWS; ++y) {
+    // Rows past the ROI repeat the last one.
+    const Values<Deep> own = read_row<Deep>(job.around, x, smaller(y, region.bottom - 1));
+    slider.add_up_columns();
     const u32 matches =
         Deep || sizeof(Sum) > sizeof(u32) ? windows.match_in_turn(job, own) : windows.match_at_once(job, own);
 #pragma unroll
     for (u32 i = 0; i < BAND_ROWS / 2; ++i)
       halves[i] = __funnelshift_r(halves[i], i < 3 ? halves[(i + 1) % 4] : matches, CHUNK);
-    if (job.weights && is_in_band && own_x == x && y < region.bottom && (matches || job.weighs_all)) {
+    if (job.weights && slider.is_in_band && own_x == x && y < region.bottom && (matches || job.weighs_all)) {
       write_plane(region, job.weights, x, y, windows.differences(job.polarity, own));
     }
-
-    if (y + 1 >= smaller(first_y + BAND_ROWS, region.bottom)) continue;
-    Values<Deep> entering = {}, leaving = {};
-    if (bottom < around.bottom) entering = read_row<Deep>(around, x, bottom++);
-    if (y >= radius) leaving = read_row<Deep>(around, x, top++);
-#pragma unroll
-    for (u32 pixel = 0; pixel < CHUNK; ++pixel) columns[pixel] += value_at(entering, pixel) - value_at(leaving, pixel);
+    if (y + 1 < smaller(first_y + BAND_ROWS, region.bottom)) slider.move_on_from(job, y);
   }
   const Quad rows = whole_rows(halves);
   const u32 first_row = blockIdx.y * BAND_ROWS + threadIdx.x % 2 * (BAND_ROWS / 2);
-  if (is_in_band)
+  if (slider.is_in_band)
     write_quads(reinterpret_cast<Quad*>(job.matches + bits_index(region, (own_x - region.tiles_x) / TILE, first_row)),
                 rows.word);
 }

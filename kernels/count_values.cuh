@@ -7,15 +7,24 @@
 const u32 BYTE_LEVELS = 256;
 const u32 SPAN_LEVELS = 1024;
 
+// A block takes two rows of tiles.
+const u32 COUNT_THREADS = 2 * TILE_THREADS;
+
+struct Picked {
+  // The first value above the threshold.
+  Bound bound;
+  // Zero between frames.
+  u32 finished_blocks;
+};
+
 struct CountJob {
   Pixels pixels;
   Region region;
   // An entry for each value up to full scale. All zero between frames.
   u32* histogram;
-  // Where `pick_threshold` leaves the first value above the threshold.
-  Bound* picked;
+  Picked* picked;
 };
-static_assert(sizeof(CountJob) == 128, "the host fills it");
+static_assert(sizeof(CountJob) == 128 && sizeof(Picked) == 12, "the host fills it");
 
 __shared__ u32 block_counts[SPAN_LEVELS];
 __shared__ u32 span_start;
@@ -23,11 +32,12 @@ __shared__ u32 span_start;
 template <bool Deep>
 DEVICE void count_block(const CountJob& job) {
   const u32 levels = Deep ? SPAN_LEVELS : BYTE_LEVELS;
-  const ChunkPair at(job.region);
+  const ChunkPair at(job.region,
+                     blockIdx.y * TILE + threadIdx.x / CHUNKS_ACROSS + threadIdx.x / TILE_THREADS * (TILE / 2));
   Values<Deep> values[2];
   read_values(job.pixels, at.x, at.y, values);
 #pragma unroll
-  for (u32 i = 0; i < levels / TILE_THREADS; ++i) block_counts[i * TILE_THREADS + threadIdx.x] = 0;
+  for (u32 i = 0; i < levels / COUNT_THREADS; ++i) block_counts[i * COUNT_THREADS + threadIdx.x] = 0;
   // Values that lie close together would queue on their atomics in global memory. The span goes around them.
   if (Deep && threadIdx.x == 0) {
     const u32 top = smaller(value_at(values[0], 0) + levels / 2, job.pixels.full_scale + 1);
@@ -41,7 +51,7 @@ DEVICE void count_block(const CountJob& job) {
     if (!Deep && at.is_inside[i] && is_clear) {
 #pragma unroll
       for (u32 pixel = 0; pixel < CHUNK; ++pixel) atomicAdd(&block_counts[value_at(values[i], pixel)], 1);
-    } else {
+    } else if (at.is_inside[i]) {
       const u32 watched = watched_pixels(job.region, at.column(), at.region_row(i)) >> at.chunk % 2 * CHUNK;
 #pragma unroll
       for (u32 pixel = 0; pixel < CHUNK; ++pixel) {
@@ -57,16 +67,8 @@ DEVICE void count_block(const CountJob& job) {
   }
   __syncthreads();
 #pragma unroll
-  for (u32 i = 0; i < levels / TILE_THREADS; ++i) {
-    const u32 level = i * TILE_THREADS + threadIdx.x;
+  for (u32 i = 0; i < levels / COUNT_THREADS; ++i) {
+    const u32 level = i * COUNT_THREADS + threadIdx.x;
     if (block_counts[level]) atomicAdd(&job.histogram[start + level], block_counts[level]);
-  }
-}
-
-KERNEL(TILE_THREADS) count_values(const CountJob job) {
-  if (job.pixels.is_deep) {
-    count_block<true>(job);
-  } else {
-    count_block<false>(job);
   }
 }

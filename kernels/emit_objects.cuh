@@ -55,6 +55,9 @@ KERNEL(SEND_THREADS) emit_objects(const Job job) {
   const u32 open_count = pieces.of[OPEN], whole_count = pieces.of[WHOLE],
             stored = smaller(whole_count, job.blob_capacity);
   const u32 end = open_count + stored, lane = this_lane();
+  // Blocks without pieces would only queue on the count of those that have finished.
+  const u32 blocks = smaller(end / SEND_THREADS + 1, gridDim.x);
+  if (blockIdx.x >= blocks) return;
 
   bool has_sent = false;
 #pragma unroll 1
@@ -77,6 +80,6 @@ KERNEL(SEND_THREADS) emit_objects(const Job job) {
   __syncthreads();
   if (threadIdx.x != 0) return;
   const u64 progress = atomicAdd(&counters.progress, ONE_BLOCK);
-  if (!is_last_block(progress)) return;
+  if (progress / ONE_BLOCK + 1 != blocks) return;
   announce(of, small_count(progress) + large_count(progress) + whole_count - stored, large_count(progress));
 }

@@ -1,4 +1,5 @@
-// Finds Otsu's threshold exactly as src/backend/otsu.rs does, and empties the histogram.
+// Counts the values. The last block then finds Otsu's threshold exactly as src/backend/otsu.rs does, and empties the
+// histogram.
 //
 // Every product goes through __dmul_rn, so that none is fused with a sum.
 #pragma once
@@ -6,6 +7,7 @@
 #include "count_values.cuh"
 
 const u32 PICK_THREADS = BYTE_LEVELS;
+static_assert(PICK_THREADS == COUNT_THREADS, "one block does both");
 // Up to here OpenCV neglects no pixel.
 const u32 MOST_PIXELS_SCORED = 8000000;
 
@@ -78,8 +80,8 @@ DEVICE void for_own_values(const CountJob& job, Visit visit) {
   }
 }
 
-// One block. Each thread scores the splits after a stretch of values.
-KERNEL(PICK_THREADS) pick_threshold(const CountJob job) {
+// Each thread scores the splits after a stretch of values.
+DEVICE void pick_from_histogram(const CountJob& job) {
   u32 own_pixels = 0;
   u64 own_sum = 0;
   for_own_values(job, [&](u32 value, u32 count) {
@@ -128,6 +130,15 @@ KERNEL(PICK_THREADS) pick_threshold(const CountJob job) {
   const bool is_decided = is_deep || (contenders < 2 && pixels <= MOST_PIXELS_SCORED);
   const u32 least = 1 + (!is_decided ? opencv_threshold(block_counts, pixels, sum) : contenders ? first_contender : 0);
   const u32 top_bit = is_deep ? 0x8000 : 0x80;
-  *job.picked =
+  job.picked->bound =
       Bound{(top_bit - (least & (top_bit - 1))) * (is_deep ? 0x00010001u : 0x01010101u), least < top_bit ? ~0u : 0};
+}
+
+KERNEL(PICK_THREADS) pick_threshold(const CountJob job) {
+  if (job.pixels.is_deep) {
+    count_block<true>(job);
+  } else {
+    count_block<false>(job);
+  }
+  if (finishes_last(job.picked->finished_blocks, gridDim.x * gridDim.y)) pick_from_histogram(job);
 }

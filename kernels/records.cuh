@@ -91,7 +91,6 @@ const u64 ONE_BLOCK = u64{1} << 2 * PROGRESS_BITS;
 
 DEVICE u32 small_count(u64 progress) { return progress & bits_below(PROGRESS_BITS); }
 DEVICE u32 large_count(u64 progress) { return small_count(progress >> PROGRESS_BITS); }
-DEVICE bool is_last_block(u64 progress) { return progress / ONE_BLOCK + 1 == gridDim.x; }
 
 // One thread does this last, once the records are in host memory.
 DEVICE void announce(const Class& of, u32 found, u32 large) {

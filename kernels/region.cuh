@@ -34,8 +34,10 @@ struct ChunkPair {
   u32 y[2];
   bool is_inside[2];
 
-  METHOD explicit ChunkPair(const Region& region)
-      : chunk(threadIdx.x % CHUNKS_ACROSS), row(threadIdx.x / CHUNKS_ACROSS) {
+  METHOD explicit ChunkPair(const Region& region) : ChunkPair(region, threadIdx.x / CHUNKS_ACROSS) {}
+
+  // For blocks of another shape. The row counts from that of tiles which has the block's number.
+  METHOD ChunkPair(const Region& region, u32 row) : chunk(threadIdx.x % CHUNKS_ACROSS), row(row) {
     const u32 own_x = region.tiles_x + (blockIdx.x * CHUNKS_ACROSS + chunk) * CHUNK;
     x = smaller(own_x, region.last_chunk);
 #pragma unroll

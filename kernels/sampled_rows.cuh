@@ -10,7 +10,6 @@ const u32 OWN_BINS = BINS / SAMPLE_THREADS;
 // An entry of padding after each thread's own bins gives it a bank of its own.
 __shared__ u32 bin_counts[BINS + SAMPLE_THREADS];
 __shared__ u32 samples_of_warps[SAMPLE_THREADS / WARP];
-__shared__ u32 blocks_finished_before;
 
 DEVICE u32& bin_count(u32 bin) { return bin_counts[bin + bin / OWN_BINS]; }
 
@@ -56,14 +55,8 @@ DEVICE bool finish_counting(const LevelJob& job) {
     const u32 bin = i * SAMPLE_THREADS + threadIdx.x;
     if (bin_count(bin)) atomicAdd(&job.histogram[bin], bin_count(bin));
   }
-  __threadfence();
-  __syncthreads();
-  if (threadIdx.x == 0) blocks_finished_before = atomicAdd(&job.findings->finished_blocks, 1);
-  __syncthreads();
-  if (blocks_finished_before + 1 != gridDim.x) return false;
+  if (!finishes_last(job.findings->finished_blocks, gridDim.x)) return false;
 
-  __threadfence();
-  if (threadIdx.x == 0) job.findings->finished_blocks = 0;
   // The other blocks' counts are not in this multiprocessor's cache, so the loads must pass it by.
   const volatile u32* histogram = job.histogram;
   u32 counts[OWN_BINS], own = 0;

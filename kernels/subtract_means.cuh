@@ -1,4 +1,4 @@
-// Takes the mean of each pixel's window from its level. The windows slide as they do in `compare_locally`.
+// Takes the mean of each pixel's window from its level.
 #pragma once
 
 #include "compare_locally.cuh"
@@ -28,57 +28,32 @@ DEVICE u32 mean_level(Sum sum, u32 area) {
 template <bool Deep, typename Sum>
 DEVICE void subtract_in_band(const LocalJob& job, u8* plane) {
   const Region& region = job.region;
-  const Surroundings& around = job.around;
-  const u32 radius = job.radius, first_x = region.tiles_x + blockIdx.x * job.band_width;
-  const u32 end_x = smaller(first_x + job.band_width, region.last_chunk + CHUNK);
-  const u32 left = (larger(first_x, radius) - radius) & ~(TILE - 1), right = smaller(end_x + radius, around.right);
-  // Threads past the right add what is never read.
-  const u32 own_x = left + threadIdx.x * CHUNK, x = smaller(own_x, (right - 1) & ~(CHUNK - 1));
-  const bool is_in_band = first_x <= own_x && own_x < end_x;
   const u32 first_y = region.top + blockIdx.y * BAND_ROWS, end_y = smaller(first_y + BAND_ROWS, region.bottom);
-  u32 top = larger(first_y, radius) - radius, bottom = smaller(first_y + radius + 1, around.bottom);
-
-  Windows<Deep, Sum> windows = {reinterpret_cast<Sum*>(staging), static_cast<int>(radius), 0,
-                                static_cast<int>(right - left), 0};
-  if (threadIdx.x == 0) windows.totals[0] = 0;
-  u32 columns[CHUNK];
-  sum_rows<Deep>(around, x, top - around.top, bottom - around.top, columns);
+  Slider<Deep, Sum> slider(job, region.last_chunk + CHUNK, first_y);
+  Windows<Deep, Sum>& windows = slider.windows;
 #pragma unroll 1
   for (u32 y = first_y; y < end_y; ++y) {
-    Sum total = 0;
-#pragma unroll
-    for (u32 pixel = 0; pixel < CHUNK; ++pixel) total += columns[pixel];
-    total = total_before(total, reinterpret_cast<Sum*>(totals_of_warps));
-    Sum* own_totals = windows.totals + threadIdx.x * (CHUNK + 1);
-#pragma unroll
-    for (u32 pixel = 0; pixel < CHUNK; ++pixel) own_totals[pixel + 1 + (pixel + 1) / CHUNK] = total += columns[pixel];
-    __syncthreads();
-
+    slider.add_up_columns();
     // A Quad of levels at a time leaves registers for the columns.
     const u32 AT_ONCE = Deep ? 4 : 8;
 #pragma unroll 1
-    for (u32 first = 0; is_in_band && first < chunk_pixels(); first += AT_ONCE) {
-      Quad* stored = levels_at<Deep>(region, plane, x + first, y);
+    for (u32 first = 0; slider.is_in_band && first < chunk_pixels(); first += AT_ONCE) {
+      Quad* stored = levels_at<Deep>(region, plane, slider.x + first, y);
       Quad levels = *stored;
-      windows.first_column = x + first - left;
+      windows.first_column = slider.x + first - slider.left;
 #pragma unroll
       for (u32 pixel = 0; pixel < AT_ONCE; ++pixel) {
         // Past the frame there may be no window.
         const u32 to = windows.right(pixel), from = smaller(windows.left(pixel), to - 1);
         const u32 mean =
-            mean_level<Sum>(windows.total_before(to) - windows.total_before(from), (to - from) * (bottom - top));
+            mean_level<Sum>(windows.total_before(to) - windows.total_before(from), (to - from) * windows.height);
         u32& word = levels.word[Deep ? pixel : pixel / 2];
         word = Deep ? word - mean : pixel % 2 ? word - (mean << 16) : __byte_perm(word - mean, word, 0x7610);
       }
       write_quads(stored, levels.word);
     }
-
     if (y + 1 == end_y) break;
-    Values<Deep> entering = {}, leaving = {};
-    if (bottom < around.bottom) entering = read_row<Deep>(around, x, bottom++);
-    if (y >= radius) leaving = read_row<Deep>(around, x, top++);
-#pragma unroll
-    for (u32 pixel = 0; pixel < CHUNK; ++pixel) columns[pixel] += value_at(entering, pixel) - value_at(leaving, pixel);
+    slider.move_on_from(job, y);
   }
 }
 

@@ -85,3 +85,17 @@ DEVICE Sum total_before(Sum value, Sum* warp_totals) {
 
 // How many of `lanes` come before this one.
 DEVICE u32 rank_among(u32 lanes) { return __popc(lanes & bits_below(this_lane())); }
+
+__shared__ u32 blocks_finished_before;
+
+// Whether this block is the last of `blocks` to get here. It then sees what the others wrote, and resets the count.
+DEVICE bool finishes_last(u32& finished_blocks, u32 blocks) {
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) blocks_finished_before = atomicAdd(&finished_blocks, 1);
+  __syncthreads();
+  if (blocks_finished_before + 1 != blocks) return false;
+  __threadfence();
+  if (threadIdx.x == 0) finished_blocks = 0;
+  return true;
+}

@@ -54,6 +54,11 @@ pub trait Backend: Send {
     /// The most frames that may be submitted and not yet collected.
     fn capacity(&self) -> usize;
 
+    /// Says that a frame is about to come, while it holds none.
+    fn warm_up(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Starts on a frame, whose layout is the plan's.
     fn submit(&mut self, frame: Frame, plan: &Arc<Plan>) -> Result<()>;
 

@@ -98,6 +98,11 @@ impl Pipeline {
         self.setup.config.compute.wait != Wait::Block
     }
 
+    /// See [`Backend::warm_up`].
+    pub fn warm_up(&mut self) -> Result<()> {
+        self.backend.warm_up()
+    }
+
     pub fn into_backend(self) -> Box<dyn Backend> {
         self.backend
     }

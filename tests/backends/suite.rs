@@ -209,6 +209,7 @@ impl Bench {
 
     fn expect(&mut self, case: &Case, expected: &Expected, name: &str) {
         for rig in &mut self.rigs {
+            rig.backend.warm_up().unwrap();
             rig.submit(case);
             rig.expect(case, expected, name);
         }

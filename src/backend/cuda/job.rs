@@ -179,6 +179,9 @@ pub struct CountJob {
     pub picked: u64,
 }
 
+/// Of what [`CountJob::picked`] points to.
+pub const PICKED_BYTES: usize = 12;
+
 #[repr(C)]
 pub struct SumJob {
     pub pixels: Pixels,

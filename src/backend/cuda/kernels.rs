@@ -20,6 +20,8 @@ use std::marker::PhantomData;
 const TILE_THREADS: u32 = TILES_PER_BLOCK * WARP;
 /// The tiles that a block of `match_colors` takes.
 const COLOR_TILES: u32 = 2;
+/// A block of `pick_threshold` counts this many rows of tiles.
+const COUNTED_TILES_DOWN: u32 = 2;
 /// The threads of `join_tiles` for each seam.
 const SEAM_PARTS: u32 = 2;
 
@@ -62,8 +64,8 @@ impl<Argument> Kernel<Argument> {
 }
 
 pub struct Kernels {
+    wake_up: Kernel<u32>,
     sum_channel: Kernel<SumJob>,
-    count_values: Kernel<CountJob>,
     pick_threshold: Kernel<CountJob>,
     match_colors: Kernel<ColorJob>,
     compare_pixels: Kernel<CompareJob>,
@@ -98,8 +100,8 @@ impl Kernels {
             .checked()
             .with_context(|| format!("the driver cannot compile the {} module", ptx.name))?;
         Ok(Self {
+            wake_up: Kernel::find(&module, "wake_up", WARP)?,
             sum_channel: Kernel::find(&module, "sum_channel", 128)?,
-            count_values: Kernel::find(&module, "count_values", TILE_THREADS)?,
             pick_threshold: Kernel::find(&module, "pick_threshold", 256)?,
             match_colors: Kernel::find(&module, "match_colors", 128)?,
             compare_pixels: Kernel::find(&module, "compare_pixels", TILE_THREADS)?,
@@ -127,6 +129,10 @@ impl Kernels {
             _module: module,
         })
     }
+
+    pub fn wake_up(&self, stream: &Stream) -> Result<()> {
+        self.wake_up.launch(stream, 1, &0)
+    }
 }
 
 /// Queues kernels for one frame.
@@ -145,8 +151,8 @@ impl Launches<'_> {
     }
 
     pub fn pick_threshold(&self, job: &CountJob) -> Result<()> {
-        self.kernels.count_values.launch(self.stream, job.region.blocks(), job)?;
-        self.kernels.pick_threshold.launch(self.stream, 1, job)
+        let (across, down) = job.region.blocks();
+        self.kernels.pick_threshold.launch(self.stream, (across, down.div_ceil(COUNTED_TILES_DOWN)), job)
     }
 
     pub fn match_colors(&self, job: &ColorJob) -> Result<()> {

@@ -1,10 +1,10 @@
 //! The arguments of the kernels that work on levels. `kernels/levels.cuh` has the same layouts, and explains each field.
 
-use super::job::{Comparison, CountJob, Job, polarity_code};
+use super::job::{Comparison, CountJob, Job, PICKED_BYTES, polarity_code};
 use super::kernels::Launches;
 use super::local::LocalLaunch;
 use super::memory::Buffer;
-use super::pixels::{Bound, CHUNK, Pixels, Region, repeat};
+use super::pixels::{CHUNK, Pixels, Region, repeat};
 use crate::backend::leveling::{BINS, Noise};
 use crate::backend::{ClassPlan, Plan, Segmenter};
 use anyhow::Result;
@@ -72,7 +72,7 @@ impl Levels {
             if let Segmenter::Otsu { .. } = class.segmenter {
                 self.histogram.reserve(size_of::<u32>() << depth.bits)?;
                 self.wholes.reserve(values_bytes)?;
-                self.picked.reserve(size_of::<Bound>())?;
+                self.picked.reserve(PICKED_BYTES)?;
             }
         }
         Ok(())

@@ -38,7 +38,7 @@ use delivery::Parcel;
 use gpu::Gpu;
 use kernels::{Kernels, Launches};
 use lane::Lane;
-use memory::PinnedAllocator;
+use memory::{Pinned, PinnedAllocator};
 use route::Route;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -46,6 +46,8 @@ use waiter::Waiter;
 use workspace::Workspace;
 
 const LANES: usize = 2;
+/// Drivers send a copy of 64 kB or less by another way than they do a frame.
+const BLANK_BYTES: usize = 128 << 10;
 
 pub fn open(settings: &ComputeSettings) -> Result<Box<dyn Backend>> {
     Ok(Box::new(Cuda::open(settings)?))
@@ -75,6 +77,8 @@ struct Cuda {
     kernels: Kernels,
     ptx: &'static Ptx,
     route: Route,
+    /// What is uploaded to warm up.
+    blank: Pinned,
     for_objects: Waiter,
     for_order: Waiter,
     /// Whether the latest frame had more than a few objects, as the next then probably has.
@@ -98,6 +102,7 @@ impl Cuda {
             kernels,
             ptx,
             route,
+            blank: Pinned::zeroed(&gpu, BLANK_BYTES)?,
             for_objects: Waiter::new(settings.wait),
             for_order: Waiter::new(settings.wait),
             was_crowded: false,
@@ -175,6 +180,17 @@ impl Backend for Cuda {
 
     fn capacity(&self) -> usize {
         LANES
+    }
+
+    /// After a few idle milliseconds, the driver and the GPU take several times as long over a first copy and launch.
+    fn warm_up(&mut self) -> Result<()> {
+        self.gpu.enter()?;
+        let lane = &mut self.lanes[0];
+        if let Route::Copied = self.route {
+            // SAFETY: nothing writes to it, and it outlasts the stream's work.
+            unsafe { lane.upload(&self.blank, 0..self.blank.len()) }?;
+        }
+        self.kernels.wake_up(&lane.stream)
     }
 
     fn submit(&mut self, frame: Frame, plan: &Arc<Plan>) -> Result<()> {

@@ -2,11 +2,10 @@
 
 use super::driver::Checked;
 use super::gpu::Gpu;
-use super::job::{CountJob, Job, SumJob};
+use super::job::{CountJob, Job, PICKED_BYTES, SumJob};
 use super::kernels::Launches;
 use super::memory::{Buffer, Pinned};
 use super::needs::Needs;
-use super::pixels::Bound;
 use crate::backend::Plan;
 use crate::frame::{Channel, Rect};
 use anyhow::Result;
@@ -43,7 +42,7 @@ impl Statistics {
         self.needs_histogram = Needs::of_each(plan).any(|needs| needs.histogram);
         if self.needs_histogram {
             self.histogram.reserve(size_of::<u32>() << plan.layout.depth().bits)?;
-            self.picked.reserve(size_of::<Bound>())?;
+            self.picked.reserve(PICKED_BYTES)?;
         }
         Ok(self.picked.address())
     }

@@ -115,7 +115,7 @@ impl Processing {
         } else if self.has_frames() {
             self.advance()?;
         } else {
-            let patience = self.prepare_to_wait();
+            let patience = self.prepare_to_wait()?;
             select_biased! {
                 recv(orders) -> order => {
                     let Ok(order) = order else { return Ok(false) };
@@ -133,17 +133,18 @@ impl Processing {
     }
 
     /// Warms up if a frame is about to come, and returns how long to sleep.
-    fn prepare_to_wait(&mut self) -> Duration {
+    fn prepare_to_wait(&mut self) -> Result<Duration> {
         let now_us = monotonic_us();
         let watch_us = self.cadence.watch_us.clone().filter(|it| now_us < it.end && self.pipeline.may_watch());
-        let Some(watch_us) = watch_us else { return TICK };
+        let Some(watch_us) = watch_us else { return Ok(TICK) };
         if now_us < watch_us.start {
-            return TICK.min(Duration::from_micros(watch_us.start - now_us));
+            return Ok(TICK.min(Duration::from_micros(watch_us.start - now_us)));
         }
         if !std::mem::replace(&mut self.is_warm, true) {
+            self.pipeline.warm_up()?;
             self.publisher.warm_up();
         }
-        NAP
+        Ok(NAP)
     }
 
     fn obey(&mut self, order: Order) -> Result<()> {

@@ -154,7 +154,7 @@ fn it_naps_only_while_a_frame_is_due_and_never_if_told_to_block() {
         setup.config.compute.wait = wait;
         rig.processing.pipeline.apply(setup);
         rig.processing.cadence.watch_us = Some(watch_us);
-        rig.processing.prepare_to_wait()
+        rig.processing.prepare_to_wait().unwrap()
     };
     assert_eq!(patience(now_us..u64::MAX, Wait::Auto), NAP);
     assert_eq!(patience(now_us..u64::MAX, Wait::Block), TICK);

@@ -25,7 +25,7 @@ struct Kernel {
 const Kernel* find_kernel(const char* name) {
 #define NAMED(function) #function, function
   static const Kernel kernels[] = {
-      {NAMED(sum_channel), SUM_THREADS},       {NAMED(count_values), TILE_THREADS},
+      {NAMED(sum_channel), SUM_THREADS},       {NAMED(wake_up), WARP},
       {NAMED(pick_threshold), PICK_THREADS},   {NAMED(match_colors), COLOR_THREADS},
       {NAMED(compare_pixels), TILE_THREADS},   {NAMED(sum_columns), COLUMN_THREADS},
       {NAMED(compare_locally), LOCAL_THREADS}, {NAMED(compare_widely), WIDE_THREADS},
