@@ -116,3 +116,78 @@ impl Pacer {
         Some(usual - own).filter(|lead| lead.abs() > self.max_wait)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::camera::Camera;
+    use crate::view::View;
+    use centroidd::calibration::parse_rig;
+
+    const PERIOD: i64 = 10_000;
+    const MAX_WAIT: i64 = 100_000;
+
+    /// A message: whose frame it is for, that frame's time, how long it waited, and who was left out.
+    type Paced = (usize, i64, i64, Vec<Option<Absence>>);
+
+    /// Runs three cameras for 3 s. `frame_at` gives the time on the frame that comes from a camera at an instant, if one does.
+    fn pace(frame_at: impl Fn(usize, i64) -> Option<i64>) -> Vec<Paced> {
+        let rig = r#"{"cameras": {"a": {"image_width": 2, "image_height": 2, "camera_matrix": [1,0,0, 0,1,0, 0,0,1],
+            "distortion_coefficients": [0,0,0,0,0], "rotation": [1,0,0, 0,1,0, 0,0,1], "translation": [0,0,0]}}}"#;
+        let lens = Camera::new(parse_rig(rig).unwrap().remove(0));
+        let (mut pacer, mut films, mut messages) = (Pacer::new(3, 0, MAX_WAIT), <[Film; 3]>::default(), Vec::new());
+        for now in (0..3_000_000).step_by(1000) {
+            for camera in 0..3 {
+                let Some(time) = frame_at(camera, now) else { continue };
+                if pacer.arrive(Tick { camera, seq: 0, t_us: 0, time }, 0, now, &films) {
+                    films[camera].add(&lens, time, &View::default());
+                }
+            }
+            while let Some(tick) = pacer.pop(now, &films) {
+                messages.push((tick.camera, tick.time, now - tick.time, pacer.absences(tick.time, now, &films)));
+            }
+        }
+        messages
+    }
+
+    /// Each camera is 3 ms after the one before.
+    fn steady(camera: usize, now: i64) -> Option<i64> {
+        (now % PERIOD == 3000 * camera as i64).then_some(now)
+    }
+
+    #[test]
+    fn each_frame_of_the_first_camera_waits_only_for_the_next_of_the_others() {
+        let expected = Vec::from_iter((1..300).map(|frame| (0, frame * PERIOD, 6000, vec![None; 3])));
+        assert_eq!(pace(steady)[1..], expected);
+        let triggered = pace(|_, now| steady(0, now));
+        assert_eq!(Vec::from_iter(triggered.iter().map(|message| message.2)), [0; 300]);
+    }
+
+    #[test]
+    fn the_second_camera_stands_in_for_the_first_and_time_never_goes_back() {
+        let away = 1_500_000..2_000_000;
+        let messages = pace(|camera, now| steady(camera, now).filter(|_| camera > 0 || !away.contains(&now)));
+        assert!(messages.is_sorted_by(|earlier, later| earlier.1 < later.1));
+        let stand_ins = Vec::from_iter(messages.iter().filter(|message| message.0 == 1));
+        assert_eq!((stand_ins[0].1, stand_ins.len()), (away.start + PERIOD + MAX_WAIT + 3000, 39));
+        assert_eq!(stand_ins[0].3, [Some(Absence::Stalled), None, None]);
+        assert_eq!(messages.last(), Some(&(0, 2_990_000, 6000, vec![None; 3])));
+    }
+
+    #[test]
+    fn a_camera_that_stops_is_waited_for_once_and_costs_no_message() {
+        let messages = pace(|camera, now| steady(camera, now).filter(|_| camera < 2 || now < 1_500_000));
+        assert_eq!(messages.len(), 300);
+        assert_eq!(messages.iter().map(|message| message.2).max(), Some(PERIOD + MAX_WAIT));
+        assert_eq!(messages[200], (0, 2_000_000, 3000, vec![None, None, Some(Absence::Stalled)]));
+    }
+
+    #[test]
+    fn the_clock_that_differs_from_most_is_left_out_even_if_it_is_the_first() {
+        for ahead in [30_000_000, -30_000_000] {
+            let messages = pace(|camera, now| Some(steady(camera, now)? + if camera == 0 { ahead } else { 0 }));
+            let absences = vec![Some(Absence::Untimely(ahead)), None, None];
+            assert_eq!(messages.last(), Some(&(1, 2_993_000, 3000, absences)));
+        }
+    }
+}
