@@ -25,9 +25,6 @@ use mio::Token;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// While a frame is due, the thread sleeps no longer than this, which keeps its core from sleeping deeply.
-const NAP: Duration = Duration::from_micros(50);
-
 pub enum Order {
     /// No frames are coming for now. Those numbered below `after_seq` go out first.
     Pause { event: SourceEvent, after_seq: u64 },
@@ -66,8 +63,6 @@ pub struct Processing {
     ticket: Option<u64>,
     notices: Notices,
     cadence: Cadence,
-    /// Whether it has warmed up for the frame that is due.
-    is_warm: bool,
 }
 
 impl Processing {
@@ -96,7 +91,6 @@ impl Processing {
             ticket: None,
             notices: Notices::default(),
             cadence: Cadence::default(),
-            is_warm: false,
         }
     }
 
@@ -132,7 +126,7 @@ impl Processing {
         Ok(true)
     }
 
-    /// Warms up if a frame is about to come, and returns how long to sleep.
+    /// Warms up and watches for a frame that is about to come, and returns how long to sleep.
     fn prepare_to_wait(&mut self) -> Result<Duration> {
         let now_us = monotonic_us();
         let watch_us = self.cadence.watch_us.clone().filter(|it| now_us < it.end && self.pipeline.may_watch());
@@ -140,11 +134,14 @@ impl Processing {
         if now_us < watch_us.start {
             return Ok(TICK.min(Duration::from_micros(watch_us.start - now_us)));
         }
-        if !std::mem::replace(&mut self.is_warm, true) {
-            self.pipeline.warm_up()?;
-            self.publisher.warm_up();
+        self.cadence.watch_us = None;
+        self.pipeline.warm_up()?;
+        self.publisher.warm_up();
+        while self.frames.is_empty() && monotonic_us() < watch_us.end {
+            // Capture may need this core.
+            std::thread::yield_now();
         }
-        Ok(NAP)
+        Ok(TICK)
     }
 
     fn obey(&mut self, order: Order) -> Result<()> {
@@ -246,7 +243,6 @@ impl Processing {
         let watched = Some(frame).filter(|_| pixels_follow || sampled.is_some());
         self.publisher.frame(report, !self.has_frames());
         self.cadence.note(started_us);
-        self.is_warm = false;
 
         // Reading the ring is slow on old boards, so the objects have gone first.
         let Some(pixels) = watched.map(|frame| Arc::new(frame.slot[..frame.layout.byte_len()].to_vec())) else {

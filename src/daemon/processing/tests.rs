@@ -147,17 +147,19 @@ fn a_sample_is_the_next_frame_or_is_refused_at_the_end() {
 }
 
 #[test]
-fn it_naps_only_while_a_frame_is_due_and_never_if_told_to_block() {
+fn it_watches_only_while_a_frame_is_due_and_never_if_told_to_block() {
     let (mut rig, now_us) = (Rig::new(false), monotonic_us());
-    let mut patience = |watch_us, wait| {
+    rig.capture(0..1, 2);
+    let mut watches = |watch_us, wait| {
         let mut setup = needing(2);
         setup.config.compute.wait = wait;
         rig.processing.pipeline.apply(setup);
         rig.processing.cadence.watch_us = Some(watch_us);
-        rig.processing.prepare_to_wait().unwrap()
+        assert_eq!(rig.processing.prepare_to_wait().unwrap(), TICK);
+        rig.processing.cadence.watch_us.is_none()
     };
-    assert_eq!(patience(now_us..u64::MAX, Wait::Auto), NAP);
-    assert_eq!(patience(now_us..u64::MAX, Wait::Block), TICK);
-    assert_eq!(patience(0..now_us, Wait::Auto), TICK);
-    assert_eq!(patience(u64::MAX - 1..u64::MAX, Wait::Auto), TICK);
+    assert!(!watches(now_us..u64::MAX, Wait::Block));
+    assert!(!watches(0..now_us, Wait::Auto));
+    assert!(!watches(u64::MAX - 1..u64::MAX, Wait::Auto));
+    assert!(watches(now_us..u64::MAX, Wait::Auto), "the watch ends with the frame, and is not kept twice");
 }
