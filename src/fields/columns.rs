@@ -86,7 +86,7 @@ impl Groups {
     }
 
     #[inline(always)]
-    pub fn covers(self, other: Self) -> bool {
+    pub const fn covers(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }
 }

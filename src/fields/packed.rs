@@ -3,7 +3,8 @@
 use super::columns::{Entry, Groups, Number, Sink};
 use super::json::{self, Choice};
 use super::table::{self, Measured};
-use crate::backend::Plan;
+use crate::backend::cpu::InstructionSet;
+use crate::backend::{Blob, Plan};
 use crate::moments::Ellipses;
 use crate::objects::Objects;
 
@@ -19,8 +20,7 @@ impl<'a> Packer<'a> {
     /// `configured` holds the groups of the stages that are on, so that the columns do not depend on what was found.
     pub fn new(objects: &'a Objects, plan: &'a Plan, choice: Choice, configured: Groups) -> Self {
         let shown = configured | Groups::asked(choice.fields);
-        let fields: usize = table::shown(shown).map(|entry| entry.columns.len() * entry.number.filler.len()).sum();
-        Self { objects, plan, choice, shown, record_bytes: 1 + fields }
+        Self { objects, plan, choice, shown, record_bytes: record_bytes(shown) }
     }
 
     /// Appends the rest of the frame's line, up to its closing brace.
@@ -59,8 +59,8 @@ impl<'a> Packer<'a> {
             part.resize(most_records * self.record_bytes, 0);
             // Known to the compiler, the fewest fields take half the time, and they are what a crowd is read with.
             let length = match self.shown {
-                Groups::BASIC => self.fill(part, Groups::BASIC, &mut progress),
-                shown => self.fill(part, shown, &mut progress),
+                Groups::BASIC => self.fill(part, Groups::BASIC, const { record_bytes(Groups::BASIC) }, &mut progress),
+                shown => self.fill(part, shown, self.record_bytes, &mut progress),
             };
             part.truncate(length);
             length > 0
@@ -69,41 +69,67 @@ impl<'a> Packer<'a> {
 
     /// Returns how many bytes it wrote.
     #[inline(always)]
-    fn fill(&self, part: &mut [u8], shown: Groups, Progress { next, ellipses }: &mut Progress) -> usize {
-        let Self { objects, plan, choice, record_bytes, .. } = *self;
-        let (count, mut length) = (objects.iter().len(), 0);
-        while length < part.len() && *next < count {
-            let (index, place) = (*next, *next % Ellipses::BATCH);
+    fn fill(&self, part: &mut [u8], shown: Groups, record_bytes: usize, progress: &mut Progress) -> usize {
+        let Self { objects, plan, choice, .. } = *self;
+        let (count, mut length, mut index) = (objects.iter().len(), 0, progress.next);
+        while length < part.len() && index < count {
+            let place = index % Ellipses::BATCH;
             if place == 0 {
-                fit(ellipses, objects, index);
+                progress.fetch(objects, index);
             }
-            let blob = objects.get(index);
+            let blob = &progress.blobs[place];
             if choice.classes[usize::from(blob.class)] {
                 let mut record = RecordWriter(&mut part[length..][..record_bytes]);
                 record.append(&[blob.class as u8]);
-                Measured::with_ellipse(&blob, index, objects, plan, ellipses.get(place)).write(shown, &mut record);
+                let ellipse = progress.ellipses.get(place);
+                Measured::with_ellipse(blob, index, objects, plan, ellipse).write(shown, &mut record);
                 length += record_bytes;
             }
-            *next += 1;
+            index += 1;
         }
+        progress.next = index;
         length
     }
 }
 
-/// The next object to be packed, and the ellipses of its batch.
+const fn record_bytes(shown: Groups) -> usize {
+    let (mut bytes, mut rest) = (1, table::FIELDS);
+    while let [entry, later @ ..] = rest {
+        if shown.covers(entry.group) {
+            bytes += entry.columns.len() * entry.number.filler.len();
+        }
+        rest = later;
+    }
+    bytes
+}
+
+/// The next object to be packed, and the objects and ellipses of its batch.
 #[derive(Default)]
 struct Progress {
     next: usize,
+    blobs: [Blob; Ellipses::BATCH],
     ellipses: Ellipses,
 }
 
-#[inline(never)]
-fn fit(ellipses: &mut Ellipses, objects: &Objects, first: usize) {
-    ellipses.fit(
-        objects.iter().len() - first,
-        #[inline(always)]
-        |place| objects.get(first + place).moments.scatter(),
-    );
+impl Progress {
+    #[inline(never)]
+    fn fetch(&mut self, objects: &Objects, first: usize) {
+        InstructionSet::best().run(
+            #[inline(always)]
+            || {
+                let indices = first..objects.iter().len();
+                // Objects lie in no order in memory. In a loop of their own, their cache misses overlap.
+                for (blob, index) in self.blobs.iter_mut().zip(indices.clone()) {
+                    *blob = objects.get(index);
+                }
+                self.ellipses.fit(
+                    indices.len(),
+                    #[inline(always)]
+                    |place| self.blobs[place].moments.scatter(),
+                );
+            },
+        );
+    }
 }
 
 /// The part of one that is still to be written.

@@ -67,7 +67,7 @@ impl Ellipses {
         self.solve();
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn solve(&mut self) {
         let ([weights, xx, xy, yy, differences], [angles, majors, minors]) = (&self.scatters, &mut self.results);
         for at in 0..Self::BATCH {

@@ -59,6 +59,17 @@ impl InstructionSet {
         Self::available().last().unwrap_or(Self(Available::Portable))
     }
 
+    /// Calls `work`, which must be `#[inline(always)]` to be compiled for these instructions.
+    #[inline(always)]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Available::Avx2(simd) => simd.run(work),
+            // Elsewhere, all code is compiled for the vectors that there are.
+            _ => Portable.run(work),
+        }
+    }
+
     pub(super) fn dispatch<W: WithSimd>(self, work: W) -> W::Output {
         match self.0 {
             Available::Portable => work.with(Portable),
