@@ -170,6 +170,15 @@ impl<S: Sum> Component<S> {
         self.sums = array_of(|index| self.sums[index].add_product::<V>(along.0[SUMS[index].0], factor(index)));
     }
 
+    /// `columns` are [`Powers::below`] each column up to a stride.
+    #[inline(always)]
+    pub fn add_run<V: Simd>(&mut self, run: &Run, columns: &[Powers<S>], line: &Line<S>, keep: [u32; 4]) {
+        let before = |place: u16| &columns[usize::from(place) & (columns.len() - 1)];
+        let (along, line) = (before(run[1]).less(before(run[0])), *line);
+        self.cover(run, &line, keep);
+        self.add::<V>(along, &line);
+    }
+
     /// Adds the moments of pixels in row `y` whose Σ w·xᵖ are `along`.
     #[inline(always)]
     pub fn add_row(&mut self, along: Powers<S>, y: u32) {

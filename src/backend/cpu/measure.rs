@@ -6,7 +6,7 @@ use super::component::{Component, DOUBLE_LIMIT, Line, Powers, Sum};
 use super::flood::{FLOOD_LINES, Flood};
 use super::label::{CHUNK, Labels};
 use super::mask::{BitPlane, outermost};
-use super::runs::{GUARDS, Runs, reach};
+use super::runs::{GUARDS, Run, Runs, reach};
 use super::seams::Borders;
 use super::simd::Simd;
 use super::spans::Spans;
@@ -15,6 +15,9 @@ use super::survivors::SharedSurvivors;
 use super::weights::sum_bits;
 use crate::backend::Plan;
 use std::ops::Range;
+
+/// From this many runs on, keeping a line's factors in registers repays a loop whose end cannot be predicted.
+const CROWDED_LINE: usize = 16;
 
 /// One class of one strip.
 pub trait Measure: Send {
@@ -189,8 +192,9 @@ impl<V: Simd, S: Sum> Measurer<V, S> {
         last_line
     }
 
+    /// `chunk` is all the runs of some lines.
     fn add_runs(&mut self, chunk: Range<usize>) {
-        let (runs, labels, stride) = (&self.runs.all()[chunk.clone()], self.labels.of(chunk), self.runs.stride());
+        let (runs, labels, stride) = (&*self.runs, &self.labels, self.runs.stride());
         let (columns, lines) = (&self.powers[self.left.into()..], &self.lines[..]);
         let components = &mut self.store.components[..];
         self.simd.run(
@@ -198,12 +202,20 @@ impl<V: Simd, S: Sum> Measurer<V, S> {
             move || {
                 let (column_bits, shift) = (usize::from(stride - 1), stride.trailing_zeros());
                 let (columns, keep) = (&columns[..=column_bits], std::hint::black_box(Line::<S>::keep(stride)));
-                for (run, &label) in runs.iter().zip(labels) {
-                    let [start, end] = run.map(usize::from);
-                    let along = columns[end & column_bits].less(&columns[start & column_bits]);
-                    let (line, component) = (lines[start >> shift], &mut components[usize::from(label)]);
-                    component.cover(run, &line, keep);
-                    component.add::<V>(along, &line);
+                let line_of = |run: &Run| usize::from(run[0]) >> shift;
+                let labelled = |indices: Range<usize>| runs.all()[indices.clone()].iter().zip(labels.of(indices));
+                let spanned = line_of(&runs.all()[chunk.start])..line_of(&runs.all()[chunk.end - 1]) + 1;
+                if chunk.len() < CROWDED_LINE * spanned.len() {
+                    for (run, &label) in labelled(chunk) {
+                        components[usize::from(label)].add_run::<V>(run, columns, &lines[line_of(run)], keep);
+                    }
+                    return;
+                }
+                for index in spanned {
+                    let line = lines[index];
+                    for (run, &label) in labelled(runs.of_lines(index..index + 1)) {
+                        components[usize::from(label)].add_run::<V>(run, columns, &line, keep);
+                    }
                 }
             },
         );

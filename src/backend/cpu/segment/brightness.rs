@@ -2,6 +2,7 @@
 
 use super::marks::mark_within;
 use super::sample::Sample;
+use super::source::PixelSource;
 use crate::backend::cpu::mask::BitPlane;
 use crate::backend::cpu::simd::{BLOCK, Simd, array_of};
 use crate::backend::cpu::values::ValueRows;
@@ -34,10 +35,11 @@ impl Brightness {
     }
 
     /// Fills `rows` of `mask`, and may leave anything in the bits past the ROI.
-    pub fn mark(&self, simd: impl Simd, values: ValueRows, rows: Range<u32>, mask: &mut BitPlane) {
-        let [min, max] = self.bounds;
+    pub fn mark<V: Simd>(&self, simd: V, source: &PixelSource, rows: Range<u32>, mask: &mut BitPlane) {
+        let ([min, max], values) = (self.bounds, source.values);
         let is_some = min <= max && [min, max] != [0, if values.is_deep { u16::MAX } else { u8::MAX.into() }];
         let step = if is_some { rows.len() as u32 / STREAMS as u32 } else { 0 };
+        let prefetcher = (source.pixels.len() > V::CACHED_BYTES).then_some(simd);
         simd.run(
             #[inline(always)]
             move || {
@@ -45,18 +47,18 @@ impl Brightness {
                     let masks = mask.rows_mut(y, step);
                     if values.is_deep {
                         mark_streams(
+                            prefetcher,
                             values,
-                            y,
-                            step,
+                            (y, step),
                             masks,
                             #[inline(always)]
                             |block, word| simd.words_within(block, min, max, word),
                         );
                     } else {
                         mark_streams(
+                            prefetcher,
                             values,
-                            y,
-                            step,
+                            (y, step),
                             masks,
                             #[inline(always)]
                             |block, word| simd.bytes_within(block, min as u8, max as u8, word),
@@ -78,9 +80,9 @@ impl Brightness {
 /// For the rows `step` apart from `y` on.
 #[inline(always)]
 fn mark_streams<T: Sample>(
+    prefetcher: Option<impl Simd>,
     values: ValueRows,
-    y: u32,
-    step: u32,
+    (y, step): (u32, u32),
     mut masks: [&mut [u64]; STREAMS],
     mark: impl Fn(&[[T; BLOCK]], &mut [u64]),
 ) {
@@ -92,7 +94,24 @@ fn mark_streams<T: Sample>(
     for mask in &mut masks {
         *mask = &mut std::mem::take(mask)[..length];
     }
-    for block in 0..length {
+    // Asked within one loop, the question would cost as much as the prefetch.
+    match prefetcher {
+        Some(simd) => side_by_side(
+            rows,
+            masks,
+            #[inline(always)]
+            |block, word| {
+                simd.prefetch_after(bytemuck::cast_slice(block.as_flattened()));
+                mark(block, word);
+            },
+        ),
+        None => side_by_side(rows, masks, mark),
+    }
+}
+
+#[inline(always)]
+fn side_by_side<B>(rows: [&[B]; STREAMS], masks: [&mut [u64]; STREAMS], mark: impl Fn(&[B], &mut [u64])) {
+    for block in 0..rows[0].len() {
         for stream in 0..STREAMS {
             mark(std::slice::from_ref(&rows[stream][block]), std::slice::from_mut(&mut masks[stream][block]));
         }

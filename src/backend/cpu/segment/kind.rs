@@ -92,7 +92,7 @@ impl Kind {
         let target = Target { rows, mask, allowed };
         match self {
             Self::Brightness(brightness) => {
-                brightness.mark(simd, values, target.rows.clone(), target.mask);
+                brightness.mark(simd, source, target.rows.clone(), target.mask);
                 if allowed.is_some() || target.mask.ends_within_a_word() {
                     target.fill(simd, |_, _| {});
                 }

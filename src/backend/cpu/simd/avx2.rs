@@ -29,6 +29,8 @@ impl Avx2 {
 impl Simd for Avx2 {
     type Lanes = [i32; 8];
 
+    const CACHED_BYTES: usize = 8 << 20;
+
     #[inline(always)]
     fn run<T>(self, work: impl FnOnce() -> T) -> T {
         #[inline(never)]
@@ -60,12 +62,37 @@ fn prefetch_after<T>(data: &[T]) {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn bytes_within(blocks: &[[u8; BLOCK]], min: u8, max: u8, mask: &mut [u64]) {
+    if max == u8::MAX {
+        // The usual threshold takes one step: this mean reaches 128 just where the value reaches `min`.
+        let partner = _mm256_set1_epi8(!min as i8);
+        return byte_signs(blocks, mask, |values| means(values, partner));
+    }
     // Mirroring `max` onto the lowest signed value leaves one comparison.
     let (bias, limit) = (_mm256_set1_epi8((max ^ 0x80) as i8), _mm256_set1_epi8(((max - min + 1) ^ 0x80) as i8));
-    let half = |values| _mm256_movemask_epi8(_mm256_cmpgt_epi8(limit, _mm256_sub_epi8(bias, values))).cast_unsigned();
-    for (word, block) in mask.iter_mut().zip(blocks) {
+    byte_signs(blocks, mask, |values| _mm256_cmpgt_epi8(limit, _mm256_sub_epi8(bias, values)));
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn means(mut bytes: __m256i, others: __m256i) -> __m256i {
+    // SAFETY: this only combines registers. It is assembly because the compiler widens `_mm256_avg_epu8`.
+    unsafe {
+        asm!(
+            "vpavgb {bytes}, {bytes}, {others}",
+            bytes = inout(ymm_reg) bytes,
+            others = in(ymm_reg) others,
+            options(pure, nomem, nostack, preserves_flags)
+        );
+    }
+    bytes
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn byte_signs(blocks: &[[u8; BLOCK]], mask: &mut [u64], test: impl Fn(__m256i) -> __m256i) {
+    for (halves, block) in cast_slice_mut::<_, [i32; 2]>(mask).iter_mut().zip(blocks) {
         let [low, high] = cast(*block);
-        *word = u64::from(half(low)) | u64::from(half(high)) << 32;
+        *halves = [_mm256_movemask_epi8(test(low)), _mm256_movemask_epi8(test(high))];
     }
 }
 

@@ -70,6 +70,10 @@ pub trait Simd: Copy + Send + 'static {
     /// Whether [`f64::mul_add`] is one instruction.
     const FUSES_PRODUCTS: bool = true;
 
+    /// A larger frame must be prefetched as it is compared, which would slow one that is in the cache. NEON's comparisons
+    /// always prefetch.
+    const CACHED_BYTES: usize = usize::MAX;
+
     /// Calls `work`, which must be `#[inline(always)]` to be compiled for these instructions.
     /// The other methods are fast only inside it.
     #[inline(never)]
