@@ -83,6 +83,9 @@ fn frame_lines(frame: &Frame, style: &Style, size: Option<(usize, usize)>) -> Ve
     let latency_ms = frame.latency_us as f64 / 1000.0;
     let mut lines =
         vec![format!("frame {seq}  {width}x{height}  objects {found}  latency {latency_ms:.2} ms  dropped {dropped}")];
+    if !frame.truncated.is_empty() {
+        lines.push(format!("cut off by detect.max_objects: {}", frame.truncated.join(", ")));
+    }
     lines.extend(totals(frame).take(size.map_or(usize::MAX, |(_, rows)| rows / 2)));
     let Some((columns, rows)) = size else {
         lines.extend(table(&frame.objects, usize::MAX));
@@ -172,6 +175,13 @@ mod tests {
     #[test]
     fn the_map_puts_an_object_where_it_is() {
         assert_eq!(map(&frame(1), 4, 9), ["┌────┐", "│  ▀▀│", "│    │", "└────┘"]);
+    }
+
+    #[test]
+    fn a_class_that_lost_objects_to_the_cap_is_named() {
+        let mut frame = frame(1);
+        frame.truncated = vec!["a".to_owned()];
+        assert_eq!(frame_lines(&frame, &Style::default(), None)[1], "cut off by detect.max_objects: a");
     }
 
     #[test]
