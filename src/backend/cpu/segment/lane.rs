@@ -1,6 +1,7 @@
 //! Compares the ratios of colour samples with bounds, exactly and in the narrowest integers that serve.
 
 use super::marks::mark_within;
+use super::sample::Sample;
 use crate::backend::cpu::simd::{BLOCK, Simd, mark_each};
 use crate::backend::cpu::values::Values;
 use bytemuck::Pod;
@@ -8,7 +9,7 @@ use std::ops::{Add, Mul, Sub};
 
 /// Holds six times a sample.
 pub trait Lane: Pod + Ord + From<u16> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
-    type Sample: Copy + Into<u16>;
+    type Sample: Sample;
     type Limit: Copy;
 
     fn limit(numerator: u32, denominator: u32, is_inclusive: bool) -> Self::Limit;

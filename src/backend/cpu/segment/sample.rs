@@ -11,6 +11,9 @@ pub trait Sample: Pod + Send + Default + Ord + Into<u16> {
     /// By how much it is above `other`, or 0.
     fn excess(self, other: Self) -> Self;
 
+    /// Halves it so many times, however many.
+    fn halved(self, times: u32) -> Self;
+
     fn values(row: &[Self]) -> Values<'_>;
 
     /// `values` must be held in this type.
@@ -34,6 +37,11 @@ macro_rules! sample {
             #[inline(always)]
             fn excess(self, other: Self) -> Self {
                 self.saturating_sub(other)
+            }
+
+            #[inline(always)]
+            fn halved(self, times: u32) -> Self {
+                self.unbounded_shr(times)
             }
 
             #[inline(always)]

@@ -4,6 +4,7 @@
 //! least a share of the chroma, and the chroma at least a share of the value.
 
 use super::lane::Lane;
+use super::sample::Sample;
 use crate::backend::ColorRange;
 use crate::backend::cpu::simd::BLOCK;
 use std::ops::Range;
@@ -52,8 +53,20 @@ impl Sieve {
             let needed = L::from(above.max(self.darkest)) * L::from(lead.share);
             needed - needed.min(L::from(above.saturating_sub(below)) * L::from(WHOLE_SHARE))
         };
+        // With the shares rounded down to powers of two, the samples need no widening. That rules out most blocks.
+        let darkest = L::Sample::narrow(self.darkest.into());
+        let halvings = |lead: Lead| lead.share.checked_ilog2().map_or(u16::BITS, |bits| WHOLE_SHARE.ilog2() - bits);
+        let rough_shortfall =
+            |lead: Lead, above: L::Sample, below| above.max(darkest).halved(halvings(lead)).excess(above.excess(below));
         let blocks = rgb[one.above].iter().zip(rgb[one.below]).zip(rgb[other.above].iter().zip(rgb[other.below]));
         for (flag, ((a, b), (c, d))) in flags.iter_mut().zip(blocks) {
+            let mut may_pass = false;
+            for x in 0..BLOCK {
+                may_pass |= rough_shortfall(one, a[x], b[x]).max(rough_shortfall(other, c[x], d[x])) == L::Sample::default();
+            }
+            if !may_pass {
+                continue;
+            }
             let mut least = L::from(1);
             for x in 0..BLOCK {
                 least = least.min(shortfall(one, a[x], b[x]).max(shortfall(other, c[x], d[x])));
