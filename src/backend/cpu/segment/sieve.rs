@@ -62,7 +62,8 @@ impl Sieve {
         for (flag, ((a, b), (c, d))) in flags.iter_mut().zip(blocks) {
             let mut may_pass = false;
             for x in 0..BLOCK {
-                may_pass |= rough_shortfall(one, a[x], b[x]).max(rough_shortfall(other, c[x], d[x])) == L::Sample::default();
+                may_pass |=
+                    rough_shortfall(one, a[x], b[x]).max(rough_shortfall(other, c[x], d[x])) == L::Sample::default();
             }
             if !may_pass {
                 continue;
