@@ -76,14 +76,7 @@ impl<L: Level> Bounds<L> {
         let Self { above, below, within: [least, most] } = self;
         let stands_out = |level: L| (level > above) | (level < below);
         for (word, block) in words.iter_mut().zip(levels.as_chunks::<BLOCK>().0) {
-            // Extremes take half the steps that comparing each level would.
-            let (quarters, _) = block.as_chunks::<{ BLOCK / 4 }>();
-            let mut is_any = false;
-            for x in 0..BLOCK / 4 {
-                let [a, b, c, d] = [quarters[0][x], quarters[1][x], quarters[2][x], quarters[3][x]];
-                is_any |= (a.max(b).max(c.max(d)) > above) | (a.min(b).min(c.min(d)) < below);
-            }
-            *word = match is_any {
+            *word = match block.iter().fold(false, |any, &level| any | stands_out(level)) {
                 true => mark_each(simd, block, |&level| stands_out(level) & (level >= least) & (level <= most)),
                 false => 0,
             };

@@ -104,7 +104,6 @@ fn sum_across<L: Level, const TAPS: usize>(columns: &[L], weights: [i32; TAPS], 
                     3 => (ends + inner_sum(weights, 0, at)) << FRACTION_BITS.saturating_sub(bits),
                     7 => (ends + inner_sum(weights, 0, at)) >> bits.saturating_sub(FRACTION_BITS),
                     // The whole sum may be a bit too long, and only its ends have odd weights.
-                    5 => (ends >> 1) + at(2) + ((at(1) + at(2) + at(3)) << 1),
                     _ => ((ends >> 1) + inner_sum(weights, 1, at)) >> bits.saturating_sub(FRACTION_BITS + 1),
                 }
             },
