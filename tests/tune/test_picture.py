@@ -40,6 +40,9 @@ def test_the_wheel_zooms_to_the_true_pixels_of_a_large_frame(page, daemon):
         left, top, width, height = in_view(page)
         columns, rows = range(int(left), int(left + width) + 1), range(int(top), int(top + height) + 1)
         values = [noise[row * LARGE[0] + column] for row in rows for column in columns]
+        # A wider patch, fetched part of the way in, holds the right numbers too.
+        expect(page.locator("#pixels")).to_have_js_property("width", len(columns))
+        expect(page.locator("#pixels")).to_have_js_property("height", len(rows))
         expect(page.locator("#numbers text")).to_have_text([str(value) for value in values])
         read = "it => [...it.getContext('2d').getImageData(0, 0, it.width, it.height).data]"
         assert page.locator("#pixels").evaluate(read)[1::4] == values
