@@ -65,7 +65,8 @@ check "the JIT cache and the state folder are writable inside the sandbox" write
 activates() {
     systemctl stop centroidd.service
     has_property MainPID 0
-    frame_has '"type":"frame"'
+    # A guest that is short of processor time takes longer to start a program than a client waits.
+    eventually frame_has '"type":"frame"'
     has_property ActiveState active
 }
 check "a client starts the stopped service" activates
