@@ -133,7 +133,7 @@ class Bridge(Follower):
         self.server = socket.socket()
         self.server.bind(("127.0.0.1", 0))
         self.server.listen()
-        self.connections = self.frames = self.repeats = self.newest = 0
+        self.connections = self.repeats = self.newest = 0
         address, bookmark = f"127.0.0.1:{self.server.getsockname()[1]}", daemon.log.with_name("bookmark")
         super().__init__(daemon, "bridge", "mqtt", address, "--bookmark", str(bookmark))
 
@@ -161,9 +161,7 @@ class Bridge(Follower):
                     connection.sendall(b"\x40\x02" + body[end : end + 2])
 
     def hear_frame(self, frame):
-        spots = [(spot["x"], spot["y"], spot["area"]) for spot in frame["objects"] if spot["class"] == "spot"]
-        assert spots == [spot_of(frame["seq"])], frame
-        self.frames += 1
+        pass
 
     def hear_event(self, event):
         if event.n <= self.newest:
@@ -171,6 +169,17 @@ class Bridge(Follower):
         else:
             self.newest = event.n
             self.events.append(event)
+
+
+class SpotBridge(Bridge):
+    """It follows the stand-in camera, each of whose frames has a spot in a known place."""
+
+    frames = 0
+
+    def hear_frame(self, frame):
+        spots = [(spot["x"], spot["y"], spot["area"]) for spot in frame["objects"] if spot["class"] == "spot"]
+        assert spots == [spot_of(frame["seq"])], frame
+        self.frames += 1
 
     def summary(self):
         assert self.frames > 0, "the bridge sent no frame"

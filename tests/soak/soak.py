@@ -21,7 +21,7 @@ from pathlib import Path
 
 from camera import MODELS, Camera
 from daemon import PATIENCE, Client, Daemon, gauges, preloading, wait_for
-from followers import Bridge, Logger, Printer
+from followers import Logger, Printer, SpotBridge
 from witness import BODIES, COUNTING, Witness
 
 ROUNDS = 100
@@ -150,7 +150,7 @@ def soak(binary, backend, rounds, frames, folder):
     with ThreadPoolExecutor() as pool, contextlib.ExitStack() as running:
         daemon = running.enter_context(Daemon(binary, folder, "--config", "soak.toml", env=environment))
         control, witness = daemon.connect(), Witness(daemon.connect(), pool)
-        followers = [running.enter_context(follower(daemon)) for follower in [Logger, Bridge, Printer]]
+        followers = [running.enter_context(follower(daemon)) for follower in [Logger, SpotBridge, Printer]]
         for number in range(rounds):
             # Mostly the daemon finds the camera again by itself. Sometimes it is told of another port.
             if number % 10 == 2:
