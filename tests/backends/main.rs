@@ -109,6 +109,11 @@ fn levels() {
 }
 
 #[test]
+fn smoothed_bytes() {
+    random_stage(Stage::SmoothedBytes);
+}
+
+#[test]
 fn exports() {
     random_stage(Stage::Exports);
 }

@@ -28,6 +28,8 @@ pub enum Stage {
     Exports,
     /// Any of the others, in each class and together.
     Mixed,
+    /// Brightness at 8 bits, smoothed once or twice, for which the CPU has a way of its own.
+    SmoothedBytes,
 }
 
 /// Settings from which plans and frames are drawn.
@@ -44,7 +46,8 @@ pub struct Setup {
 impl Setup {
     pub fn random(stage: Stage, rng: &mut Rng) -> Self {
         let layout = std::iter::repeat_with(|| random_layout(rng))
-            .find(|layout| stage != Stage::Color || layout.format() != Format::Gray)
+            .filter(|layout| stage != Stage::Color || layout.format() != Format::Gray)
+            .find(|layout| stage != Stage::SmoothedBytes || layout.depth().bits == 8)
             .unwrap();
         Self::for_layout(layout, stage, rng)
     }
@@ -90,11 +93,15 @@ impl Setup {
             Stage::Otsu => (class.min, class.max) = (Some(Threshold::Otsu), class.max.filter(|_| rng.u8(..3) == 0)),
             _ => {}
         }
-        let mut has = |own: Stage| stage == own || (is_of_any_kind && rng.u8(..3) == 0);
+        let has_extras = is_of_any_kind || stage == Stage::SmoothedBytes;
+        let mut has = |own: Stage| stage == own || (has_extras && rng.u8(..3) == 0);
         let [has_morphology, has_filters, has_levels, has_exports] =
             [Stage::Morphology, Stage::Filters, Stage::Levels, Stage::Exports].map(&mut has);
         if has_levels && class.kind != ClassKind::Color {
             levels(&mut class, rng);
+        }
+        if stage == Stage::SmoothedBytes {
+            class.smooth = Some(rng.u32(1..=2));
         }
         let [bits, values, differences, noise, is_rebuilt] = [(); 5].map(|()| has_exports && rng.bool());
         let differences = differences && class.kind == ClassKind::Background;

@@ -91,6 +91,12 @@ impl BitPlane {
         (rows.start..end, line)
     }
 
+    #[inline(always)]
+    pub fn words_of(&mut self, rows: Range<u32>) -> &mut [u64] {
+        let start = self.start(rows.start);
+        &mut self.words[start..][..rows.len() * self.pitch]
+    }
+
     /// All the rows, one after another.
     #[inline(always)]
     pub fn words_mut(&mut self) -> &mut [u64] {

@@ -1,10 +1,11 @@
 //! x86-64 with AVX2, and the bit instructions that came with it.
 #![allow(unsafe_code)]
 
+use super::avx2_smoothing::{judge_sums, smooth_across};
 use super::avx2_totals::{accumulate_bytes, accumulate_words};
 use super::avx2_weights::{total_lanes, weigh_bytes, weigh_words};
 use super::forward::forward;
-use super::operations::{BLOCK, GROUP, PREFETCH, Simd, Weighed};
+use super::operations::{BLOCK, GROUP, PREFETCH, REACH, STRIPE, Simd, Weighed};
 use crate::backend::LUMA;
 use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
 use std::arch::asm;

@@ -14,6 +14,8 @@ macro_rules! forward {
             fn weigh_words(block: &[u16; BLOCK], bits: u64, baseline: u16, full_scale: u16) -> Weighed<i64>;
             fn accumulate_bytes(new: &[u8], old: &[u8], totals: &mut [Wrapping<i32>]);
             fn accumulate_words(new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]);
+            fn smooth_across(bytes: &[u8; STRIPE + 2 * REACH], weights: [u8; 3]) -> [u16; STRIPE];
+            fn judge_sums(sums: [u16; STRIPE], bounds: [u16; 2]) -> (u32, [u8; STRIPE]);
             fn luma<N, RED>(row: &[u8], out: &mut [[u8; BLOCK]]);
         }
     };

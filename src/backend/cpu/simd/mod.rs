@@ -3,6 +3,8 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
+mod avx2_smoothing;
+#[cfg(target_arch = "x86_64")]
 mod avx2_totals;
 #[cfg(target_arch = "x86_64")]
 mod avx2_weights;
@@ -10,6 +12,8 @@ mod avx2_weights;
 mod forward;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+#[cfg(target_arch = "aarch64")]
+mod neon_smoothing;
 #[cfg(target_arch = "aarch64")]
 mod neon_totals;
 #[cfg(target_arch = "aarch64")]

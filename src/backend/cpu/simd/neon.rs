@@ -5,9 +5,10 @@
 #![allow(unsafe_code)]
 
 use super::forward::forward;
+use super::neon_smoothing::{judge_sums, smooth_across};
 use super::neon_totals::{accumulate_bytes, accumulate_words};
 use super::neon_weights::{total_lanes, weigh_bytes, weigh_words};
-use super::operations::{BLOCK, GROUP, PREFETCH, Simd, Weighed};
+use super::operations::{BLOCK, GROUP, PREFETCH, REACH, STRIPE, Simd, Weighed};
 use crate::backend::LUMA;
 use bytemuck::cast;
 use std::arch::aarch64::*;

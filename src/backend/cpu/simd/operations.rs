@@ -7,6 +7,9 @@ use std::ops::{Add, Sub};
 pub const BLOCK: usize = 64;
 /// Mask words that are searched together.
 pub const GROUP: usize = 8;
+/// Bytes that are smoothed together, and how many more are read on each side of them.
+pub const STRIPE: usize = 32;
+pub const REACH: usize = 2;
 
 /// How far ahead of a scan to ask for memory, in bytes. The fetch then overlaps with labelling.
 pub(super) const PREFETCH: usize = 3072;
@@ -130,6 +133,13 @@ pub trait Simd: Copy + Send + 'static {
     fn accumulate_words(self, new: &[u16], old: &[u16], totals: &mut [Wrapping<i32>]) {
         accumulate(new, old, totals, |sample| Wrapping(sample.into()));
     }
+
+    /// Sums each byte with its neighbours. `weights` go from the farthest to its own, and add up to at most 64.
+    /// The sums are in an order of the instruction set's choosing.
+    fn smooth_across(self, bytes: &[u8; STRIPE + 2 * REACH], weights: [u8; 3]) -> [u16; STRIPE];
+
+    /// Takes sums in that order. Gives for each pixel a bit if its sum is within `bounds`, and the sum's high byte.
+    fn judge_sums(self, sums: [u16; STRIPE], bounds: [u16; 2]) -> (u32, [u8; STRIPE]);
 
     /// Fills `out` with the values of `N`-byte pixels that have red at byte `RED`, which is 0 or 2, and green at 1.
     /// `row` goes on for at least 16 bytes after them.

@@ -1,6 +1,6 @@
 //! Plain Rust, for any processor.
 
-use super::operations::{BLOCK, FACTORS, GROUP, MIRRORED, Simd, Weighed, array_of};
+use super::operations::{BLOCK, FACTORS, GROUP, MIRRORED, REACH, STRIPE, Simd, Weighed, array_of};
 use crate::backend::LUMA;
 
 #[derive(Clone, Copy)]
@@ -51,6 +51,17 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
+    fn smooth_across(self, bytes: &[u8; STRIPE + 2 * REACH], [far, near, own]: [u8; 3]) -> [u16; STRIPE] {
+        let term = |x: usize, weight: u8| u16::from(bytes[x]) * u16::from(weight);
+        array_of(|x| term(x, far) + term(x + 1, near) + term(x + 2, own) + term(x + 3, near) + term(x + 4, far))
+    }
+
+    #[inline(always)]
+    fn judge_sums(self, sums: [u16; STRIPE], [min, max]: [u16; 2]) -> (u32, [u8; STRIPE]) {
+        (pack(&sums, |sum| sum.wrapping_sub(min) <= max - min) as u32, array_of(|x| (sums[x] >> 8) as u8))
+    }
+
+    #[inline(always)]
     fn luma<const N: usize, const RED: usize>(self, row: &[u8], out: &mut [[u8; BLOCK]]) {
         for (out, pixel) in out.as_flattened_mut().iter_mut().zip(row.as_chunks::<N>().0) {
             let share = |byte: usize, channel: usize| u16::from(pixel[byte]) * u16::from(LUMA[channel]);
@@ -60,10 +71,10 @@ impl Simd for Portable {
 }
 
 #[inline(always)]
-fn pack<T: Copy>(block: &[T; BLOCK], matches: impl Fn(T) -> bool) -> u64 {
+fn pack<T: Copy, const N: usize>(block: &[T; N], matches: impl Fn(T) -> bool) -> u64 {
     /// Multiplying by this gathers the lowest bit of each byte in the top byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
-    let mut flags = [0; BLOCK];
+    let mut flags = [0; N];
     for (flag, &value) in flags.iter_mut().zip(block) {
         *flag = u8::from(matches(value));
     }

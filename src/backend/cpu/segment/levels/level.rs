@@ -71,6 +71,14 @@ impl<L: Level> Bounds<L> {
         }
     }
 
+    /// The least and the most that match, in 256ths, for levels of bytes that can match only by being light.
+    pub fn in_256ths(self) -> [u16; 2] {
+        let [least, most] =
+            [self.above, self.within[1]].map(|level| (i64::from(level.into()) + 1) << (8 - FRACTION_BITS));
+        // No smoothed byte is as much as `u16::MAX`.
+        if least < most { [least, most - 1].map(|bound| bound.clamp(0, u16::MAX.into()) as u16) } else { [u16::MAX; 2] }
+    }
+
     #[inline(always)]
     pub fn mark(self, simd: impl Simd, levels: &[L], words: &mut [u64]) {
         let Self { above, below, within: [least, most] } = self;

@@ -2,6 +2,7 @@
 //!
 //! No plane of levels is kept. The sampled rows are worked out first, for the noise, and then every row in its turn.
 
+mod bytes;
 mod input;
 mod level;
 mod light;
@@ -20,6 +21,7 @@ use crate::backend::leveling::{FRACTION_BITS, SampledRows};
 use crate::backend::{ClassPlan, Difference, Plan, Polarity, Segmenter, otsu_values};
 use crate::frame::Rect;
 use bytemuck::cast_slice_mut;
+use bytes::ByteSmoother;
 use input::Input;
 use level::{Bounds, Level};
 use means::Means;
@@ -96,6 +98,8 @@ struct Leveler<V, T, L> {
     difference: Difference,
     sampled: SampledRows,
     rows: LevelRows<V, T, L>,
+    /// If the class has one, it marks in place of `rows`.
+    bytes: Option<ByteSmoother>,
     noise: Option<NoiseMeter<L>>,
     otsu: Option<Otsu<T>>,
     bounds: Bounds<L>,
@@ -126,6 +130,7 @@ impl<V: Simd, T: Sample, L: Level> Leveler<V, T, L> {
             difference: class.segmenter.difference(depth.full_scale()),
             sampled,
             rows: LevelRows { simd, input, smoother, means },
+            bytes: ByteSmoother::new(plan, class),
             noise: class.measures_noise().then(|| NoiseMeter::new(sampled.iter().map(watched).sum())),
             otsu: matches!(class.segmenter, Segmenter::Otsu { .. }).then(|| Otsu {
                 values: vec![T::default(); roi.width as usize],
@@ -186,7 +191,12 @@ impl<V: Simd, T: Sample, L: Level> Levels for Leveler<V, T, L> {
     }
 
     fn mark(&mut self, pixels: &[u8], rows: Range<u32>, mask: &mut BitPlane, kept: &mut Rows, exporter: &Exporter) {
-        let (simd, polarity, mut planes) = (self.rows.simd, self.difference.polarity, exporter.lock());
+        let (simd, polarity) = (self.rows.simd, self.difference.polarity);
+        if let Some(bytes) = &mut self.bytes {
+            bytes.mark(simd, pixels, rows.clone(), self.bounds.in_256ths(), mask);
+            return bytes.hand_over(simd, rows, kept, exporter);
+        }
+        let mut planes = exporter.lock();
         let (is_weighted, is_closed) = (kept.kept().is_some(), self.class.close > 0);
         simd.run(
             #[inline(always)]

@@ -125,7 +125,7 @@ fn inner_sum<L: Level, const TAPS: usize>(weights: [i32; TAPS], halvings: u32, a
 
 /// Folds `place` back into `0..length`, about its first and its last.
 #[inline(always)]
-fn mirrored(place: i32, length: u32) -> u32 {
+pub fn mirrored(place: i32, length: u32) -> u32 {
     let (mut place, last) = (place.unsigned_abs(), length - 1);
     while place > last && last > 0 {
         place = (2 * last).abs_diff(place);
